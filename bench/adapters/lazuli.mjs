@@ -1,0 +1,70 @@
+import { info, init, materialize, tensor } from '../../dist/index.js';
+import { disposeAll, listOutputs } from './outputs.mjs';
+
+const op = {
+  add: (a, b) => a.add(b),
+  sub: (a, b) => a.sub(b),
+  mul: (a, b) => a.mul(b),
+  div: (a, b) => a.div(b),
+  sqrt: (x) => x.sqrt(),
+  tanh: (x) => x.tanh(),
+  sum: (x, axis = null) => x.sum(axis),
+  rowMean: (x) => x.mean(-1, { keepDims: true }),
+  softmax: (x) => x.softmax(),
+  matmul: (a, b) => a.matmul(b),
+  matvec: (matrix, vector) => matrix.matmul(vector),
+  dense(x, weights, bias, { relu }) {
+    const linear = x.matmul(weights).add(bias);
+    return relu ? linear.relu() : linear;
+  },
+  transposedCopy: (x) => x.transpose().asContiguous(),
+  sort: (x) => x.sort(),
+  argsort: (x) => x.argsort(),
+  topkWithIndices: (x, k) => x.topkWithIndices(k),
+  takeRows: (table, indices) => table.take(indices, 0),
+};
+
+export async function start(threads) {
+  await init({ threads });
+  const started = info();
+  return {
+    threads: started.threads,
+    note: started.threads < threads ? started.threadsReason : undefined,
+  };
+}
+
+function load({ data, shape, packable }) {
+  const plain = tensor(data, { shape });
+  if (!packable) return plain;
+  const packed = plain.packed();
+  plain.dispose();
+  return packed;
+}
+
+function buildEachTime(compute, tensors) {
+  return () => {
+    const graph = compute(op, ...tensors);
+    return Array.isArray(graph) ? materialize(graph) : graph.materialize();
+  };
+}
+
+function buildOnce(compute, tensors) {
+  const slots = tensors.map((input) => input.toSlot());
+  const skeleton = compute(op, ...slots).intoSkeleton(slots);
+  return () => skeleton.run(tensors);
+}
+
+export function prepare({ compute, precompiled }, inputs) {
+  const tensors = inputs.map(load);
+  const evaluate = (precompiled ? buildOnce : buildEachTime)(compute, tensors);
+  return {
+    run: () => disposeAll(listOutputs(evaluate())),
+    read() {
+      const outputs = listOutputs(evaluate());
+      const copies = outputs.map((output) => ({ shape: output.shape, data: output.data() }));
+      disposeAll(outputs);
+      return copies;
+    },
+    release: () => disposeAll(tensors),
+  };
+}
