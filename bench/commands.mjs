@@ -1,0 +1,43 @@
+// What the runner can ask of one library's process, in Node or in a page.
+//
+// An adapter exports `start(threads)`, which resolves to `{ threads, note? }`, and
+// `prepare(workload, inputs)`, which resolves to `{ lacks: reason }` or to:
+//   run()      computes and frees the result; returns a promise only if it must be awaited
+//   read()     computes and returns the outputs, each as `{ shape, data }`
+//   release()  frees the inputs
+
+import { fingerprint } from './fingerprint.mjs';
+import { makeInputs } from './inputs.mjs';
+import { hasRelaxedSimd } from './multiply-add.mjs';
+import { medianTime, SLOW_CALL_MS, warmUp } from './timing.mjs';
+import { listWorkloads } from './workloads.mjs';
+
+let adapter;
+let prepared;
+
+export async function start({ library, threads }) {
+  adapter = await import(`./adapters/${library}.mjs`);
+  return { ...(await adapter.start(threads)), relaxedSimd: hasRelaxedSimd() };
+}
+
+export async function prepare({ name, odd, budgetMs }) {
+  const workload = listWorkloads({ odd }).find((candidate) => candidate.name === name);
+  prepared = await adapter.prepare(workload, makeInputs(workload));
+  if (prepared.lacks) return { lacks: prepared.lacks };
+
+  const began = performance.now();
+  await prepared.run();
+  const firstCallMs = performance.now() - began;
+  if (firstCallMs < SLOW_CALL_MS) await warmUp(prepared.run, budgetMs);
+  // Read after the warm-up, so that the check covers the code that is timed, and reused buffers.
+  return { firstCallMs, fingerprints: (await prepared.read()).map(fingerprint) };
+}
+
+export function measure({ budgetMs }) {
+  return medianTime(prepared.run, budgetMs);
+}
+
+export async function release() {
+  await prepared.release();
+  prepared = undefined;
+}
