@@ -1,0 +1,53 @@
+# With Emscripten, this builds the engine four times: with and without threads, with and without
+# relaxed SIMD. With a native compiler, it builds the core's tests under sanitizers.
+cmake_minimum_required(VERSION 3.20)
+project(lazuli CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include_directories(${PROJECT_SOURCE_DIR})
+# A contracted multiply-add would make results depend on what was fused.
+add_compile_options(-ffp-contract=off -fno-strict-aliasing -Wall -Wextra -Wno-psabi)
+
+file(GLOB graph_sources CONFIGURE_DEPENDS
+     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/plan/*.cpp core/runtime/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS core/kernels/*.cpp)
+file(GLOB cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
+set(common_headers <algorithm> <array> <cmath> <memory> <optional> <span> <string> <vector>)
+
+if(NOT EMSCRIPTEN)
+  add_subdirectory(tests/core)
+  return()
+endif()
+
+file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+add_compile_options(-fwasm-exceptions -msimd128 -DNDEBUG)
+add_link_options(
+  -O3 -fwasm-exceptions -lembind
+  -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
+  -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+  -sABORTING_MALLOC=0 -sSTACK_SIZE=1MB -sALLOW_TABLE_GROWTH)
+
+# Everything but the kernels is the same with and without relaxed SIMD, and is compiled once.
+function(add_engines name)
+  add_library(${name}-common OBJECT ${graph_sources} ${cpu_sources} ${binding_sources})
+  target_compile_options(${name}-common PRIVATE -Os ${ARGN})
+  target_precompile_headers(${name}-common PRIVATE ${common_headers})
+  foreach(engine ${name} ${name}-relaxed)
+    add_executable(${engine} ${kernel_sources} $<TARGET_OBJECTS:${name}-common>)
+    target_compile_options(${engine} PRIVATE -O2 ${ARGN})
+    target_link_options(${engine} PRIVATE ${ARGN})
+    set_target_properties(${engine} PROPERTIES SUFFIX .mjs)
+  endforeach()
+  target_compile_options(${name}-relaxed PRIVATE -mrelaxed-simd)
+endfunction()
+
+add_engines(lazuli)
+add_engines(lazuli-threads -pthread)
+foreach(engine lazuli-threads lazuli-threads-relaxed)
+  target_link_options(${engine} PRIVATE
+    -sPTHREAD_POOL_SIZE=Module.workers -sDEFAULT_PTHREAD_STACK_SIZE=256KB -Wno-pthreads-mem-growth
+    --pre-js=${PROJECT_SOURCE_DIR}/bindings/node-workers.js)
+endforeach()

@@ -1,0 +1,42 @@
+// What JavaScript holds, by number. An embind handle for each would cost several microseconds.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "core/runtime/skeleton.h"
+
+namespace lazuli::bindings {
+
+template <typename T>
+class HandleTable {
+ public:
+  int add(T item) {
+    if (firstFree_ < 0) {
+      entries_.push_back({std::move(item), -1});
+      return static_cast<int>(entries_.size()) - 1;
+    }
+    const int handle = std::exchange(firstFree_, entries_[firstFree_].nextFree);
+    entries_[handle].item = std::move(item);
+    return handle;
+  }
+
+  T& operator[](int handle) { return entries_[handle].item; }
+
+  void release(int handle) { entries_[handle] = {T(), std::exchange(firstFree_, handle)}; }
+
+ private:
+  struct Entry {
+    T item;
+    int nextFree;
+  };
+
+  std::deque<Entry> entries_;
+  int firstFree_ = -1;
+};
+
+inline HandleTable<Value> valueHandles;
+inline HandleTable<std::unique_ptr<Skeleton>> skeletonHandles;
+inline HandleTable<std::unique_ptr<Run>> runHandles;
+
+}  // namespace lazuli::bindings

@@ -1,0 +1,71 @@
+#include "core/base/scalar.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/base/text.h"
+
+namespace lazuli {
+
+Scalar::Scalar(double number)
+    : number_(number), isWhole_(std::trunc(number) == number && std::abs(number) < 0x1p128) {
+  if (isWhole_) magnitude_ = static_cast<uint128_t>(std::abs(number));
+}
+
+Scalar Scalar::boolean(bool value) {
+  Scalar scalar(value ? 1 : 0);
+  scalar.defaultDType_ = DType::Bool;
+  return scalar;
+}
+
+Scalar Scalar::bigint(bool negative, uint128_t magnitude) {
+  Scalar scalar(0);
+  scalar.number_ = static_cast<double>(magnitude) * (negative ? -1 : 1);
+  scalar.magnitude_ = magnitude;
+  scalar.defaultDType_ = DType::I64;
+  return scalar;
+}
+
+bool Scalar::fits(DType dtype) const {
+  if (isFloat(dtype)) return true;
+  if (!isWhole_) return false;
+  const int bits = dtype == DType::Bool ? 1 : 8 * bytesOf(dtype) - (isSigned(dtype) ? 1 : 0);
+  const uint128_t largest = ~uint128_t{0} >> (128 - bits);
+  return number_ < 0 ? isSigned(dtype) && magnitude_ - 1 <= largest : magnitude_ <= largest;
+}
+
+uint128_t Scalar::bitsAs(DType dtype) const {
+  switch (dtype) {
+    case DType::F16:
+      return halfBitsOf(number_);
+    case DType::F32:
+      return std::bit_cast<uint32_t>(static_cast<float>(number_));
+    case DType::F64:
+      return std::bit_cast<uint64_t>(number_);
+    default:
+      return number_ < 0 ? -magnitude_ : magnitude_;
+  }
+}
+
+std::string toString(const Scalar& scalar) {
+  if (scalar.defaultDType_ != DType::I64) return toString(scalar.number_);
+  std::string digits;
+  for (uint128_t rest = scalar.magnitude_; rest != 0 || digits.empty(); rest /= 10) {
+    digits.insert(digits.begin(), static_cast<char>('0' + static_cast<int>(rest % 10)));
+  }
+  return (scalar.number_ < 0 ? "-" : "") + digits;
+}
+
+uint16_t halfBitsOf(double number) {
+  const int sign = std::signbit(number) ? 0x8000 : 0;
+  const double magnitude = std::abs(number);
+  if (std::isnan(number)) return 0x7E00;
+  if (magnitude >= 65520) return sign | 0x7C00;
+  const int exponent = magnitude < 0x1p-14 ? -14 : std::ilogb(magnitude);
+  // The significand keeps its leading 1, which carries into the exponent field.
+  const int significand = static_cast<int>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
+  return sign | (((exponent + 14) << 10) + significand);
+}
+
+}  // namespace lazuli

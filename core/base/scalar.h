@@ -1,0 +1,37 @@
+// A JavaScript scalar, before it has taken a tensor's dtype.
+#pragma once
+
+#include <string>
+
+#include "core/base/arithmetic.h"
+#include "core/base/dtype.h"
+
+namespace lazuli {
+
+class Scalar {
+ public:
+  Scalar(double number);  // NOLINT(google-explicit-constructor)
+  static Scalar boolean(bool value);
+  static Scalar bigint(bool negative, uint128_t magnitude);
+
+  // What `tensor(value)` would be.
+  DType defaultDType() const { return defaultDType_; }
+  double number() const { return number_; }
+  // Floats hold any scalar, by rounding it. Other dtypes hold only their exact values.
+  bool fits(DType dtype) const;
+  // The stored form of a scalar that fits, in the low bytes.
+  uint128_t bitsAs(DType dtype) const;
+
+  friend std::string toString(const Scalar& scalar);
+
+ private:
+  uint128_t magnitude_ = 0;
+  double number_;
+  bool isWhole_;
+  DType defaultDType_ = DType::F64;
+};
+
+// Rounds once, to nearest even.
+uint16_t halfBitsOf(double number);
+
+}  // namespace lazuli

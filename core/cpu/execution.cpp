@@ -1,0 +1,93 @@
+#include "core/cpu/execution.h"
+
+#include "core/base/counters.h"
+#include "core/kernels/fault.h"
+
+namespace lazuli::cpu {
+namespace {
+
+class Phase final : public Work {
+ public:
+  Phase(const Job& job, int64_t phase, Memory memory, std::byte* scratch)
+      : job_(job), phase_(phase), memory_(memory), scratch_(scratch) {}
+
+  void run(int64_t unit, int thread) const override {
+    job_.run(phase_, unit, memory_, offsetBy(scratch_, thread * job_.scratchBytes));
+  }
+
+ private:
+  const Job& job_;
+  int64_t phase_;
+  Memory memory_;
+  std::byte* scratch_;
+};
+
+}  // namespace
+
+Execution::Execution(std::shared_ptr<const Executable> executable)
+    : executable_(std::move(executable)),
+      addresses_(executable_->bufferBytes.size()),
+      blocks_(executable_->bufferBytes.size()) {}
+
+void Execution::startTask(const Task& task) {
+  for (const BufferId id : task.allocates) {
+    blocks_[id] = Block(executable_->bufferBytes[id]);
+    addresses_[id] = blocks_[id].data();
+  }
+  if (task.overwrites != kNoBuffer) {
+    blocks_[task.output] = std::move(blocks_[task.overwrites]);
+    addresses_[task.output] = addresses_[task.overwrites];
+  }
+}
+
+bool Execution::advanceJob(const Job& job, double deadline) {
+  if (job.workspaceBytes > 0 && !workspace_) workspace_ = Block(job.workspaceBytes);
+  const Memory memory{addresses_.data(), workspace_.data()};
+  while (phase_ < job.phases) {
+    if (unit_ == 0) units_ = job.begin(phase_, memory);
+    const int64_t scratchBytes = job.scratchBytes * (units_ > 1 ? threadPool().threads() : 1);
+    if (scratchBytes > static_cast<int64_t>(scratch_.bytes())) {
+      scratch_ = Block();
+      scratch_ = Block(scratchBytes);
+    }
+    unit_ = threadPool().run(Phase(job, phase_, memory, scratch_.data()), unit_, units_, deadline);
+    kernels::fault.raise();
+    if (unit_ == units_) {
+      ++phase_;
+      unit_ = 0;
+    }
+    if (deadline == kNoDeadline || phase_ == job.phases) continue;
+    const double phasesDone = static_cast<double>(phase_) + (unit_ == 0 ? 0 : static_cast<double>(unit_) / static_cast<double>(units_));
+    currentCost_ = job.cost * phasesDone / static_cast<double>(job.phases);
+    if (now() >= deadline) return false;
+  }
+  workspace_ = Block();
+  phase_ = 0;
+  finishedCost_ += job.cost;
+  currentCost_ = 0;
+  return true;
+}
+
+bool Execution::advance(double deadline) {
+  const std::vector<Task>& tasks = executable_->tasks;
+  while (task_ < tasks.size()) {
+    const Task& task = tasks[task_];
+    if (!std::exchange(taskHasStarted_, true)) startTask(task);
+    if (job_ < task.jobs.size() && advanceJob(*task.jobs[job_], deadline)) ++job_;
+    if (job_ == task.jobs.size()) {
+      for (const BufferId id : task.frees) blocks_[id] = Block();
+      ++counters.cpuSteps;
+      ++task_;
+      taskHasStarted_ = false;
+      job_ = 0;
+    }
+    if (deadline != kNoDeadline && now() >= deadline) break;
+  }
+  return task_ == tasks.size();
+}
+
+double Execution::progress() const {
+  return executable_->cost > 0 ? std::min(1.0, (finishedCost_ + currentCost_) / executable_->cost) : 0;
+}
+
+}  // namespace lazuli::cpu

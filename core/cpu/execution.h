@@ -1,0 +1,42 @@
+// One run of an executable, which can pause between units of work. Destroying it frees all that it
+// allocated, so an error or an abort leaks nothing.
+#pragma once
+
+#include "core/base/block.h"
+#include "core/cpu/executable.h"
+#include "core/cpu/thread_pool.h"
+
+namespace lazuli::cpu {
+
+class Execution {
+ public:
+  explicit Execution(std::shared_ptr<const Executable> executable);
+
+  void setArgument(BufferId id, std::byte* address) { addresses_[id] = address; }
+  // Returns whether it has finished.
+  bool advance(double deadline = kNoDeadline);
+  // From 0 to 1.
+  double progress() const;
+  Block takeResult(BufferId id) { return std::move(blocks_[id]); }
+
+ private:
+  void startTask(const Task& task);
+  bool advanceJob(const Job& job, double deadline);
+
+  std::shared_ptr<const Executable> executable_;
+  std::vector<std::byte*> addresses_;
+  std::vector<Block> blocks_;
+  Block workspace_;
+  Block scratch_;
+
+  size_t task_ = 0;
+  bool taskHasStarted_ = false;
+  size_t job_ = 0;
+  int64_t phase_ = 0;
+  int64_t unit_ = 0;
+  int64_t units_ = 0;
+  double finishedCost_ = 0;
+  double currentCost_ = 0;
+};
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,58 @@
+// WebAssembly written at run time, for runs of cheap operations in a hot kernel.
+//
+// The interpreter stores and reloads a block between operations, which costs more than an addition
+// does. A generated loop keeps the values in registers. It uses the instructions that the
+// precompiled loops use, in the same order, so its results are the same.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/arithmetic.h"
+#include "core/base/dtype.h"
+#include "core/base/opcode.h"
+#include "core/base/small_vector.h"
+
+namespace lazuli::cpu {
+
+// One operation on numbered slots. `lanes` is the type of its last operand.
+struct LaneOperation {
+  Opcode opcode;
+  DType lanes;
+  int result;
+  SmallVector<int, 3> operands;
+};
+
+struct LoopSource {
+  std::vector<LaneOperation> operations;
+  SmallVector<int, 4> kept;     // results that are needed afterwards
+  SmallVector<int, 4> uniform;  // slots that hold one value throughout
+
+  // Refuses an operation that has no short wasm form, or whose lanes have another width.
+  bool add(const LaneOperation& operation);
+};
+
+class GeneratedLoop {
+ public:
+  // Processes `bytes` of each slot: a multiple of 16, and not 0.
+  using Function = void (*)(std::byte* const* slots, Index bytes);
+  // Compiles a module for the calling thread, and returns its export "f", or null.
+  using Linker = Function (*)(const char* module, size_t bytes);
+
+  static void setLinker(Linker linker);
+  // Null without a linker, or once the limit on loops has been reached. Loops are never freed.
+  static const GeneratedLoop* of(const LoopSource& source);
+
+  // Each thread has its own function table, and so links the loop the first time that it meets it.
+  Function link() const;
+
+ private:
+  const std::string* module_ = nullptr;
+  int number_ = 0;
+};
+
+// The module alone, which imports its memory as "e"."m".
+std::string writeModule(const LoopSource& source);
+
+}  // namespace lazuli::cpu

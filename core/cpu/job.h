@@ -1,0 +1,78 @@
+// Work with concrete sizes, cut into units for the pool.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/base/arithmetic.h"
+#include "core/plan/plan.h"
+
+namespace lazuli::cpu {
+
+// Where one run keeps its data.
+struct Memory {
+  std::byte* const* buffers;  // by BufferId
+  std::byte* workspace;       // shared by the threads, for the length of the job
+};
+
+// Elements in a unit of light work: enough to hide the cost of claiming it, and few enough to share
+// out evenly and to let an asynchronous run pause.
+inline constexpr int64_t kUnitElements = 1 << 16;
+
+// A job runs as phases in order, and a phase as units in any order and at once. It holds nothing
+// that belongs to one run, so that overlapping runs can share it.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // Returns the phase's number of units. It runs on the calling thread, and may do brief work there.
+  virtual int64_t begin(int64_t phase, const Memory& memory) const = 0;
+  virtual void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const = 0;
+
+  int64_t phases = 1;
+  int64_t scratchBytes = 0;  // for each thread, for the length of a unit
+  int64_t workspaceBytes = 0;
+  double cost = 0;  // roughly in elements touched; only progress reports use it
+};
+
+using Jobs = std::vector<std::unique_ptr<Job>>;
+
+// A count cut into equal pieces, of which the last may be short.
+struct Pieces {
+  int64_t total = 0;
+  int64_t size = 1;
+
+  int64_t count() const { return ceilDiv(total, size); }
+  int64_t first(int64_t piece) const { return piece * size; }
+  int64_t last(int64_t piece) const { return std::min(total, first(piece) + size); }
+  Index length(int64_t piece) const { return static_cast<Index>(last(piece) - first(piece)); }
+};
+
+// Lays out the parts of a scratch area, each on its own cache lines and with room to read past it.
+class ScratchLayout {
+ public:
+  int64_t add(int64_t bytes) { return std::exchange(bytes_, bytes_ + roundUp(bytes + 32, 64)); }
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  int64_t bytes_ = 0;
+};
+
+inline int64_t countOf(const Shape& shape) { return sizeOf(shape).value(); }
+
+// One for each kind of routine, with sizes bound and an output that is not empty.
+std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue);
+std::unique_ptr<Job> makePackJob(const Routine& routine);
+std::unique_ptr<Job> makeScanJob(const Routine& routine);
+std::unique_ptr<Job> makeSortJob(const Routine& routine);
+std::unique_ptr<Job> makeGatherJob(const Routine& routine);
+// The output already holds the operand.
+std::unique_ptr<Job> makeScatterJob(const Routine& routine);
+
+std::unique_ptr<Job> makeCopyJob(const Access& from, BufferId to, const Layout& place);
+std::unique_ptr<Job> makeMapJob(const Kernel& kernel);
+std::unique_ptr<Job> makeReduceJob(const Kernel& kernel, DType result);
+// Null if the rows are too long to gain from it. The step's locals then need buffers.
+std::unique_ptr<Job> makeRowJob(const Step& step, const std::vector<Buffer>& buffers);
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,273 @@
+// Shares out a batch of matrix products in tiles, and runs the epilogue on each while it is in cache.
+#include <algorithm>
+#include <optional>
+
+#include "core/cpu/program.h"
+#include "core/cpu/thread_pool.h"
+#include "core/kernels/gemm.h"
+
+namespace lazuli::cpu {
+namespace {
+
+using kernels::Conversion;
+using kernels::Matrix;
+using kernels::MatrixProduct;
+using kernels::Walk;
+
+// Multiply-adds in a unit of light work.
+constexpr int64_t kUnitWork = 16 * kUnitElements;
+
+// The last two axes of an input, and where each matrix of its batch starts.
+class Operand {
+ public:
+  Operand() = default;
+  Operand(const Access& input, DType element)
+      : buffer_(input.buffer), batches_(input.layout.axes(0, input.layout.rank() - 2)), conversion_(input.dtype, element) {
+    // The stride of an axis of size 1 is arbitrary, and must not hide a contiguous operand.
+    const auto strideOf = [&](int axis, Index otherwise) {
+      return input.layout.shape[axis] == 1 ? otherwise : static_cast<Index>(input.layout.strides[axis].value());
+    };
+    const int last = input.layout.rank() - 1;
+    strides_ = {strideOf(last - 1, 1), strideOf(last, 1)};
+  }
+
+  Matrix matrix(const Memory& memory, int64_t batch) const {
+    const int64_t offset = batches_.locate(batch).offset;
+    return {offsetBy(memory.buffers[buffer_], offset * conversion_.fromWidth()), strides_, &conversion_};
+  }
+
+ private:
+  BufferId buffer_ = kNoBuffer;
+  Walk batches_;
+  kernels::TileStrides strides_{};
+  Conversion conversion_;
+};
+
+// A batch that shares its right operand is one tall product, if the left one's rows line up.
+void foldBatchIntoRows(Layout& a, Layout& b) {
+  const int batchRank = a.rank() - 2;
+  const Walk batches(b.axes(0, batchRank));
+  if (batches.rank() > 1 || batches.inner().stride != 0) return;
+  const std::optional<Layout> tall = a.reshaped({sizeOf(a.shape.slice(0, batchRank + 1)), a.shape.back()});
+  if (!tall) return;
+  a = *tall;
+  b = b.axes(batchRank, batchRank + 2);
+}
+
+class MatMulJob final : public Job {
+ public:
+  MatMulJob(const Routine& routine, const Kernel* epilogue) : output_(routine.output), width_(bytesOf(routine.dtype)) {
+    Access a = routine.inputs[0];
+    Access b = routine.inputs[1];
+    foldBatchIntoRows(a.layout, b.layout);
+    const int64_t rows = a.layout.shape[a.layout.rank() - 2].value();
+    const int64_t depth = a.layout.shape.back().value();
+    const int64_t columns = b.layout.shape.back().value();
+
+    format_ = PanelFormat::of(a.dtype, b.dtype, routine.dtype);
+    const bool converts = a.dtype != routine.dtype || b.dtype != routine.dtype;
+    const int64_t vectors = b.layout.strides.back() == 1 ? ceilDiv(columns * width_, 16) : columns;
+    if (!converts && depth * vectors <= (rows <= 8 ? 32 : 16) && (columns > 1 || rows <= 8)) {
+      method_ = Method::Tiny;
+    } else if (rows == 1 || columns == 1) {
+      method_ = Method::Vector;
+      format_ = PanelFormat::of(routine.dtype, routine.dtype, routine.dtype);
+    }
+    a_ = Operand(a, format_.element);
+    b_ = Operand(b, format_.element);
+    if (routine.inputs.size() > 2 && method_ == Method::Blocked) {
+      const Access& panels = routine.inputs[2];
+      panels_ = panels.buffer;
+      panelBatches_ = Walk(panels.layout.axes(0, b.layout.rank() - 2));
+      panelBytes_ = static_cast<Index>(ceilDiv(depth, format_.rowsPerStep()) * PanelFormat::kRowBytes);
+    }
+    chooseUnits(countOf(routine.shape) / (rows * columns), rows, depth, columns);
+
+    ScratchLayout scratch;
+    scratch.add(method_ == Method::Tiny ? 0 : kernels::kProductScratchBytes);
+    if (epilogue != nullptr) {
+      epilogue_.emplace(*epilogue, Program::Use::StoreAnywhere);
+      epilogueOutput_ = epilogue->output;
+      epilogueOffset_ = scratch.add(epilogue_->scratchBytes());
+    }
+    scratchBytes = scratch.bytes();
+    cost = static_cast<double>(countOf(routine.shape)) * (1 + static_cast<double>(depth) / 8);
+  }
+
+  int64_t begin(int64_t phase, const Memory& /*memory*/) const override {
+    if (phase == 0 && epilogue_) epilogue_->expect(epilogue_->size());
+    return batches_.count() * rows_.count() * columns_.count();
+  }
+
+  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+    const int64_t rowPiece = unit % rows_.count();
+    const int64_t columnPiece = unit / rows_.count() % columns_.count();
+    const int64_t batchPiece = unit / rows_.count() / columns_.count();
+    const Tile tile{static_cast<Index>(rows_.first(rowPiece)), static_cast<Index>(columns_.first(columnPiece)),
+                    rows_.length(rowPiece), columns_.length(columnPiece)};
+    for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece); ++batch) {
+      multiply(productFor(memory, batch, tile, phase), scratch);
+    }
+    if (!epilogue_ || phase + 1 < phases) return;
+    Evaluator evaluator(*epilogue_, memory, scratch + epilogueOffset_);
+    // A unit with several matrices, or with whole rows, is one run of positions.
+    const Index runs = tile.columns == columns_.total ? 1 : tile.rows;
+    const int64_t length = batches_.length(batchPiece) * int64_t{tile.rows / runs} * tile.columns;
+    for (Index run = 0; run < runs; ++run) {
+      const int64_t first = positionOf(batches_.first(batchPiece), tile) + run * columns_.total;
+      evaluator.store(memory.buffers[epilogueOutput_], first, first + length);
+    }
+  }
+
+ private:
+  enum class Method : uint8_t { Blocked, Vector, Tiny };
+
+  struct Tile {
+    Index row;
+    Index column;
+    Index rows;
+    Index columns;
+  };
+
+  void chooseUnits(int64_t batches, int64_t rows, int64_t depth, int64_t columns) {
+    // Depth is cut into phases only so that no unit keeps an asynchronous run from pausing.
+    depths_ = {depth, method_ == Method::Blocked ? 1024 : 1 << 18};
+    phases = std::max<int64_t>(depths_.count(), 1);
+    depth = std::clamp<int64_t>(depth, 1, depths_.size);
+    rows_ = {rows, rows};
+    columns_ = {columns, columns};
+    const int64_t weight = method_ == Method::Blocked ? 1 : 8;
+    batches_ = {batches, std::max<int64_t>(1, kUnitWork / (weight * rows * depth * columns + 512))};
+    if (batches_.size > 1) return;
+    if (method_ != Method::Blocked) {
+      // Wide enough to read long runs of a matrix that lies across the outputs.
+      Pieces& outputs = rows == 1 ? columns_ : rows_;
+      outputs.size = roundUp(std::max<int64_t>(kUnitWork / (weight * depth), 256), 64);
+      return;
+    }
+    // Each tile copies its own rows and packs its own columns, so tiles should be large. But threads
+    // finish together only if each gets several.
+    const int64_t rowStep = kernels::tileRows(format_);
+    const int64_t columnStep = format_.columns();
+    const int64_t wanted = threadPool().threads() == 1 ? 1 : 8 * threadPool().threads();
+    rows_.size = roundUp(ceilDiv(rows, ceilDiv(rows, 4096 / width_)), rowStep);
+    columns_.size = roundUp(ceilDiv(columns, ceilDiv(columns, kernels::kBlockPanels * columnStep)), columnStep);
+    while (batches * rows_.count() * columns_.count() < wanted && rows_.size * columns_.size * depth > kUnitWork) {
+      if (rows_.size > 2 * columns_.size || (columns_.size <= 4 * columnStep && rows_.size > 8 * rowStep)) {
+        rows_.size = roundUp(rows_.size / 2, rowStep);
+      } else if (columns_.size > 4 * columnStep) {
+        columns_.size = roundUp(columns_.size / 2, columnStep);
+      } else {
+        break;
+      }
+    }
+  }
+
+  int64_t positionOf(int64_t batch, const Tile& tile) const {
+    return (batch * rows_.total + tile.row) * columns_.total + tile.column;
+  }
+
+  MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile, int64_t phase) const {
+    const auto k = static_cast<Index>(depths_.first(phase));
+    const std::byte* panels = nullptr;
+    if (panels_ != kNoBuffer) {
+      panels = offsetBy(memory.buffers[panels_], int64_t{panelBatches_.locate(batch).offset} * bytesOf(format_.element) +
+                                                     int64_t{tile.column / format_.columns()} * panelBytes_ +
+                                                     int64_t{k / format_.rowsPerStep()} * PanelFormat::kRowBytes);
+    }
+    return {a_.matrix(memory, batch).at(tile.row, k),
+            b_.matrix(memory, batch).at(k, tile.column),
+            offsetBy(memory.buffers[output_], positionOf(batch, tile) * width_),
+            static_cast<Index>(columns_.total),
+            tile.rows,
+            tile.columns,
+            depths_.length(phase),
+            phase > 0,
+            format_,
+            panels,
+            panelBytes_};
+  }
+
+  void multiply(MatrixProduct product, std::byte* scratch) const {
+    if (product.depth == 0) {
+      alignas(16) static constexpr std::byte kZero[16] = {};
+      kernels::copyTile(product.c, {product.cStride, 1}, kZero, {0, 0}, product.rows, product.columns, width_);
+    } else if (method_ == Method::Blocked) {
+      kernels::multiplyBlocked(product, scratch);
+    } else if (method_ == Method::Tiny) {
+      kernels::multiplyTiny(product);
+    } else {
+      if (columns_.total > 1) {
+        product.a = std::exchange(product.b, product.a.transposed()).transposed();
+        std::swap(product.rows, product.columns);
+      }
+      kernels::multiplyVector(product, scratch);
+    }
+  }
+
+  Method method_ = Method::Blocked;
+  PanelFormat format_{};
+  Operand a_;
+  Operand b_;
+  BufferId panels_ = kNoBuffer;
+  Walk panelBatches_;
+  Index panelBytes_ = 0;
+  BufferId output_;
+  int width_;
+  Pieces batches_;
+  Pieces rows_;
+  Pieces columns_;
+  Pieces depths_;
+  std::optional<Program> epilogue_;
+  BufferId epilogueOutput_ = kNoBuffer;
+  int64_t epilogueOffset_ = 0;
+};
+
+class PackJob final : public Job {
+ public:
+  explicit PackJob(const Routine& routine)
+      : format_{routine.dtype}, source_(routine.inputs[0], routine.dtype), output_(routine.output) {
+    const Shape& shape = routine.inputs[0].layout.shape;
+    rows_ = {shape[shape.size() - 2].value(), int64_t{kernels::kBlockSteps} * format_.rowsPerStep()};
+    columns_ = {shape.back().value(), int64_t{kernels::kBlockPanels} * format_.columns()};
+    matrixBytes_ = routine.shape.back().value() * bytesOf(routine.dtype);
+    batches_ = countOf(shape.slice(0, shape.size() - 2));
+    scratchBytes = kernels::kPackScratchBytes;
+    cost = static_cast<double>(countOf(shape));
+  }
+
+  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
+    return batches_ * rows_.count() * columns_.count();
+  }
+
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+    const int64_t row = unit % rows_.count();
+    const int64_t column = unit / rows_.count() % columns_.count();
+    const int64_t batch = unit / rows_.count() / columns_.count();
+    const int64_t panelBytes = ceilDiv(rows_.total, format_.rowsPerStep()) * PanelFormat::kRowBytes;
+    const int64_t offset = batch * matrixBytes_ + column * kernels::kBlockPanels * panelBytes +
+                           row * kernels::kBlockSteps * PanelFormat::kRowBytes;
+    const Matrix block = source_.matrix(memory, batch).at(static_cast<Index>(rows_.first(row)), static_cast<Index>(columns_.first(column)));
+    kernels::packBlock(offsetBy(memory.buffers[output_], offset), static_cast<Index>(panelBytes), block,
+                       rows_.length(row), columns_.length(column), format_, scratch);
+  }
+
+ private:
+  PanelFormat format_;
+  Operand source_;
+  BufferId output_;
+  int64_t batches_;
+  int64_t matrixBytes_;
+  Pieces rows_;
+  Pieces columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue) {
+  return std::make_unique<MatMulJob>(routine, epilogue);
+}
+
+std::unique_ptr<Job> makePackJob(const Routine& routine) { return std::make_unique<PackJob>(routine); }
+
+}  // namespace lazuli::cpu

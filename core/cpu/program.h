@@ -1,0 +1,120 @@
+// A kernel lowered for the CPU: calls to precompiled loops, run over one cache-sized block at a time.
+#pragma once
+
+#include <vector>
+
+#include "core/cpu/generated_loop.h"
+#include "core/cpu/job.h"
+#include "core/kernels/loop.h"
+#include "core/kernels/walk.h"
+
+namespace lazuli::cpu {
+
+// Values live in numbered slots, each a pointer to a block: the loads, the output, then registers.
+struct Call {
+  kernels::Loop loop;
+  LaneOperation operation;
+  int width;  // of the result's elements
+};
+
+struct Load {
+  BufferId buffer;
+  int width;
+  kernels::Walk walk;
+  int64_t cacheOffset;
+  // For a transposed source: how many elements to transpose at once, ahead of their use.
+  Index readAhead;
+
+  bool isUniform() const { return walk.rank() == 1 && walk.inner().stride == 0; }
+  bool isDense() const { return buffer != kNoBuffer && walk.rank() == 1 && walk.inner().stride == 1; }
+};
+
+class Program {
+ public:
+  enum class Use : uint8_t {
+    StoreInOrder,  // writes the output, mostly moving forwards through the positions
+    StoreAnywhere,
+    ReduceInOrder,  // leaves its result in lanes
+    ReduceAnywhere,
+  };
+
+  // Positions count in row-major order of the kernel's axes taken in `order`, if one is given.
+  Program(const Kernel& kernel, Use use, const Axes& order = {});
+
+  // Counts work towards generating code for this program. Only while no thread is running it.
+  void expect(int64_t elements) const;
+
+  // A power of two, and at least a reduction's span.
+  Index block() const { return block_; }
+  int64_t size() const { return size_; }
+  int64_t scratchBytes() const { return scratch_.bytes(); }
+  // How many positions make a good unit of work.
+  int64_t unitElements() const;
+  // The shortest run after which some load jumps. Blocks that end where it does need no gathering.
+  int64_t rowLength() const { return rowLength_; }
+
+ private:
+  friend class Evaluator;
+
+  // Consecutive calls, and the generated loop that does them all in one pass, if there is one.
+  struct Segment {
+    int first;
+    int last;
+    const GeneratedLoop* generated;
+  };
+
+  void lower(const Kernel& kernel, bool stores);
+  void assignRegisters(bool stores);
+  void generate() const;
+  int outputSlot() const { return static_cast<int>(loads_.size()); }
+
+  std::vector<Load> loads_;
+  std::vector<Call> calls_;
+  int registers_ = 0;
+  int resultSlot_ = 0;
+  int64_t size_;
+  int64_t rowLength_;
+  Index block_ = 0;
+  int64_t weight_ = 0;
+  ScratchLayout scratch_;
+  int64_t cursorsOffset_ = 0;
+  int64_t registersOffset_ = 0;
+  int64_t registerBytes_ = 0;
+
+  mutable std::vector<Segment> segments_;
+  mutable int64_t elementsUntilGenerated_;
+  // One generated loop over dense loads uses no registers, so its blocks can be any length.
+  mutable bool streams_ = false;
+};
+
+// A program's state on one thread. It lives in the program's scratch, and allocates nothing.
+class Evaluator {
+ public:
+  Evaluator(const Program& program, const Memory& memory, std::byte* scratch);
+
+  // From now on, element 0 of `buffer` counts as being at `address`.
+  void relocate(BufferId buffer, const std::byte* address);
+
+  // For at most a block of positions. Returns the results, which last until the next call.
+  const std::byte* evaluate(int64_t position, Index count, std::byte* out = nullptr);
+  // Stores any range of positions. `out` is the address of position 0.
+  void store(std::byte* out, int64_t first, int64_t last);
+
+  struct Cursor {
+    const std::byte* base;
+    std::byte* cache;
+    // What the cache holds: a position for a load that reads ahead, otherwise a source offset.
+    int64_t cachedFrom;
+    Index cachedCount;
+  };
+
+ private:
+  const std::byte* fetch(const Load& load, Cursor& cursor, int64_t position, Index count) const;
+  void interpret(const Program::Segment& segment, Index first, Index count) const;
+
+  const Program* program_;
+  std::byte** slots_;
+  Cursor* cursors_;
+};
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,291 @@
+#include "core/cpu/reducer.h"
+
+#include <algorithm>
+
+#include "core/kernels/convert.h"
+#include "core/kernels/elementwise.h"
+#include "core/kernels/tile.h"
+
+namespace lazuli::cpu {
+namespace {
+
+using kernels::kSpan;
+using kernels::kStrands;
+
+// Below this many inner elements, one row is too little work for a call, and the strands of a span
+// are accumulated side by side.
+constexpr int64_t kNarrowInner = 256;
+
+const Layout& largestLoad(const Kernel& kernel) {
+  const auto footprint = [](const Access& load) {
+    double elements = load.buffer == kNoBuffer ? 0 : 1;
+    for (int axis = 0; axis < load.layout.rank(); ++axis) {
+      if (load.layout.strides[axis] != 0) elements *= static_cast<double>(load.layout.shape[axis].value());
+    }
+    return elements;
+  };
+  return std::ranges::max_element(kernel.loads, {}, footprint)->layout;
+}
+
+void copyRun(void* to, const void* from, Index count, int width) {
+  kernels::copyTile(static_cast<std::byte*>(to), {0, 1}, static_cast<const std::byte*>(from), {0, 1}, 1, count, width);
+}
+
+// Combines rows of equal length as the leaves of a binary tree, keeping one row for each level.
+class Tree {
+ public:
+  Tree(kernels::Loop combine, std::byte* rows, int64_t rowBytes, Index length)
+      : combine_(combine), next_(rows), rowBytes_(rowBytes), length_(length) {}
+
+  std::byte* nextLeaf() const { return next_; }
+
+  void addLeaf() {
+    next_ += rowBytes_;
+    for (int merges = std::countr_one(leaves_++); merges > 0; --merges) mergeLastTwo();
+  }
+
+  const std::byte* root() {
+    for (int merges = std::popcount(leaves_) - 1; merges > 0; --merges) mergeLastTwo();
+    return next_ - rowBytes_;
+  }
+
+ private:
+  void mergeLastTwo() {
+    next_ -= rowBytes_;
+    combine_(next_ - rowBytes_, next_ - rowBytes_, next_, next_, length_);
+  }
+
+  kernels::Loop combine_;
+  std::byte* next_;
+  int64_t rowBytes_;
+  Index length_;
+  uint64_t leaves_ = 0;
+};
+
+}  // namespace
+
+// Reduces one part of a few neighbouring outputs. Each way returns the values; an arg reduction
+// leaves its positions in `positions_`.
+class Reducer::Pass {
+ public:
+  Pass(const Reducer& reducer, Evaluator& evaluator, std::byte* scratch, Range part)
+      : reducer_(reducer),
+        evaluator_(evaluator),
+        part_(part),
+        length_(reducer.grouping_.length),
+        inner_(reducer.grouping_.inner),
+        block_(reducer.program_.block()),
+        width_(reducer.width_),
+        results_(scratch + reducer.resultsOffset_),
+        positions_(reinterpret_cast<int32_t*>(scratch + reducer.positionsOffset_)),
+        treeRows_(scratch + reducer.treeOffset_) {}
+
+  void run(const Target& target, Range outputs) {
+    for (int64_t output = outputs.first; output < outputs.last;) {
+      int64_t together = std::min<int64_t>(block_, inner_ - output % inner_);
+      if (inner_ == 1) together = length_ == 0 ? block_ : std::max<int64_t>(1, block_ / length_);
+      const auto count = static_cast<Index>(std::min(together, outputs.last - output));
+      const int64_t origin = output / inner_ * length_ * inner_ + output % inner_;
+      const std::byte* values = reducer_.findsIndex_ ? findExtremes(origin, count) : combine(origin, count);
+      reducer_.emit(target, output, values, positions_, count);
+      output += count;
+    }
+  }
+
+ private:
+  Tree tree(Index length) const { return {reducer_.combine_, treeRows_, reducer_.treeRowBytes_, length}; }
+  Index blockFrom(int64_t first, int64_t last) const { return static_cast<Index>(std::min<int64_t>(block_, last - first)); }
+
+  const std::byte* combine(int64_t origin, Index count) {
+    if (length_ == 0) {
+      kernels::writeEmptyResult(treeRows_, reducer_.opcode_, reducer_.result_);
+      kernels::copyTile(results_, {0, 1}, treeRows_, {0, 0}, 1, count, width_);
+      return results_;
+    }
+    if (inner_ > 1) return count == inner_ && inner_ < kNarrowInner ? acrossNarrow(origin) : acrossWide(origin, count);
+    if (length_ > block_) return alongLongRun(origin);
+    const auto length = static_cast<Index>(length_);
+    reducer_.reduceRows_(results_, evaluator_.evaluate(origin, count * length), count, length);
+    return results_;
+  }
+
+  const std::byte* alongLongRun(int64_t origin) {
+    Tree blocks = tree(1);
+    for (int64_t at = part_.first; at < part_.last; at += block_) {
+      const Index count = blockFrom(at, part_.last);
+      reducer_.reduceRows_(blocks.nextLeaf(), evaluator_.evaluate(origin + at, count), 1, count);
+      blocks.addLeaf();
+    }
+    return blocks.root();
+  }
+
+  void accumulate(std::byte* sums, const std::byte* values, Index count, bool isFirst) const {
+    if (isFirst) return copyRun(sums, values, count, width_);
+    reducer_.combine_(sums, sums, values, values, count);
+  }
+
+  const std::byte* acrossWide(int64_t origin, Index count) {
+    Tree strands = tree(count);
+    for (int64_t span = part_.first; span < part_.last; span += kSpan) {
+      const int64_t end = std::min(span + kSpan, part_.last);
+      for (int64_t first = span; first < std::min(span + kStrands, end); ++first) {
+        for (int64_t row = first; row < end; row += kStrands) {
+          accumulate(strands.nextLeaf(), evaluator_.evaluate(origin + row * inner_, count), count, row == first);
+        }
+        strands.addLeaf();
+      }
+    }
+    return strands.root();
+  }
+
+  // Sixteen rows are contiguous positions, and hold one element of every strand.
+  const std::byte* acrossNarrow(int64_t origin) {
+    const auto inner = static_cast<Index>(inner_);
+    const Index lap = kStrands * inner;
+    Tree spans = tree(inner);
+    for (int64_t span = part_.first; span < part_.last; span += kSpan) {
+      const Index rows = static_cast<Index>(std::min<int64_t>(kSpan, part_.last - span));
+      for (Index at = 0; at < rows * inner;) {
+        const Index end = at + blockFrom(at, int64_t{rows} * inner);
+        const std::byte* values = evaluator_.evaluate(origin + span * inner + at, end - at);
+        while (at < end) {
+          const Index count = std::min(end - at, lap - at % lap);
+          accumulate(results_ + at % lap * width_, values, count, at < lap);
+          values += count * width_;
+          at += count;
+        }
+      }
+      reducer_.combineRows(results_, std::min(rows, kStrands), inner);
+      copyRun(spans.nextLeaf(), results_, inner, width_);
+      spans.addLeaf();
+    }
+    return spans.root();
+  }
+
+  const std::byte* findExtremes(int64_t origin, Index count) {
+    const kernels::ArgReducer& find = reducer_.argReduce_;
+    std::fill_n(positions_, roundUp(count, 4), -1);
+    if (inner_ == 1) {
+      for (int64_t at = part_.first; at < part_.last; at += block_) {
+        const Index length = blockFrom(at, part_.last);
+        find.alongRows(results_, positions_, evaluator_.evaluate(origin + at, count * length), count, length, static_cast<int32_t>(at));
+      }
+      return results_;
+    }
+    const Index rowsTogether = count == inner_ ? block_ / count : 1;
+    for (int64_t row = part_.first; row < part_.last;) {
+      const auto rows = static_cast<Index>(std::min<int64_t>(rowsTogether, part_.last - row));
+      const std::byte* values = evaluator_.evaluate(origin + row * inner_, rows * count);
+      for (Index i = 0; i < rows; ++i) {
+        find.acrossRow(results_, positions_, values + i * count * width_, count, static_cast<int32_t>(row++));
+      }
+    }
+    return results_;
+  }
+
+  const Reducer& reducer_;
+  Evaluator& evaluator_;
+  Range part_;
+  int64_t length_;
+  int64_t inner_;
+  Index block_;
+  int width_;
+  std::byte* results_;
+  int32_t* positions_;
+  std::byte* treeRows_;
+};
+
+Reducer::Grouping Reducer::groupAxes(const Kernel& kernel) {
+  const Reduction& reduction = kernel.reduction.value();
+  const Layout& layout = largestLoad(kernel);
+  const auto stepOf = [&](int axis) {
+    const bool moves = layout.shape[axis] != 1 && layout.strides[axis] != 0;
+    return moves ? std::abs(layout.strides[axis].value()) : Dim::kLargest;
+  };
+  Grouping grouping;
+  int64_t reducedStep = Dim::kLargest;
+  for (const int axis : reduction.axes) {
+    grouping.length *= layout.shape[axis].value();
+    reducedStep = std::min(reducedStep, stepOf(axis));
+  }
+  // A run shorter than one element for each strand would leave most of a vector idle.
+  const bool isShort = grouping.length < kStrands;
+  Axes outer;
+  Axes inner;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (reduction.axes.contains(axis)) continue;
+    (isShort || !inner.empty() || stepOf(axis) < reducedStep ? inner : outer).push_back(axis);
+  }
+  if (reduction.findsIndex && !isShort && countOf(permute(layout.shape, inner)) < 8) {
+    outer.append(std::exchange(inner, {}));
+  }
+  grouping.outer = countOf(permute(layout.shape, outer));
+  grouping.inner = countOf(permute(layout.shape, inner));
+  grouping.order = outer;
+  grouping.order.append(reduction.axes);
+  grouping.order.append(inner);
+  return grouping;
+}
+
+Reducer::Reducer(const Kernel& kernel, DType result)
+    : grouping_(groupAxes(kernel)),
+      program_(kernel, grouping_.inner == 1 ? Program::Use::ReduceInOrder : Program::Use::ReduceAnywhere, grouping_.order),
+      opcode_(kernel.reduction.value().opcode),
+      result_(result),
+      findsIndex_(kernel.reduction.value().findsIndex),
+      narrow_(kernels::narrowLoop(result)) {
+  const DType lanes = lanesOf(kernel.dtypeOf(kernel.valueCount() - 1));
+  width_ = bytesOf(lanes);
+  combine_ = kernels::loopFor(opcode_, lanes);
+  reduceRows_ = kernels::rowReducerFor(opcode_, lanes);
+  if (findsIndex_) argReduce_ = kernels::argReducerFor(opcode_, lanes);
+
+  const int64_t together = std::min<int64_t>(program_.block(), outputs());
+  const int64_t lap = grouping_.inner < kNarrowInner ? kStrands * grouping_.inner : 0;
+  scratch_.add(program_.scratchBytes());
+  resultsOffset_ = scratch_.add(std::max(together, lap) * width_);
+  positionsOffset_ = scratch_.add(together * 4);
+  treeRowBytes_ = roundUp(std::min(together, grouping_.inner) * width_, 64);
+  treeOffset_ = scratch_.add((std::bit_width(static_cast<uint64_t>(length())) + 1) * treeRowBytes_);
+}
+
+int64_t Reducer::outputsTogether() const { return std::min<int64_t>(grouping_.inner, program_.block()); }
+
+Reducer::Target Reducer::finalTarget(std::byte* out) const {
+  return findsIndex_ ? Target{nullptr, reinterpret_cast<int32_t*>(out), false} : Target{out, nullptr, false};
+}
+
+void Reducer::reduce(Evaluator& evaluator, std::byte* scratch, const Target& target, Range outputs, Range part) const {
+  Pass(*this, evaluator, scratch, part).run(target, outputs);
+}
+
+void Reducer::emit(const Target& target, int64_t output, const std::byte* values, const int32_t* positions, Index count) const {
+  if (findsIndex_) copyRun(offsetBy(target.positions, output * 4), positions, count, 4);
+  if (target.values == nullptr) return;
+  if (target.inLanes || narrow_ == nullptr) {
+    copyRun(offsetBy(target.values, output * width_), values, count, width_);
+  } else {
+    narrow_(offsetBy(target.values, output * bytesOf(result_)), values, values, values, count);
+  }
+}
+
+void Reducer::combineRows(std::byte* rows, int64_t count, Index rowLength) const {
+  const int64_t rowBytes = int64_t{rowLength} * width_;
+  for (int64_t gap = 1; gap < count; gap *= 2) {
+    for (int64_t row = 0; row + gap < count; row += 2 * gap) {
+      const std::byte* later = rows + (row + gap) * rowBytes;
+      combine_(rows + row * rowBytes, rows + row * rowBytes, later, later, rowLength);
+    }
+  }
+}
+
+void Reducer::merge(const Target& parts, int64_t count, const Target& target) const {
+  const auto size = static_cast<Index>(outputs());
+  if (!findsIndex_) combineRows(parts.values, count, size);
+  for (int64_t at = size; findsIndex_ && at < count * size; ++at) {
+    argReduce_.alongRows(parts.values + at % size * width_, parts.positions + at % size, parts.values + at * width_, 1, 1, parts.positions[at]);
+  }
+  emit(target, 0, parts.values, parts.positions, size);
+}
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,114 @@
+// Runs all the kernels of a step over a few rows, then moves on, so that the rows stay in cache.
+// What the kernels pass to each other never leaves the thread's scratch.
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "core/cpu/reducer.h"
+
+namespace lazuli::cpu {
+namespace {
+
+constexpr int64_t kBandElements = 2048;
+
+class RowJob final : public Job {
+ public:
+  RowJob(const Step& step, const std::vector<DType>& results, int64_t rows, int64_t longestRow) {
+    bandRows_ = std::clamp<int64_t>(kBandElements / longestRow, 1, rows);
+    units_ = {rows, roundUp(ceilDiv(kUnitElements / 2, longestRow), bandRows_)};
+    ScratchLayout scratch;
+    stages_.reserve(step.kernels.size());
+    for (const Kernel& kernel : step.kernels) {
+      const DType result = results[stages_.size()];
+      Stage& stage = stages_.emplace_back();
+      if (kernel.reduction) {
+        stage.reducer.emplace(kernel, result);
+      } else {
+        stage.map.emplace(kernel, Program::Use::StoreInOrder);
+      }
+      stage.output = kernel.output;
+      stage.rowOutputs = (stage.reducer ? stage.reducer->outputs() : stage.program().size()) / rows;
+      stage.rowBytes = stage.rowOutputs * bytesOf(result);
+      stage.scratchOffset = scratch.add(stage.reducer ? stage.reducer->scratchBytes() : stage.program().scratchBytes());
+      if (std::ranges::count(step.locals, kernel.output) > 0) stage.localOffset = scratch.add(bandRows_ * stage.rowBytes);
+      cost += static_cast<double>(stage.program().size());
+    }
+    scratchBytes = scratch.bytes();
+  }
+
+  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
+    for (const Stage& stage : stages_) stage.program().expect(stage.program().size());
+    return units_.count();
+  }
+
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+    std::array<std::optional<Evaluator>, Step::kMaxKernels> evaluators;
+    for (size_t i = 0; i < stages_.size(); ++i) {
+      evaluators[i].emplace(stages_[i].program(), memory, scratch + stages_[i].scratchOffset);
+    }
+    for (int64_t first = units_.first(unit); first < units_.last(unit); first += bandRows_) {
+      const int64_t last = std::min(first + bandRows_, units_.last(unit));
+      for (size_t i = 0; i < stages_.size(); ++i) {
+        const Stage& stage = stages_[i];
+        std::byte* out = memory.buffers[stage.output];
+        if (stage.localOffset) {
+          // Where the buffer would start if the band were its rows from `first` on.
+          out = offsetBy(scratch, *stage.localOffset - first * stage.rowBytes);
+          for (size_t later = i + 1; later < stages_.size(); ++later) evaluators[later].value().relocate(stage.output, out);
+        }
+        stage.run(evaluators[i].value(), scratch, out, first, last);
+      }
+    }
+  }
+
+ private:
+  struct Stage {
+    std::optional<Program> map;
+    std::optional<Reducer> reducer;
+    BufferId output = kNoBuffer;
+    int64_t rowOutputs = 0;
+    int64_t rowBytes = 0;
+    int64_t scratchOffset = 0;
+    std::optional<int64_t> localOffset;
+
+    const Program& program() const { return reducer ? reducer->program() : map.value(); }
+
+    void run(Evaluator& evaluator, std::byte* scratch, std::byte* out, int64_t firstRow, int64_t lastRow) const {
+      if (!reducer) return evaluator.store(out, firstRow * rowOutputs, lastRow * rowOutputs);
+      reducer->reduce(evaluator, scratch + scratchOffset, reducer->finalTarget(out),
+                      {firstRow * rowOutputs, lastRow * rowOutputs}, {0, reducer->length()});
+    }
+  };
+
+  std::vector<Stage> stages_;
+  int64_t bandRows_;
+  Pieces units_;
+};
+
+// A load that reads ahead could reach rows of the step's own results that are not there yet.
+bool readsOwnResultTransposed(const Step& step) {
+  bool found = false;
+  step.forEachWrite([&](BufferId buffer) {
+    step.forEachRead([&](const Access& read) {
+      found |= read.buffer == buffer && std::abs(kernels::Walk(read.layout).inner().stride) > 1;
+    });
+  });
+  return found;
+}
+
+}  // namespace
+
+std::unique_ptr<Job> makeRowJob(const Step& step, const std::vector<Buffer>& buffers) {
+  const int64_t rows = countOf(step.kernels[0].shape.slice(0, step.rowAxes));
+  int64_t longestRow = 0;
+  std::vector<DType> results;
+  for (const Kernel& kernel : step.kernels) {
+    if (countOf(kernel.shape) == 0) return nullptr;
+    longestRow = std::max(longestRow, countOf(kernel.shape) / rows);
+    results.push_back(buffers[kernel.output].dtype);
+  }
+  if (longestRow > kUnitElements || readsOwnResultTransposed(step)) return nullptr;
+  return std::make_unique<RowJob>(step, results, rows, longestRow);
+}
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,34 @@
+#include "core/graph/order.h"
+
+namespace lazuli {
+
+std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf) {
+  static uint64_t visit = 0;
+  ++visit;
+  std::vector<Node*> order;
+  std::vector<Node*> path;
+  order.reserve(32);
+  path.reserve(32);
+  // While a node is on the path, its position counts the inputs already entered.
+  const auto enter = [&](Node* node) {
+    if (std::exchange(node->visit, visit) == visit) return;
+    node->position = isLeaf != nullptr && isLeaf(*node) ? node->inputs.size() : 0;
+    path.push_back(node);
+  };
+  for (const Value& root : roots) {
+    enter(root.get());
+    while (!path.empty()) {
+      Node* node = path.back();
+      if (node->position < node->inputs.size()) {
+        enter(node->inputs[node->position++]);
+      } else {
+        node->position = static_cast<int>(order.size());
+        order.push_back(node);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+}  // namespace lazuli

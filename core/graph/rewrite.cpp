@@ -1,0 +1,63 @@
+#include "core/graph/rewrite.h"
+
+#include "core/graph/order.h"
+#include "core/graph/primitives.h"
+#include "core/graph/view.h"
+
+namespace lazuli {
+namespace {
+
+// A replacement must be row-major like the node that it stands for, since views address it so.
+Value asRowMajor(const Value& value) {
+  if (value->kind != Kind::View) return value;
+  return layoutOf(value).isContiguous() && baseOf(*value)->dtype == value.dtype() ? value
+                                                                                  : makeCopy(value);
+}
+
+Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bindings) {
+  Value source(inputs[0]);
+  if (view.dtype != source.dtype() && source->kind == Kind::View) source = makeCopy(source);
+  Layout layout = layoutOf(view).substitute(bindings);
+  layout.offset = layout.offset + layoutOf(source).offset;
+  Value result = makeView(source, layout, view.dtype);
+  for (const Guard& guard : guardsOf(view)) {
+    result = guarded(result, guard.margin.substitute(bindings), guard.reason);
+  }
+  return inputs.size() > 1 ? withPanels(result, Value(inputs[1])) : result;
+}
+
+}  // namespace
+
+Values rewrite(std::span<const Value> roots, std::span<const Replacement> replacements,
+               const Bindings& bindings) {
+  const std::vector<Node*> order = orderGraph(roots);
+  Values rewritten(order.size());
+  for (const auto& [old, value] : replacements) {
+    const auto position = static_cast<size_t>(old->position);
+    if (position < order.size() && order[position] == old) rewritten[position] = asRowMajor(value);
+  }
+  // First, so that a size that breaks a guard is not reported as some shape that follows from it.
+  for (const Node* node : order) {
+    for (const Guard& guard : guardsOf(*node)) guard.check(bindings);
+  }
+  for (Node* node : order) {
+    Value& result = rewritten[node->position];
+    if (result) continue;
+    NodeList inputs;
+    for (const Node* input : node->inputs) inputs.push_back(rewritten[input->position].get());
+    const Shape shape = bindings.apply(node->shape);
+    const Dims attributes = bindings.apply(node->attributes);
+    if (inputs == node->inputs && shape == node->shape && attributes == node->attributes) {
+      result = Value(node);
+    } else if (node->kind == Kind::View) {
+      result = rebuildView(*node, inputs, bindings);
+    } else {
+      result = makeNode(node->kind, node->dtype, shape, inputs, attributes, node->opcode);
+    }
+  }
+  Values results;
+  for (const Value& root : roots) results.push_back(rewritten[root->position]);
+  return results;
+}
+
+}  // namespace lazuli

@@ -1,0 +1,186 @@
+#include "core/kernels/gemm.h"
+
+#include <algorithm>
+
+#include "core/kernels/multiply_add.h"
+
+namespace lazuli::kernels {
+namespace {
+
+using simd::load;
+using simd::store;
+
+constexpr Index kRowBytes = PanelFormat::kRowBytes;
+// A few rows of `a` are copied to this fixed stride and stay in L1, while a block of `b` streams past
+// from L2. The kernel then reaches every row at a constant offset from one pointer.
+constexpr Index kLeftStride = kBlockSteps + 4;
+// The padding keeps the panels out of each other's cache sets.
+constexpr Index kBlockPanelBytes = (kBlockSteps + 2) * kRowBytes;
+
+struct Strip {
+  const std::byte* a;
+  const std::byte* b;
+  Index panelBytes;
+  Index panels;
+  Index steps;
+  std::byte* c;
+  Index cStepBytes;
+  bool accumulates;
+};
+
+// `Rows` rows of the result, one register tile for each panel.
+template <typename Arithmetic, int Rows>
+void multiplyStrip(const Strip& strip) {
+  using Step = typename Arithmetic::Step;
+  using Vector = typename Arithmetic::Vector;
+  constexpr int kVectors = kRowBytes / sizeof(Vector);
+  for (Index panel = 0; panel < strip.panels; ++panel) {
+    const auto sumAt = [&](int row, int i) {
+      return strip.c + row * strip.cStepBytes + panel * kRowBytes + i * sizeof(Vector);
+    };
+    Vector sums[Rows][kVectors] = {};
+    if (strip.accumulates) {
+#pragma GCC unroll 16
+      for (int n = 0; n < Rows * kVectors; ++n) {
+        sums[n / kVectors][n % kVectors] = load<Vector>(sumAt(n / kVectors, n % kVectors));
+      }
+    }
+    const auto* a = reinterpret_cast<const Step*>(strip.a);
+    const Step* const end = a + strip.steps;
+    const std::byte* b = offsetBy(strip.b, int64_t{panel} * strip.panelBytes);
+#pragma GCC unroll 1
+    do {
+      Vector right[kVectors];
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i) right[i] = load<Vector>(b + i * sizeof(Vector));
+#pragma GCC unroll 8
+      for (int row = 0; row < Rows; ++row) {
+        const Vector left = Arithmetic::spread(load<Step>(a + row * kLeftStride));
+#pragma GCC unroll 4
+        for (int i = 0; i < kVectors; ++i) sums[row][i] = Arithmetic::multiplyAdd(left, right[i], sums[row][i]);
+      }
+      b += kRowBytes;
+    } while (++a != end);
+#pragma GCC unroll 16
+    for (int n = 0; n < Rows * kVectors; ++n) store(sumAt(n / kVectors, n % kVectors), sums[n / kVectors][n % kVectors]);
+  }
+}
+
+using StripKernel = void (*)(const Strip&);
+
+template <typename Arithmetic, int Rows = Arithmetic::kTileRows>
+StripKernel stripKernel(Index rows) {
+  if constexpr (Rows > 1) {
+    if (rows < Rows) return stripKernel<Arithmetic, Rows - 1>(rows);
+  }
+  return multiplyStrip<Arithmetic, Rows>;
+}
+
+// The last panel may be wider than what is left of `c`, so it goes through a whole tile.
+void multiplyEdge(StripKernel kernel, Strip strip, Index cStride, Index rows, Index columns, int width) {
+  alignas(16) std::byte tile[8 * kRowBytes];
+  const TileStrides tileStrides{kRowBytes / width, 1};
+  std::byte* const c = strip.c + strip.panels * kRowBytes;
+  if (strip.accumulates) {
+    for (Index at = 0; at < rows * kRowBytes; at += 16) store(tile + at, simd::U32{});
+    copyTile(tile, tileStrides, c, {cStride, 1}, rows, columns, width);
+  }
+  strip.b = offsetBy(strip.b, int64_t{strip.panels} * strip.panelBytes);
+  strip.panels = 1;
+  strip.c = tile;
+  strip.cStepBytes = kRowBytes;
+  kernel(strip);
+  copyTile(c, {cStride, 1}, tile, tileStrides, rows, columns, width);
+}
+
+template <typename Arithmetic>
+void multiplyTinyAs(const MatrixProduct& product) {
+  using Step = typename Arithmetic::Step;
+  using Vector = typename Arithmetic::Vector;
+  constexpr Index kLanes = sizeof(Vector) / sizeof(Step);
+  const auto* a = reinterpret_cast<const Step*>(product.a.data);
+  const auto* b = reinterpret_cast<const Step*>(product.b.data);
+  const TileStrides left = product.a.strides;
+  const TileStrides right = product.b.strides;
+  // Where the columns of `b` are not contiguous, only the first lane of each vector counts.
+  const Index advance = right.column == 1 ? kLanes : 1;
+  for (Index row = 0; row < product.rows; ++row) {
+    for (Index column = 0; column < product.columns; column += advance) {
+      Vector sum{};
+      for (Index k = 0; k < product.depth; ++k) {
+        sum = Arithmetic::multiplyAdd(Arithmetic::spread(load<Step>(a + row * left.row + k * left.column)),
+                                      load<Vector>(b + k * right.row + column * right.column), sum);
+      }
+      Step* target = reinterpret_cast<Step*>(product.c) + row * product.cStride + column;
+      if constexpr (kLanes == 1) {
+        store(target, sum);
+      } else {
+        simd::storeFirst(target, sum, std::min(advance, product.columns - column));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+int tileRows(PanelFormat format) {
+  return withArithmetic(format.element, []<typename Arithmetic>(Arithmetic) { return Arithmetic::kTileRows; });
+}
+
+void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
+  const PanelFormat format = product.format;
+  const int width = static_cast<int>(kRowBytes / format.columns());
+  const Index fullRows = tileRows(format);
+  const auto kernelFor = [&](Index rows) {
+    return withArithmetic(format.element, [&]<typename Arithmetic>(Arithmetic) { return stripKernel<Arithmetic>(rows); });
+  };
+  const StripKernel fullKernel = kernelFor(fullRows);
+  std::byte* const left = scratch;
+  std::byte* const packScratch = left + 16 * 1024;
+  std::byte* const block = packScratch + kPackScratchBytes;
+  const Index blockColumns = kBlockPanels * format.columns();
+  // Equal blocks, so that a depth just past a multiple does not end in a sliver.
+  const auto steps = static_cast<Index>(ceilDiv(product.depth, format.rowsPerStep()));
+  const auto blockDepth = static_cast<Index>(ceilDiv(steps, ceilDiv(steps, kBlockSteps)) * format.rowsPerStep());
+
+  for (Index column = 0; column < product.columns; column += blockColumns) {
+    const Index columns = std::min(blockColumns, product.columns - column);
+    for (Index k = 0; k < product.depth; k += blockDepth) {
+      const Index depth = std::min(blockDepth, product.depth - k);
+      Strip strip{left,
+                  block,
+                  kBlockPanelBytes,
+                  columns / format.columns(),
+                  static_cast<Index>(ceilDiv(depth, format.rowsPerStep())),
+                  nullptr,
+                  static_cast<Index>(int64_t{product.cStride} * width),
+                  product.accumulates || k > 0};
+      if (product.panels == nullptr) {
+        strip.panelBytes = std::min(kBlockPanelBytes, (strip.steps + 2) * kRowBytes);
+        packBlock(block, strip.panelBytes, product.b.at(k, column), depth, columns, format, packScratch);
+      } else {
+        strip.panelBytes = product.panelBytes;
+        strip.b = offsetBy(product.panels, int64_t{column / format.columns()} * product.panelBytes +
+                                               int64_t{k / format.rowsPerStep()} * kRowBytes);
+      }
+      for (Index row = 0; row < product.rows; row += fullRows) {
+        const Index rows = std::min(fullRows, product.rows - row);
+        // An odd depth leaves half of the last pair unwritten, but `b` has zeros there.
+        product.a.at(row, k).read(left, kLeftStride * format.rowsPerStep(), rows, depth, packScratch);
+        strip.c = offsetBy(product.c, (int64_t{row} * product.cStride + column) * width);
+        const StripKernel kernel = rows == fullRows ? fullKernel : kernelFor(rows);
+        kernel(strip);
+        const Index spare = columns % format.columns();
+        if (spare != 0) multiplyEdge(kernel, strip, product.cStride, rows, spare, width);
+      }
+    }
+  }
+}
+
+void multiplyTiny(const MatrixProduct& product) {
+  withArithmetic(product.format.element, [&]<typename Arithmetic>(Arithmetic) {
+    if constexpr (!std::is_same_v<Arithmetic, PairArithmetic>) multiplyTinyAs<Arithmetic>(product);
+  });
+}
+
+}  // namespace lazuli::kernels

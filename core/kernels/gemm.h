@@ -1,0 +1,40 @@
+// Matrix products. Each result adds up its terms in an order that depends on nothing but the shapes
+// and strides, so a product can be split into parts by rows or by columns in any way.
+#pragma once
+
+#include "core/kernels/pack.h"
+
+namespace lazuli::kernels {
+
+// c = a b, or c += a b. The sizes are at least 1.
+struct MatrixProduct {
+  Matrix a;
+  Matrix b;
+  std::byte* c;
+  Index cStride;
+  Index rows;
+  Index columns;
+  Index depth;
+  bool accumulates;
+  PanelFormat format;
+  // `b` already packed, or null.
+  const std::byte* panels;
+  Index panelBytes;
+};
+
+inline constexpr Index kProductScratchBytes =
+    kBlockPanels * (kBlockSteps + 2) * PanelFormat::kRowBytes + 16 * 1024 + kPackScratchBytes;
+
+// Packed panels, cache blocks and a register tile. It adds in order of depth.
+void multiplyBlocked(const MatrixProduct& product, std::byte* scratch);
+int tileRows(PanelFormat format);
+
+// The two below take one element a step, so not the 16-bit format.
+
+// For one column, with `c` contiguous. Every element of `a` is used once, so nothing is packed.
+void multiplyVector(const MatrixProduct& product, std::byte* scratch);
+
+// For sizes at which packing would cost more than the product. Neither operand converts.
+void multiplyTiny(const MatrixProduct& product);
+
+}  // namespace lazuli::kernels

@@ -1,0 +1,134 @@
+#include "core/kernels/reduce.h"
+
+#include "core/kernels/combiners.h"
+
+namespace lazuli::kernels {
+namespace {
+
+using simd::load;
+using simd::select;
+using simd::splat;
+using simd::Vec;
+
+template <typename Combine, typename T>
+LAZULI_INLINE T reduceSpan(const T* values, Index length) {
+  using V = Vec<T>;
+  constexpr int kLanes = simd::kLanes<T>;
+  constexpr int kVectors = kStrands / kLanes;
+  const Combine combine;
+  const V identity = splat<V>(Combine::template kIdentity<T>);
+  V strands[kVectors];
+  for (V& strand : strands) strand = identity;
+  Index at = 0;
+  for (; at + kStrands <= length; at += kStrands) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kVectors; ++i) strands[i] = combine(strands[i], load<V>(values + at + i * kLanes));
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < kVectors; ++i) {
+    using Numbers = Vec<std::make_signed_t<simd::UnsignedLike<T>>>;
+    const Index left = length - at - i * kLanes;
+    if (left <= 0) break;
+    const auto isPresent = simd::laneNumbers<Numbers>() < splat<Numbers>(left);
+    strands[i] = combine(strands[i], select(isPresent, load<V>(values + at + i * kLanes), identity));
+  }
+  const auto pairUp = [&](V a, V b) { return combine(simd::evenLanes(a, b), simd::oddLanes(a, b)); };
+#pragma GCC unroll 4
+  for (int count = kVectors / 2; count > 0; count /= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) strands[i] = pairUp(strands[2 * i], strands[2 * i + 1]);
+  }
+  for (int count = kLanes; count > 1; count /= 2) strands[0] = pairUp(strands[0], strands[0]);
+  return strands[0][0];
+}
+
+template <typename Combine, typename T>
+[[gnu::noinline]] T reduceRun(const T* values, Index length) {
+  if constexpr (sizeof(T) == 16) {
+    T total = Combine::template kIdentity<T>;
+    for (Index i = 0; i < length; ++i) total = Combine{}(total, load<T>(values + i));
+    return total;
+  } else {
+    if (length <= kSpan) return reduceSpan<Combine>(values, length);
+    const auto half = static_cast<Index>(std::bit_floor(static_cast<size_t>(length - 1)));
+    const T first = reduceRun<Combine>(values, half);
+    return Combine{}(Vec<T>{first}, Vec<T>{reduceRun<Combine>(values + half, length - half)})[0];
+  }
+}
+
+template <typename Combine, typename T>
+void reduceRows(void* out, const void* values, Index rows, Index length) {
+  for (Index row = 0; row < rows; ++row) {
+    static_cast<T*>(out)[row] = reduceRun<Combine>(static_cast<const T*>(values) + row * length, length);
+  }
+}
+
+template <bool Largest, typename V>
+LAZULI_INLINE auto beats(V challenger, V holder) {
+  // NOLINTNEXTLINE(misc-redundant-expression): comparing a value with itself finds NaN
+  return (Largest ? challenger > holder : challenger < holder) | ((challenger != challenger) & (holder == holder));
+}
+
+// The run holds `wanted`, or a NaN if that is one.
+template <typename T>
+Index findFirst(const T* values, T wanted) {
+  const auto matches = [&](auto v) { return (v == wanted) | (v != v); };
+  Index at = 0;
+  while (!simd::any(matches(load<Vec<T>>(values + at)))) at += simd::kLanes<T>;
+  while (!matches(values[at])) ++at;
+  return at;
+}
+
+template <bool Largest, typename T>
+void argAlongRows(void* best, int32_t* positions, const void* values, Index rows, Index length, int32_t first) {
+  for (Index row = 0; row < rows; ++row) {
+    const T* run = static_cast<const T*>(values) + row * length;
+    T& holder = static_cast<T*>(best)[row];
+    const T extreme = reduceRun<Extreme<Largest>>(run, length);
+    if (positions[row] >= 0 && !beats<Largest>(extreme, holder)) continue;
+    holder = extreme;
+    positions[row] = first + static_cast<int32_t>(findFirst(run, extreme));
+  }
+}
+
+template <bool Largest, typename T>
+void argAcrossRow(void* best, int32_t* positions, const void* values, Index count, int32_t position) {
+  using V = Vec<T, 4>;
+  using Mask = Vec<std::make_signed_t<simd::UnsignedLike<T>>, 4>;
+  for (Index at = 0; at < count; at += 4) {
+    const V challenger = load<V>(static_cast<const T*>(values) + at);
+    const V holder = load<V>(static_cast<T*>(best) + at);
+    const auto held = load<simd::I32>(positions + at);
+    const simd::I32 wins = __builtin_convertvector(beats<Largest>(challenger, holder), simd::I32) | (held < 0);
+    simd::store(static_cast<T*>(best) + at, select(__builtin_convertvector(wins, Mask), challenger, holder));
+    simd::store(positions + at, select(wins, splat<simd::I32>(position), held));
+  }
+}
+
+}  // namespace
+
+RowReducer rowReducerFor(Opcode opcode, DType lanes) {
+  return withCombiner(opcode, lanes, []<typename Combine, typename T>(Combine, T) -> RowReducer {
+    return reduceRows<Combine, T>;
+  });
+}
+
+void writeEmptyResult(void* out, Opcode opcode, DType dtype) {
+  withCombiner(opcode, lanesOf(dtype), [&]<typename Combine, typename T>(Combine, T) {
+    const T identity = Combine::template kIdentity<T>;
+    // Adding 0 turns a sum's -0 into 0.
+    simd::store<T>(out, dtype == DType::Bool ? static_cast<T>(opcode == Opcode::Minimum) : identity + 0);
+  });
+}
+
+ArgReducer argReducerFor(Opcode opcode, DType lanes) {
+  return withLaneType(lanes, [&]<typename T>(T) -> ArgReducer {
+    if constexpr (sizeof(T) < 16) {
+      if (opcode == Opcode::Maximum) return {argAlongRows<true, T>, argAcrossRow<true, T>};
+      return {argAlongRows<false, T>, argAcrossRow<false, T>};
+    }
+    return {};
+  });
+}
+
+}  // namespace lazuli::kernels

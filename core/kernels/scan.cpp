@@ -1,0 +1,38 @@
+#include "core/kernels/scan.h"
+
+#include "core/kernels/combiners.h"
+
+namespace lazuli::kernels {
+namespace {
+
+template <typename Combine, typename T>
+void scan(void* out, const void* values, Index count, Index stride, bool continues) {
+  T* results = static_cast<T*>(out);
+  T running = continues ? results[-stride] : Combine::template kIdentity<T>;
+  for (Index i = 0; i < count; ++i) {
+    results[i * stride] = running = Combine{}(running, static_cast<const T*>(values)[i * stride]);
+  }
+}
+
+template <typename Combine, typename T>
+void applyCarry(void* out, const void* carry, Index count) {
+  using V = simd::Vec<T>;
+  T* results = static_cast<T*>(out);
+  const T before = *static_cast<const T*>(carry);
+  Index at = 0;
+  for (; at + simd::kLanes<T> <= count; at += simd::kLanes<T>) {
+    simd::store(results + at, Combine{}(simd::splat<V>(before), simd::load<V>(results + at)));
+  }
+  for (; at < count; ++at) results[at] = Combine{}(before, results[at]);
+}
+
+}  // namespace
+
+Scanner scannerFor(Opcode opcode, DType lanes) {
+  return withCombiner(opcode, lanes, []<typename Combine, typename T>(Combine, T) -> Scanner {
+    if constexpr (sizeof(T) < 16) return {scan<Combine, T>, applyCarry<Combine, T>};
+    return {};
+  });
+}
+
+}  // namespace lazuli::kernels

@@ -1,0 +1,198 @@
+// 128-bit vectors. Operators come from the compiler's vector extension, and the rest from wasm
+// intrinsics. The native branches exist so that sanitizers can run the same kernels.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "core/base/arithmetic.h"
+
+#ifdef __wasm_simd128__
+#include <wasm_simd128.h>
+#endif
+
+#define LAZULI_INLINE inline __attribute__((always_inline))
+
+namespace lazuli::simd {
+
+template <typename T, int Lanes>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(Lanes * sizeof(T))));  // NOLINT(modernize-use-using)
+};
+
+template <typename T>
+inline constexpr int kLanes = 16 / sizeof(T);
+
+template <typename T, int Lanes = kLanes<T>>
+using Vec = typename VectorOf<T, Lanes>::type;
+
+template <typename V>
+using Lane = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
+
+template <typename T>
+using UnsignedLike = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+
+// The unsigned vector with the same lanes, for masks and bit tricks.
+template <typename V>
+using Bits = Vec<UnsignedLike<Lane<V>>, sizeof(V) / sizeof(Lane<V>)>;
+
+using F32 = Vec<float>;
+using F64 = Vec<double>;
+using I32 = Vec<int32_t>;
+using U32 = Vec<uint32_t>;
+using I16 = Vec<int16_t>;
+
+template <typename To, typename From>
+LAZULI_INLINE To as(From from) {
+  return std::bit_cast<To>(from);
+}
+
+template <typename V>
+LAZULI_INLINE Bits<V> bits(V v) {
+  return as<Bits<V>>(v);
+}
+
+template <typename V>
+LAZULI_INLINE V load(const void* address) {
+  V v;
+  std::memcpy(&v, address, sizeof(V));
+  return v;
+}
+
+template <typename V>
+LAZULI_INLINE void store(void* address, V v) {
+  std::memcpy(address, &v, sizeof(V));
+}
+
+// Writes the first `count` lanes alone, since what follows may be another thread's.
+template <typename V>
+LAZULI_INLINE void storeFirst(void* address, V v, Index count) {
+  constexpr int kCount = sizeof(V) / sizeof(Lane<V>);
+  if (count == kCount) return store(address, v);
+#pragma GCC unroll 16
+  for (int lane = 0; lane < kCount - 1; ++lane) {
+    if (lane < count) store<Lane<V>>(static_cast<Lane<V>*>(address) + lane, v[lane]);
+  }
+}
+
+template <typename V>
+LAZULI_INLINE V splat(Lane<V> value) {
+  return value - V{};  // subtracting, unlike adding, keeps the sign of -0
+}
+
+template <typename V>
+LAZULI_INLINE V laneNumbers() {
+  V numbers{};
+  for (size_t lane = 0; lane < sizeof(V) / sizeof(Lane<V>); ++lane) numbers[lane] = lane;
+  return numbers;
+}
+
+// Each lane of `mask` is all ones or all zeros.
+template <typename Mask, typename V>
+LAZULI_INLINE V select(Mask mask, V ifSet, V ifClear) {
+  const auto chosen = as<Bits<V>>(mask);
+  return as<V>((bits(ifSet) & chosen) | (bits(ifClear) & ~chosen));
+}
+
+template <typename Mask>
+LAZULI_INLINE bool any(Mask mask) {
+#ifdef __wasm_simd128__
+  return wasm_v128_any_true(as<v128_t>(mask));
+#else
+  return as<uint128_t>(mask) != 0;
+#endif
+}
+
+template <typename V>
+inline constexpr bool kIsSingle = std::is_same_v<Lane<V>, float>;
+
+#ifdef __wasm_simd128__
+#define LAZULI_FLOAT_INTRINSIC(name, ...) \
+  as<V>(kIsSingle<V> ? wasm_f32x4_##name(__VA_ARGS__) : wasm_f64x2_##name(__VA_ARGS__))
+#define LAZULI_FLOAT_UNARY(name, intrinsic, native)          \
+  template <typename V>                                      \
+  LAZULI_INLINE V name(V v) {                                \
+    return LAZULI_FLOAT_INTRINSIC(intrinsic, as<v128_t>(v)); \
+  }
+#else
+#define LAZULI_FLOAT_UNARY(name, intrinsic, native)                                  \
+  template <typename V>                                                              \
+  LAZULI_INLINE V name(V v) {                                                        \
+    for (int lane = 0; lane < kLanes<Lane<V>>; ++lane) v[lane] = std::native(v[lane]); \
+    return v;                                                                        \
+  }
+#endif
+
+LAZULI_FLOAT_UNARY(abs, abs, abs)
+LAZULI_FLOAT_UNARY(sqrt, sqrt, sqrt)
+LAZULI_FLOAT_UNARY(floor, floor, floor)
+LAZULI_FLOAT_UNARY(ceil, ceil, ceil)
+LAZULI_FLOAT_UNARY(trunc, trunc, trunc)
+LAZULI_FLOAT_UNARY(nearest, nearest, nearbyint)
+
+// `a < b ? b : a`, so a NaN in `a` survives and one in `b` does not. One instruction on x86, where
+// wasm's symmetric maximum takes eight.
+template <typename V>
+LAZULI_INLINE V atLeast(V a, V b) {
+#ifdef __wasm_simd128__
+  if constexpr (std::is_floating_point_v<Lane<V>>) {
+    return LAZULI_FLOAT_INTRINSIC(pmax, as<v128_t>(a), as<v128_t>(b));
+  }
+#endif
+  return a < b ? b : a;
+}
+
+template <typename V>
+LAZULI_INLINE V atMost(V a, V b) {
+#ifdef __wasm_simd128__
+  if constexpr (std::is_floating_point_v<Lane<V>>) {
+    return LAZULI_FLOAT_INTRINSIC(pmin, as<v128_t>(a), as<v128_t>(b));
+  }
+#endif
+  return b < a ? b : a;
+}
+
+// a * b + c, rounded once or twice. Only for results that the API allows to differ between builds.
+template <typename V>
+LAZULI_INLINE V multiplyAdd(V a, V b, V c) {
+#ifdef __wasm_relaxed_simd__
+  if constexpr (std::is_floating_point_v<Lane<V>>) {
+    return LAZULI_FLOAT_INTRINSIC(relaxed_madd, as<v128_t>(a), as<v128_t>(b), as<v128_t>(c));
+  }
+#endif
+  return a * b + c;
+}
+
+// Multiplies 16-bit lanes, and adds each neighbouring pair of products.
+LAZULI_INLINE U32 dotPairs(U32 a, U32 b) {
+#ifdef __wasm_simd128__
+  return as<U32>(wasm_i32x4_dot_i16x8(as<v128_t>(a), as<v128_t>(b)));
+#else
+  const auto low = [](U32 pairs) { return as<U32>(as<I32>(pairs << 16) >> 16); };
+  const auto high = [](U32 pairs) { return as<U32>(as<I32>(pairs) >> 16); };
+  return low(a) * low(b) + high(a) * high(b);
+#endif
+}
+
+template <typename V>
+LAZULI_INLINE V evenLanes(V a, V b) {
+  if constexpr (kLanes<Lane<V>> == 4) {
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6);
+  } else {
+    return __builtin_shufflevector(a, b, 0, 2);
+  }
+}
+
+template <typename V>
+LAZULI_INLINE V oddLanes(V a, V b) {
+  if constexpr (kLanes<Lane<V>> == 4) {
+    return __builtin_shufflevector(a, b, 1, 3, 5, 7);
+  } else {
+    return __builtin_shufflevector(a, b, 1, 3);
+  }
+}
+
+}  // namespace lazuli::simd

@@ -1,0 +1,168 @@
+#include "core/kernels/tile.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/kernels/simd.h"
+
+namespace lazuli::kernels {
+namespace {
+
+using simd::load;
+using simd::store;
+using simd::U32;
+
+// Calls `write` for 16-byte offsets that cover `bytes`, at least 16; the last two may overlap.
+template <typename Write>
+LAZULI_INLINE void coverWithVectors(size_t bytes, Write write) {
+  size_t at = 0;
+  for (; at + 64 <= bytes; at += 64) {
+    for (size_t part = 0; part < 64; part += 16) write(at + part);
+  }
+  for (; at + 16 < bytes; at += 16) write(at);
+  write(bytes - 16);
+}
+
+void copyRows(std::byte* to, int64_t toStep, const std::byte* from, int64_t fromStep, Index rows,
+              size_t bytes) {
+  for (Index row = 0; row < rows; ++row, to = offsetBy(to, toStep), from = offsetBy(from, fromStep)) {
+    // Wasm's memory.copy is a call out to the runtime, which pays only for long rows.
+    if (bytes >= 2048) {
+      std::memcpy(to, from, bytes);
+    } else {
+      coverWithVectors(bytes, [&](size_t at) { store(to + at, load<U32>(from + at)); });
+    }
+  }
+}
+
+template <typename T>
+void fillRows(T* to, Index toStride, const T* from, Index fromStride, Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    std::array<T, simd::kLanes<T>> pattern;
+    pattern.fill(load<T>(from + row * fromStride));
+    auto* target = reinterpret_cast<std::byte*>(to + row * toStride);
+    coverWithVectors(columns * sizeof(T), [&](size_t at) { store(target + at, simd::as<U32>(pattern)); });
+  }
+}
+
+template <typename T>
+void copyElements(T* to, TileStrides toStrides, const T* from, TileStrides fromStrides, Index rows,
+                  Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    T* target = to + row * toStrides.row;
+    const T* source = from + row * fromStrides.row;
+#ifdef __clang__
+#pragma clang loop vectorize(disable) unroll_count(4)
+#endif
+    for (Index column = 0; column < columns; ++column) {
+      store(target + column * toStrides.column, load<T>(source + column * fromStrides.column));
+    }
+  }
+}
+
+template <bool High, typename V, size_t... Lane>
+LAZULI_INLINE V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
+  constexpr size_t kCount = sizeof...(Lane);
+  return __builtin_shufflevector(a, b, (Lane / 2 + Lane % 2 * kCount + (High ? kCount / 2 : 0))...);
+}
+
+// Transposes a square of one vector a side: log2(side) rounds of interleaving the two halves.
+template <typename T>
+LAZULI_INLINE void transposeSquare(T* to, Index toStride, const T* from, Index fromStride) {
+  constexpr int kSide = simd::kLanes<T>;
+  constexpr auto kLanes = std::make_index_sequence<kSide>();
+  using V = simd::Vec<T>;
+  V rows[kSide];
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) rows[i] = load<V>(from + i * fromStride);
+#pragma GCC unroll 4
+  for (int round = 1; round < kSide; round *= 2) {
+    V mixed[kSide];
+#pragma GCC unroll 8
+    for (int i = 0; i < kSide / 2; ++i) {
+      mixed[2 * i] = interleave<false>(rows[i], rows[i + kSide / 2], kLanes);
+      mixed[2 * i + 1] = interleave<true>(rows[i], rows[i + kSide / 2], kLanes);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) store(to + i * toStride, rows[i]);
+}
+
+// `from` is contiguous down each column. Both sides are at least one vector long, and the last
+// square of each overlaps the one before.
+template <typename T>
+[[gnu::noinline]] void transposeSquares(T* to, Index toStride, const T* from, Index fromStride,
+                                        Index rows, Index columns) {
+  constexpr Index kSide = simd::kLanes<T>;
+  for (Index nextRow = 0; nextRow < rows; nextRow += kSide) {
+    const Index row = std::min(nextRow, rows - kSide);
+    for (Index nextColumn = 0; nextColumn < columns; nextColumn += kSide) {
+      const Index column = std::min(nextColumn, columns - kSide);
+      transposeSquare(to + row * toStride + column, toStride, from + column * fromStride + row, fromStride);
+    }
+  }
+}
+
+// Strides that are powers of two put a column's cache lines in one set, where they evict each other
+// before they are used up. So each block is first read, whole lines at a time, into a dense copy.
+template <typename T>
+void transpose(T* to, Index toStride, const T* from, Index fromStride, Index rows, Index columns) {
+  constexpr Index kSide = simd::kLanes<T>;
+  constexpr Index kBlockRows = 256 / sizeof(T);
+  constexpr Index kBlockColumns = 64;
+  if (columns <= 8 || std::abs(fromStride) <= kBlockRows) {
+    return transposeSquares(to, toStride, from, fromStride, rows, columns);
+  }
+  alignas(64) T dense[kBlockColumns * kBlockRows];
+  for (Index nextColumn = 0; nextColumn < columns; nextColumn += kBlockColumns) {
+    const Index column = std::min(nextColumn, columns - kSide);
+    const Index width = std::min(kBlockColumns, columns - column);
+    for (Index nextRow = 0; nextRow < rows; nextRow += kBlockRows) {
+      const Index row = std::min(nextRow, rows - kSide);
+      const Index height = std::min(kBlockRows, rows - row);
+      copyRows(reinterpret_cast<std::byte*>(dense), kBlockRows * sizeof(T),
+               reinterpret_cast<const std::byte*>(from + column * fromStride + row),
+               int64_t{fromStride} * int64_t{sizeof(T)}, width, height * sizeof(T));
+      transposeSquares(to + row * toStride + column, toStride, dense, kBlockRows, height, width);
+    }
+  }
+}
+
+template <typename T>
+void copyTyped(T* to, TileStrides toStrides, const T* from, TileStrides fromStrides, Index rows,
+               Index columns) {
+  constexpr Index kSide = simd::kLanes<T>;
+  if (toStrides.column == 1 && columns >= kSide) {
+    if (fromStrides.column == 0) return fillRows(to, toStrides.row, from, fromStrides.row, rows, columns);
+    if constexpr (kSide > 1) {
+      if (fromStrides.row == 1 && rows >= kSide) {
+        return transpose(to, toStrides.row, from, fromStrides.column, rows, columns);
+      }
+    }
+  }
+  if (columns >= 8 || rows <= columns) return copyElements(to, toStrides, from, fromStrides, rows, columns);
+  // Short rows go down the columns, in bands that stay in cache from one column to the next.
+  constexpr Index kBand = 256;
+  for (Index row = 0; row < rows; row += kBand) {
+    copyElements(to + row * toStrides.row, {toStrides.column, toStrides.row},
+                 from + row * fromStrides.row, {fromStrides.column, fromStrides.row}, columns,
+                 std::min(kBand, rows - row));
+  }
+}
+
+}  // namespace
+
+void copyTile(std::byte* to, TileStrides toStrides, const std::byte* from, TileStrides fromStrides,
+              Index rows, Index columns, int width) {
+  const size_t rowBytes = static_cast<size_t>(columns) * width;
+  if (toStrides.column == 1 && fromStrides.column == 1 && rowBytes >= 16) {
+    return copyRows(to, int64_t{toStrides.row} * width, from, int64_t{fromStrides.row} * width, rows, rowBytes);
+  }
+  withWidth(width, [&]<typename T>(T) {
+    copyTyped(reinterpret_cast<T*>(to), toStrides, reinterpret_cast<const T*>(from), fromStrides, rows, columns);
+  });
+}
+
+}  // namespace lazuli::kernels

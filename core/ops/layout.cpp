@@ -1,0 +1,148 @@
+#include "core/ops/layout.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/graph/primitives.h"
+#include "core/graph/view.h"
+
+namespace lazuli::ops {
+namespace {
+
+// The size that the -1 in `target` stands for, if the two shapes determine one.
+std::optional<Dim> inferSize(Shape source, Shape target) {
+  target.erase(target.indexOf(-1));
+  if (target.contains(0) || target.contains(-1)) return std::nullopt;
+  // Cancelling common axes first spares a division by sums such as n + 1.
+  for (int axis = target.size() - 1; axis >= 0; --axis) {
+    const int match = source.indexOf(target[axis]);
+    if (match < 0) continue;
+    source.erase(match);
+    target.erase(axis);
+  }
+  const Dim known = sizeOf(target);
+  return known.isSymbolic() ? sizeOf(source).dividedBy(known)
+                            : sizeOf(source).floorDiv(known.value());
+}
+
+Shape resolveShape(const Shape& source, const Shape& requested) {
+  Shape target = requested;
+  const int unknown = target.indexOf(-1);
+  if (unknown >= 0) target[unknown] = 1;
+  const bool hasNegative = std::ranges::any_of(target, [](Dim size) { return size.isKnownBelow(0); });
+  if (hasNegative) {
+    fail(ErrorCode::InvalidViewShape, "shape {} may have one -1, and no other negative size",
+         requested);
+  }
+  if (unknown >= 0) target[unknown] = inferSize(source, requested).value_or(-1);
+  const Dim excess = sizeOf(target) - sizeOf(source);
+  if (target.contains(-1) || (!excess.isSymbolic() && excess != 0)) {
+    fail(ErrorCode::InvalidViewShape, "cannot fit the {} elements of shape {} to shape {}",
+         sizeOf(source), source, requested);
+  }
+  return target;
+}
+
+Value guardEqual(const Value& x, Dim difference, Guard::Reason reason) {
+  return guarded(guarded(x, difference, reason), -difference, reason);
+}
+
+}  // namespace
+
+Value view(const Value& x, const Shape& shape) {
+  const Shape target = resolveShape(x.shape(), shape);
+  const Layout layout = layoutOf(x);
+  if (!layout.isContiguous()) {
+    fail(ErrorCode::NonContiguousView,
+         "shape {} with strides {} is not contiguous; use reshape, which copies if it must",
+         layout.shape, layout.strides);
+  }
+  return reshape(x, target);
+}
+
+Value reshape(const Value& x, const Shape& shape) {
+  const Shape target = resolveShape(x.shape(), shape);
+  checkShape(target);
+  const Dim excess = sizeOf(target) - x.size();
+  const bool staysView = excess == 0 && layoutOf(x).reshaped(target).has_value();
+  const Value source = staysView ? x : asContiguous(x);
+  return guardEqual(makeView(source, *layoutOf(source).reshaped(target)), excess,
+                    Guard::Reason::Reshape);
+}
+
+Value asContiguous(const Value& x) { return layoutOf(x).isContiguous() ? x : makeCopy(x); }
+
+Value transpose(const Value& x, const AxisChoice& order) {
+  if (order && order->size() != x.rank()) {
+    fail(ErrorCode::NotEnoughAxes, "axes {} are not a permutation of the {} axes of shape {}",
+         *order, x.rank(), x.shape());
+  }
+  Axes axes = resolveAxes(order, x.shape());
+  if (!order) std::ranges::reverse(axes);
+  return makeView(x, layoutOf(x).permuted(axes));
+}
+
+Value swapAxes(const Value& x, int first, int second) {
+  if (first == second) return x;
+  Axes order = firstAxes(x.rank());
+  std::swap(order[first], order[second]);
+  return makeView(x, layoutOf(x).permuted(order));
+}
+
+Value broadcast(const Value& x, const Shape& shape) {
+  checkShape(shape);
+  return makeView(x, layoutOf(x).broadcastTo(shape));
+}
+
+Value flip(const Value& x, const AxisChoice& axes) {
+  Layout layout = layoutOf(x);
+  for (const int axis : resolveAxes(axes, x.shape())) {
+    if (layout.shape[axis] == 0) continue;
+    layout.offset = layout.offset + (layout.shape[axis] - 1) * layout.strides[axis];
+    layout.strides[axis] = -layout.strides[axis];
+  }
+  return makeView(x, layout);
+}
+
+Value squeeze(const Value& x, const AxisChoice& axes) {
+  const Axes chosen = resolveAxes(axes, x.shape());
+  Value checked = x;
+  Axes kept;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Dim size = x.shape()[axis];
+    if (!chosen.contains(axis) || (!axes && size != 1)) {
+      kept.push_back(axis);
+    } else if (size.isSymbolic()) {
+      checked = guardEqual(checked, size - 1, Guard::Reason::Squeeze);
+    } else if (size != 1) {
+      fail(ErrorCode::InvalidArgument, "axis {} of shape {} does not have size 1", axis, x.shape());
+    }
+  }
+  return makeView(checked, layoutOf(x).permuted(kept));
+}
+
+Value unsqueeze(const Value& x, int64_t axis) {
+  const int at = resolveNewAxis(axis, x.shape());
+  Layout layout = layoutOf(x);
+  layout.strides.insert(at, at < x.rank() ? layout.strides[at] * layout.shape[at] : 1);
+  layout.shape.insert(at, 1);
+  return makeView(x, layout);
+}
+
+Value slidingWindow(const Value& x, Dim size, int64_t axis, int64_t step) {
+  const int at = resolveAxis(axis, x.shape());
+  const Dim room = x.shape()[at] - size;
+  if (size.isKnownBelow(0) || room.isKnownBelow(0)) {
+    fail(ErrorCode::InvalidArgument, "a window of {} does not fit axis {} of shape {}", size, axis,
+         x.shape());
+  }
+  if (step < 1) fail(ErrorCode::InvalidArgument, "step must be at least 1, got {}", step);
+  Layout layout = layoutOf(x);
+  layout.shape.push_back(size);
+  layout.strides.push_back(layout.strides[at]);
+  layout.shape[at] = room.floorDiv(step) + 1;
+  if (layout.shape[at] != 1) layout.strides[at] = layout.strides[at] * step;
+  return guarded(makeView(x, layout), room, Guard::Reason::Window);
+}
+
+}  // namespace lazuli::ops

@@ -1,0 +1,68 @@
+#include "core/ops/operand.h"
+
+#include "core/base/error.h"
+#include "core/graph/primitives.h"
+#include "core/graph/view.h"
+
+namespace lazuli::ops {
+namespace {
+
+Value sizeAs(Dim size, DType dtype) {
+  Value value = makeSize(dtype, size);
+  if (isFloat(dtype)) return value;
+  if (!isSigned(dtype)) value = guarded(value, size, Guard::Reason::Fits);
+  if (bytesOf(dtype) >= 8) return value;
+  const int bits = dtype == DType::Bool ? 1 : 8 * bytesOf(dtype) - (isSigned(dtype) ? 1 : 0);
+  const Dim bound = int64_t{1} << bits;
+  return guarded(guarded(value, bound - 1 - size, Guard::Reason::Fits), bound + size,
+                 Guard::Reason::Fits);
+}
+
+}  // namespace
+
+Operand::Operand(Dim size) : content_(size) {
+  if (!size.isSymbolic()) content_ = Scalar::bigint(size.value() < 0, std::abs(size.value()));
+}
+
+DType Operand::dtype() const {
+  if (tensor() != nullptr) return tensor()->dtype();
+  return scalar() != nullptr ? scalar()->defaultDType() : DType::I64;
+}
+
+Value Operand::as(DType dtype) const {
+  if (tensor() != nullptr) return convert(*tensor(), dtype);
+  if (symbol() != nullptr) return sizeAs(*symbol(), dtype);
+  if (!scalar()->fits(dtype)) {
+    fail(ErrorCode::InvalidArgument, "{} cannot hold {}; cast the tensor to a dtype that can first",
+         dtype, *scalar());
+  }
+  return makeConstant(dtype, scalar()->bitsAs(dtype));
+}
+
+DType commonDType(const Operand& a, const Operand& b, bool inFloat) {
+  if (a.isRunTimeNumber() != b.isRunTimeNumber() && a.tensor() != nullptr && b.tensor() != nullptr) {
+    const DType other = (a.isRunTimeNumber() ? b : a).dtype();
+    if (isFloat(other) || inFloat) return floatDType(other);
+    fail(ErrorCode::InvalidArgument, "a number argument of a compiled function works beside float tensors, not {}; cast one of them first", other);
+  }
+  if ((a.tensor() == nullptr) == (b.tensor() == nullptr)) return promote(a.dtype(), b.dtype());
+  const DType tensor = (a.tensor() != nullptr ? a : b).dtype();
+  const DType scalar = (a.tensor() != nullptr ? b : a).dtype();
+  if (tensor != DType::Bool) return tensor;
+  return scalar == DType::F64 ? DType::I32 : scalar;
+}
+
+Value convert(const Value& x, DType dtype) {
+  return x.dtype() == dtype ? x : makeMap(Opcode::Cast, dtype, {x.get()});
+}
+
+DType floatDType(DType dtype) {
+  if (dtype == DType::U128) refuse(dtype);
+  return isFloat(dtype) ? dtype : DType::F64;
+}
+
+void refuse(DType dtype) {
+  fail(ErrorCode::UnsupportedDType, "not defined for {}; cast to another dtype first", dtype);
+}
+
+}  // namespace lazuli::ops

@@ -1,0 +1,49 @@
+// What a user may pass beside a tensor, and how it becomes one.
+#pragma once
+
+#include <variant>
+
+#include "core/base/scalar.h"
+#include "core/graph/node.h"
+
+namespace lazuli::ops {
+
+class Operand {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  Operand(Value value) : content_(std::move(value)) {}
+  Operand(Scalar scalar) : content_(scalar) {}
+  Operand(double number) : content_(Scalar(number)) {}
+  Operand(Dim size);
+  // NOLINTEND(google-explicit-constructor)
+
+  const Value* tensor() const { return std::get_if<Value>(&content_); }
+  const Scalar* scalar() const { return std::get_if<Scalar>(&content_); }
+  const Dim* symbol() const { return std::get_if<Dim>(&content_); }
+  bool equals(double number) const { return scalar() != nullptr && scalar()->number() == number; }
+
+  // Whether it is a number argument of a compiled function, or computed from such alone.
+  bool isRunTimeNumber() const { return tensor() != nullptr && (*tensor())->isNumber; }
+
+  // A tensor's own dtype, or the one that `tensor(operand)` would have.
+  DType dtype() const;
+  // Casts a tensor. A scalar must fit.
+  Value as(DType dtype) const;
+
+ private:
+  std::variant<Value, Scalar, Dim> content_;
+};
+
+// Tensors promote; a scalar takes the dtype of the tensor beside it.
+// A run-time number may be a fraction, so it meets an integer only `inFloat`.
+DType commonDType(const Operand& a, const Operand& b, bool inFloat = false);
+
+// `x` itself if it already has this dtype.
+Value convert(const Value& x, DType dtype);
+
+// The dtype of float functions of `dtype`.
+DType floatDType(DType dtype);
+
+[[noreturn]] void refuse(DType dtype);
+
+}  // namespace lazuli::ops

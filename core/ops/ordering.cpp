@@ -1,0 +1,55 @@
+#include "core/ops/ordering.h"
+
+#include "core/base/error.h"
+#include "core/graph/primitives.h"
+#include "core/graph/view.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/layout.h"
+#include "core/ops/reduce.h"
+
+namespace lazuli::ops {
+namespace {
+
+Value wideAndContiguous(const Value& x, DType dtype) {
+  if (dtype == DType::U128) refuse(dtype);
+  return asContiguous(convert(x, lanesOf(dtype)));
+}
+
+Value order(const Value& x, std::optional<Dim> count, int64_t axis, SortOptions options) {
+  const int at = resolveAxis(axis, x.shape());
+  const int last = x.rank() - 1;
+  const Dim kept = count.value_or(x.shape()[at]);
+  const Dim spare = x.shape()[at] - kept;
+  if (kept.isKnownBelow(0) || spare.isKnownBelow(0)) {
+    fail(ErrorCode::InvalidArgument, "k = {} does not fit axis {} of shape {}", kept, axis,
+         x.shape());
+  }
+  const Value rows = wideAndContiguous(swapAxes(x, at, last), x.dtype());
+  const Value sorted = makeSort(guarded(rows, spare, Guard::Reason::TopCount), kept, options);
+  return cast(swapAxes(sorted, at, last), options.indices ? DType::I32 : x.dtype());
+}
+
+}  // namespace
+
+Value scan(Opcode opcode, const Value& x, int64_t axis) {
+  const int at = resolveAxis(axis, x.shape());
+  const bool totals = opcode == Opcode::Add || opcode == Opcode::Mul;
+  const DType dtype = totals ? totalDType(opcode, x.dtype()) : x.dtype();
+  return convert(makeScan(opcode, wideAndContiguous(x, dtype), at), dtype);
+}
+
+Value sort(const Value& x, int64_t axis, bool descending) {
+  return order(x, std::nullopt, axis, {descending, false});
+}
+
+Value argsort(const Value& x, int64_t axis, bool descending) {
+  return order(x, std::nullopt, axis, {descending, true});
+}
+
+Value topk(const Value& x, Dim count, int64_t axis) { return order(x, count, axis, {true, false}); }
+
+Value argtopk(const Value& x, Dim count, int64_t axis) {
+  return order(x, count, axis, {true, true});
+}
+
+}  // namespace lazuli::ops

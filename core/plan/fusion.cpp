@@ -1,0 +1,86 @@
+#include "core/plan/fusion.h"
+
+#include <algorithm>
+
+#include "core/graph/view.h"
+
+namespace lazuli {
+namespace {
+
+// Bounds a pass's registers, and so its scratch, however long the chain is.
+constexpr int kMaxGroupNodes = 256;
+
+constexpr int kUnread = -2;
+constexpr int kMustStore = -3;
+
+bool isComputed(const Node& node) {
+  return !isArgument(node) && node.kind != Kind::View && node.kind != Kind::Iota;
+}
+
+// Whether the consumer reads each element of the source once, in row-major order.
+bool readsInOrder(Node& input, const Node& consumer) {
+  const Node& source = *sourceOf(input);
+  if (input.dtype != source.dtype) return false;
+  if (&input == &source && source.shape == iterationShape(consumer)) return true;
+  const Layout layout = readLayout(input, consumer);
+  return layout.offset == 0 && layout.isContiguous() && sizeOf(layout.shape) == sizeOf(source.shape);
+}
+
+// A node fuses across a reshape only if its own inputs can be read in the pass's shape.
+bool canRunOver(const Node& node, const Shape& shape) {
+  return node.shape == shape || std::ranges::all_of(node.inputs, [&](const Node* input) {
+           return readLayout(*input, node).reshaped(shape).has_value();
+         });
+}
+
+}  // namespace
+
+const Shape& iterationShape(const Node& node) {
+  const bool reduces = node.kind == Kind::Reduce || node.kind == Kind::ArgReduce;
+  return reduces ? node.inputs[0]->shape : node.shape;
+}
+
+bool fusesItsInputs(const Node& node) {
+  return node.kind == Kind::Map || node.kind == Kind::Cache || node.kind == Kind::Reduce ||
+         node.kind == Kind::ArgReduce;
+}
+
+Node* sourceOf(Node& input) { return isArgument(input) ? &input : baseOf(input); }
+
+Layout readLayout(const Node& input, const Node& consumer) {
+  Layout layout = layoutOf(input);
+  if (isArgument(input)) layout.offset = 0;
+  return fusesItsInputs(consumer) ? layout.broadcastTo(iterationShape(consumer)) : layout;
+}
+
+std::vector<int> assignGroups(const Trace& trace) {
+  const int count = static_cast<int>(trace.order.size());
+  // Until a node is reached, its entry holds the one group that reads it, if there is just one.
+  std::vector<int> groups(count, kUnread);
+  std::vector<int> members(count, 0);
+  for (const Value& root : trace.roots) groups[sourceOf(*root)->position] = kMustStore;
+
+  for (int position = count - 1; position >= 0; --position) {
+    const Node& node = *trace.order[position];
+    int& group = groups[position];
+    if (!isComputed(node)) {
+      group = kNotComputed;
+      continue;
+    }
+    const bool joins = node.kind == Kind::Map && group >= 0 && members[group] < kMaxGroupNodes &&
+                       canRunOver(node, iterationShape(*trace.order[group]));
+    if (!joins) group = position;
+    ++members[group];
+
+    for (Node* input : node.inputs) {
+      const Node& source = *sourceOf(*input);
+      if (source.kind != Kind::Map) continue;
+      int& reader = groups[source.position];
+      const bool isSoleReader = reader == kUnread || reader == group;
+      reader = isSoleReader && fusesItsInputs(node) && readsInOrder(*input, node) ? group : kMustStore;
+    }
+  }
+  return groups;
+}
+
+}  // namespace lazuli

@@ -1,0 +1,25 @@
+// Decides which nodes are stored, and which are computed inside the pass of a later node.
+#pragma once
+
+#include <vector>
+
+#include "core/plan/trace.h"
+
+namespace lazuli {
+
+// For each position in the trace: the position of the stored node whose pass computes it. A stored
+// node names itself. Arguments, views and Iota are never computed, and get kNotComputed.
+inline constexpr int kNotComputed = -1;
+std::vector<int> assignGroups(const Trace& trace);
+
+// The shape that a fusing node's pass runs over.
+const Shape& iterationShape(const Node& node);
+bool fusesItsInputs(const Node& node);
+
+// The node whose elements an input reads: itself, or the base of a view.
+Node* sourceOf(Node& input);
+
+// How `consumer` reads `input`, over the consumer's own iteration shape.
+Layout readLayout(const Node& input, const Node& consumer);
+
+}  // namespace lazuli

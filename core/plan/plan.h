@@ -1,0 +1,132 @@
+// A plan: the steps that compute a graph, as plain data that does not depend on the device.
+// Its sizes may be symbolic, and it holds no tensor data, so many runs share it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/graph/node.h"
+#include "core/graph/view.h"
+
+namespace lazuli {
+
+using BufferId = int;
+inline constexpr BufferId kNoBuffer = -1;
+
+struct Buffer {
+  enum class Role : uint8_t {
+    Argument,   // given at each run: a tensor, a slot's input, a constant or a size
+    Temporary,  // lives from the step that writes it to the last that reads it
+    Result,     // outlives the run
+  };
+
+  Role role;
+  DType dtype;
+  Shape shape;
+};
+
+// A strided read of a buffer. Without a buffer, it reads its own positions, which is how Iota works.
+struct Access {
+  BufferId buffer;
+  DType dtype;
+  Layout layout;
+
+  bool operator==(const Access&) const = default;
+};
+
+// Operands number a kernel's values: its loads first, then its instructions' results.
+struct Instruction {
+  Opcode opcode;
+  DType dtype;
+  SmallVector<int, 3> operands;
+};
+
+struct Reduction {
+  Opcode opcode;
+  Axes axes;
+  bool findsIndex;
+};
+
+// A fused group: one pass over `shape`, which every load shares. It stores or reduces its last
+// value.
+struct Kernel {
+  Shape shape;
+  std::vector<Access> loads;
+  std::vector<Instruction> instructions;
+  std::optional<Reduction> reduction;
+  BufferId output = kNoBuffer;
+
+  int valueCount() const { return static_cast<int>(loads.size() + instructions.size()); }
+  DType dtypeOf(int value) const {
+    const int loadCount = static_cast<int>(loads.size());
+    return value < loadCount ? loads[value].dtype : instructions[value - loadCount].dtype;
+  }
+};
+
+// A node that does not fuse: a product, sort, scan, gather and the like.
+struct Routine {
+  Kind kind;
+  Opcode opcode;
+  DType dtype;
+  Shape shape;
+  Dims attributes;
+  std::vector<Access> inputs;
+  BufferId output = kNoBuffer;
+};
+
+// One of: a kernel; a routine; a product with one kernel as its epilogue; or several kernels that
+// can run a few rows at a time, where a row is everything behind the first `rowAxes` axes.
+struct Step {
+  static constexpr size_t kMaxKernels = 16;
+
+  std::optional<Routine> routine;
+  std::vector<Kernel> kernels;
+  int rowAxes = 0;
+
+  // Written and read in this step alone.
+  std::vector<BufferId> locals;
+  // Read for the last time in this step.
+  std::vector<BufferId> releases;
+  // One of `releases`, whose memory becomes the output.
+  BufferId overwrites = kNoBuffer;
+
+  BufferId output() const { return kernels.empty() ? routine->output : kernels.back().output; }
+
+  template <typename Visit>
+  void forEachRead(Visit visit) const {
+    if (routine) {
+      for (const Access& input : routine->inputs) visit(input);
+    }
+    for (const Kernel& kernel : kernels) {
+      for (const Access& load : kernel.loads) visit(load);
+    }
+  }
+
+  template <typename Visit>
+  void forEachWrite(Visit visit) const {
+    if (routine) visit(routine->output);
+    for (const Kernel& kernel : kernels) visit(kernel.output);
+  }
+};
+
+// Nodes are named by their position in the order that the plan was made from. Any graph with the
+// same structure has the same positions.
+struct NodeBuffer {
+  int position;
+  BufferId buffer;
+};
+
+struct Plan {
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+  std::vector<NodeBuffer> arguments;
+  std::vector<NodeBuffer> caches;
+  // Where each root's elements lie.
+  std::vector<Access> roots;
+
+  // What must be checked once the symbols are bound.
+  std::vector<Guard> guards;
+  std::vector<Shape> symbolicShapes;
+};
+
+}  // namespace lazuli

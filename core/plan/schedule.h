@@ -1,0 +1,18 @@
+// Passes over a plan's steps, in the order that they run.
+#pragma once
+
+#include "core/plan/plan.h"
+
+namespace lazuli {
+
+// Merges a product with the elementwise kernel that alone reads it.
+void attachEpilogues(Plan& plan);
+
+// Merges neighbouring kernels that reduce and then reuse the same rows, as softmax does, so that a
+// row stays in cache across their passes.
+void groupRows(Plan& plan);
+
+// Records when each temporary dies, and which kernels may write over their input.
+void assignLifetimes(Plan& plan);
+
+}  // namespace lazuli

@@ -1,0 +1,82 @@
+#include "core/runtime/run.h"
+
+#include "core/base/error.h"
+#include "core/base/scalar.h"
+#include "core/graph/primitives.h"
+#include "core/runtime/tensor.h"
+
+namespace lazuli {
+namespace {
+
+uint128_t scalarBits(const Node& node, const Bindings& bindings) {
+  if (node.kind == Kind::Constant) return constantBits(node);
+  const int64_t size = node.attributes[0].substitute(bindings).value();
+  return Scalar::bigint(size < 0, std::abs(size)).bitsAs(node.dtype);
+}
+
+Values nodesAt(const std::vector<NodeBuffer>& entries, const Trace& trace) {
+  Values nodes;
+  nodes.reserve(entries.size());
+  for (const NodeBuffer& entry : entries) nodes.emplace_back(trace.order[entry.position]);
+  return nodes;
+}
+
+}  // namespace
+
+Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values arguments, Values caches)
+    : compiled_(std::move(compiled)),
+      bindings_(std::move(bindings)),
+      arguments_(std::move(arguments)),
+      caches_(std::move(caches)),
+      execution_(compiled_->executableFor(bindings_)) {
+  pins_.reserve(arguments_.size());
+  // Two to spare, since a kernel may read a whole vector from the last scalar.
+  scalars_.resize(arguments_.size() + 2);
+  for (size_t index = 0; index < arguments_.size(); ++index) {
+    Node& node = *arguments_[index];
+    std::byte* address = reinterpret_cast<std::byte*>(&scalars_[index]);
+    if (node.kind == Kind::Constant || node.kind == Kind::Size) {
+      scalars_[index] = scalarBits(node, bindings_);
+    } else {
+      address = addressOf(node, pins_.emplace_back(baseOf(node)->storage));
+    }
+    execution_.setArgument(compiled_->plan().arguments[index].buffer, address);
+  }
+}
+
+Run Run::of(std::span<const Value> roots) {
+  checkRunnable(roots);
+  const Trace trace(roots);
+  std::shared_ptr<CompiledPlan> compiled = CompiledPlan::cached(trace);
+  const Plan& plan = compiled->plan();
+  return {std::move(compiled), {}, nodesAt(plan.arguments, trace), nodesAt(plan.caches, trace)};
+}
+
+Values Run::finish() {
+  advance();
+  const Plan& plan = compiled_->plan();
+  Values stored(plan.buffers.size());
+  for (size_t index = 0; index < arguments_.size(); ++index) stored[plan.arguments[index].buffer] = std::move(arguments_[index]);
+  for (size_t index = 0; index < caches_.size(); ++index) {
+    const BufferId id = plan.caches[index].buffer;
+    // An overlapping run may have finished first.
+    if (isCache(*caches_[index])) caches_[index]->fillCache(execution_.takeResult(id));
+    stored[id] = caches_[index];
+  }
+  Values results;
+  results.reserve(plan.roots.size());
+  for (const Access& root : plan.roots) {
+    Value& source = stored[root.buffer];
+    if (!source) {
+      const Buffer& buffer = plan.buffers[root.buffer];
+      source = makeInput(buffer.dtype, bindings_.apply(buffer.shape), std::make_shared<Storage>(execution_.takeResult(root.buffer)));
+    }
+    const Layout own = layoutOf(source);
+    Layout layout = root.layout.substitute(bindings_);
+    layout.offset = layout.offset + own.offset;
+    results.push_back(layout == own && root.dtype == source.dtype() ? source : makeView(source, layout, root.dtype));
+  }
+  return results;
+}
+
+}  // namespace lazuli

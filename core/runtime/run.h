@@ -1,0 +1,34 @@
+// One run of a plan on particular data, from pinning its arguments to wrapping its results.
+#pragma once
+
+#include "core/cpu/execution.h"
+#include "core/runtime/compiled_plan.h"
+
+namespace lazuli {
+
+class Run {
+ public:
+  // `arguments` and `caches` hold the nodes for the plan's lists of the same names. A slot's place
+  // holds a contiguous tensor.
+  Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values arguments, Values caches);
+
+  // The roots have no slot beneath them.
+  static Run of(std::span<const Value> roots);
+
+  // Returns whether it has finished.
+  bool advance(double deadline = cpu::kNoDeadline) { return execution_.advance(deadline); }
+  double progress() const { return execution_.progress(); }
+  // Runs what is left, fills the caches, and returns a tensor for each root.
+  Values finish();
+
+ private:
+  std::shared_ptr<CompiledPlan> compiled_;
+  Bindings bindings_;
+  Values arguments_;
+  Values caches_;
+  std::vector<Pin> pins_;
+  std::vector<uint128_t> scalars_;
+  cpu::Execution execution_;
+};
+
+}  // namespace lazuli

@@ -1,0 +1,32 @@
+// A graph over slots, planned once and then run on any inputs that fit them.
+#pragma once
+
+#include "core/runtime/run.h"
+
+namespace lazuli {
+
+class Skeleton {
+ public:
+  // Whatever the plan would store and has no slot beneath it is computed here, once.
+  Skeleton(const Values& outputs, Values slots);
+
+  const Values& outputs() const { return outputs_; }
+
+  // Inputs that are promises are materialized first.
+  Run start(const Values& inputs) const;
+  // The outputs' graph, over `operands` in place of the slots.
+  Values compose(const Values& operands) const;
+
+ private:
+  Bindings bindSizes(const Values& operands) const;
+  Bindings matchSlots(const Values& operands) const;
+
+  Values slots_;
+  Values outputs_;
+  std::shared_ptr<CompiledPlan> compiled_;
+  Values arguments_;
+  // For each slot, its place among the arguments, or -1 if it is unused.
+  std::vector<int> slotArguments_;
+};
+
+}  // namespace lazuli

@@ -1,0 +1,69 @@
+#include "core/runtime/tensor.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/graph/order.h"
+#include "core/graph/primitives.h"
+#include "core/ops/matmul.h"
+#include "core/plan/explain.h"
+#include "core/plan/planner.h"
+#include "core/runtime/run.h"
+
+namespace lazuli {
+
+bool isTensor(const Node& node) { return node.kind == Kind::Input || (node.kind == Kind::View && isArgument(node)); }
+
+Value allocateTensor(DType dtype, const Shape& shape) {
+  if (anySymbolic(shape)) fail(ErrorCode::InvalidArgument, "data cannot have the symbolic shape {}", shape);
+  checkStorable(shape);
+  return makeInput(dtype, shape, std::make_shared<Storage>(Block(sizeOf(shape).value() * bytesOf(dtype))));
+}
+
+void checkRunnable(std::span<const Value> roots) {
+  for (const Value& root : roots) {
+    if (!root->symbolic) continue;
+    fail(ErrorCode::InvalidArgument, "the value of shape {} has a slot or a symbolic size beneath it; run it through intoSkeleton", root.shape());
+  }
+}
+
+Values materialize(std::span<const Value> roots) {
+  if (std::ranges::all_of(roots, [](const Value& root) { return isTensor(*root); })) return {roots.begin(), roots.end()};
+  return Run::of(roots).finish();
+}
+
+Value materialize(const Value& root) { return materialize(std::span(&root, 1))[0]; }
+
+std::string explain(std::span<const Value> roots) { return explain(makePlan(Trace(roots))); }
+
+Value contiguous(const Value& tensor) {
+  if (tensor->kind == Kind::Input) return tensor;
+  const Layout layout = layoutOf(tensor);
+  if (layout.isContiguous()) return tensor;
+  const Pin pin(baseOf(*tensor)->storage);
+  cpu::Execution copy(std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
+  copy.setArgument(0, pin.data());
+  copy.advance();
+  return makeInput(tensor.dtype(), layout.shape, std::make_shared<Storage>(copy.takeResult(1)));
+}
+
+Value packed(const Value& value) {
+  Value tensor = materialize(value);
+  if (panelsOf(*tensor) != nullptr) return tensor;
+  const Value panels = ops::packPanels(tensor);
+  return panels ? withPanels(tensor, materialize(panels)) : tensor;
+}
+
+std::byte* addressOf(const Node& tensor, const Pin& pin) {
+  return offsetBy(pin.data(), offsetOf(tensor).value() * bytesOf(tensor.dtype));
+}
+
+std::vector<StorageId> storagesBeneath(std::span<const Value> values) {
+  std::vector<StorageId> ids;
+  for (const Node* node : orderGraph(values)) {
+    if (node->storage != nullptr) ids.push_back(node->storage->id());
+  }
+  return ids;
+}
+
+}  // namespace lazuli

@@ -1,0 +1,34 @@
+// Values whose data exists: making them, computing them and reaching their bytes.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/graph/node.h"
+
+namespace lazuli {
+
+// An Input, or a view of one with concrete sizes.
+bool isTensor(const Node& node);
+
+// Its bytes are for the caller to write.
+Value allocateTensor(DType dtype, const Shape& shape);
+
+// Fails if a root has a slot beneath it.
+void checkRunnable(std::span<const Value> roots);
+Values materialize(std::span<const Value> roots);
+Value materialize(const Value& root);
+std::string explain(std::span<const Value> roots);
+
+// An equal tensor that is contiguous. It plans nothing.
+Value contiguous(const Value& tensor);
+// An equal tensor that also holds its panels for products.
+Value packed(const Value& value);
+
+// Where a tensor's first element is, while `pin` holds its storage.
+std::byte* addressOf(const Node& tensor, const Pin& pin);
+
+// The storages that the values need, including those of caches that have not run.
+std::vector<StorageId> storagesBeneath(std::span<const Value> values);
+
+}  // namespace lazuli

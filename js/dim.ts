@@ -1,0 +1,83 @@
+// Symbolic sizes.
+import { invalid, isPlainObject } from './arguments.js';
+import { checked, results, send, Tag } from './engine/exchange.js';
+import { engine, type SizeOperation } from './engine/native.js';
+import { SizeReference } from './engine/references.js';
+import { OpError } from './errors.js';
+
+/** The size of an axis. */
+export type Size = number | Dim;
+
+const NAME = /^[\p{L}_][\p{L}\p{N}_]{0,49}$/u;
+
+// One object for each, so that equal sizes are `===`.
+const interned: Dim[] = [];
+
+/** Reads the size at `at` in the exchange. */
+export function readSize(at: number): Size {
+  const number = results()[at + 1];
+  return results()[at] === Number(Tag.Symbol) ? (interned[number] ??= new Dim(true, number)) : number;
+}
+
+function compute(operation: SizeOperation | 'symbol' | 'substitute', items: unknown[], caller: string = operation): Size {
+  send(caller, items);
+  checked(caller, engine(caller).native.Sizes[operation]());
+  return readSize(0);
+}
+
+const asDim = (size: Size): Dim => (typeof size === 'number' ? new Dim(false, size) : size);
+
+/** A size that is bound when a skeleton runs: a polynomial in named symbols. Make one with `dim`. */
+export class Dim extends SizeReference {
+  add(other: Size): Dim {
+    return asDim(compute('add', [this, other]));
+  }
+
+  sub(other: Size): Dim {
+    return asDim(compute('sub', [this, other]));
+  }
+
+  mul(other: Size): Dim {
+    return asDim(compute('mul', [this, other]));
+  }
+
+  floorDiv(divisor: number): Dim {
+    return asDim(compute('floorDiv', [this, divisor]));
+  }
+
+  ceilDiv(divisor: number): Dim {
+    return asDim(compute('ceilDiv', [this, divisor]));
+  }
+
+  mod(divisor: number): Dim {
+    return asDim(compute('mod', [this, divisor]));
+  }
+
+  /** The size, given a value for each of its symbols. */
+  evaluate(sizes: Readonly<Record<string, number>> = {}): number {
+    if (!isPlainObject(sizes)) throw invalid('evaluate', 'the sizes', 'a plain object', sizes);
+    const size = compute('substitute', [this, Object.entries(sizes)], 'evaluate');
+    if (typeof size === 'number') return size;
+    throw new OpError('InvalidArgument', `evaluate: ${size.toString()} is left without a value`);
+  }
+
+  override toString(): string {
+    send('toString', [this]);
+    const { Sizes, Engine } = engine().native;
+    checked('toString', Sizes.spell());
+    return Engine.lastMessage();
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+}
+
+/** The symbolic size with this name. The same name is the same size everywhere. */
+export function dim(name: string): Dim {
+  if (typeof name !== 'string' || !NAME.test(name)) {
+    throw invalid('dim', 'the name', 'up to 50 letters, digits and underscores, not starting with a digit', name);
+  }
+  return asDim(compute('symbol', [name], 'dim'));
+}

@@ -1,0 +1,76 @@
+// The embind classes of `bindings/module.cpp`, and the running instance.
+//
+// Arguments marked "items" are in the exchange. A negative result is a failure. A promise is twice
+// its handle, plus 1 if a slot is beneath it. A call that gives tensors returns their count, and
+// leaves three numbers for each: its handle, its storage's id, and its panels' id or 0.
+import { OpError } from '../errors.js';
+
+export interface Native {
+  Engine: {
+    start(threads: number, heapLimit: number): number;
+    /** Makes the exchange at least this long, and returns its address. */
+    reserve(count: number): number;
+    counters(): number;
+    lastMessage(): string;
+    lastErrorCode(): string;
+  };
+  Promises: {
+    find(name: string): number;
+    /** Items: the operation's. Returns a promise; a second one is left in the exchange. */
+    build(operation: number): number;
+    release(handle: number): void;
+    /** Returns the rank. Leaves the dtype, two flags, then items: size, offset, each size and stride. */
+    describe(handle: number): number;
+    /** Items, for these three: the roots. */
+    materialize(): number;
+    start(): number;
+    explain(): number;
+    storageOf(handle: number): number;
+  };
+  Tensors: {
+    /** Items: the shape and the dtype. */
+    allocate(): number;
+    packed(): number;
+    /** Items: a value. Returns a handle to a contiguous equal, and leaves its data's address. */
+    expose(): number;
+  };
+  Skeletons: {
+    /** Items: outputs and slots. The message lists the storages that it holds. */
+    create(): number;
+    release(handle: number): void;
+    /** Items, for these three: the inputs. */
+    run(handle: number): number;
+    start(handle: number): number;
+    compose(handle: number): number;
+  };
+  Runs: {
+    /** Returns the progress, or 2 once it has finished. */
+    advance(handle: number, milliseconds: number): number;
+    finish(handle: number): number;
+    release(handle: number): void;
+  };
+  /** Items: the operands. Each leaves one size, but for `spell`, which leaves a message. */
+  Sizes: Record<'symbol' | SizeOperation | 'substitute' | 'spell', () => number>;
+}
+
+export type SizeOperation = 'add' | 'sub' | 'mul' | 'floorDiv' | 'ceilDiv' | 'mod';
+
+export interface Instance {
+  native: Native;
+  memory: WebAssembly.Memory;
+}
+
+let instance: Instance | undefined;
+
+export function setInstance(loaded: Instance): void {
+  instance = loaded;
+}
+
+export function engine(operation = 'lazuli'): Instance {
+  if (instance) return instance;
+  throw new OpError('NotInitialized', `${operation}: call "await init()" first`);
+}
+
+/** A view that is valid only until the next call to the engine, which may grow or reuse memory. */
+export const heapBytes = (address: number, length: number): Uint8Array =>
+  new Uint8Array(engine().memory.buffer, address, length);

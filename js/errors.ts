@@ -1,0 +1,51 @@
+/** Why an operation failed. Codes are stable; the text of messages is not. */
+export type ErrorCode =
+  | 'InvalidViewShape'
+  | 'NonContiguousView'
+  | 'AxesOutOfBounds'
+  | 'NotEnoughAxes'
+  | 'SliceOutOfBounds'
+  | 'IndexOutOfBounds'
+  | 'CannotBroadcast'
+  | 'CannotMatMul'
+  | 'EmptyReduction'
+  | 'DivisionByZero'
+  | 'InvalidSpec'
+  | 'IncorrectSlotAmount'
+  | 'SlotMismatch'
+  | 'UnsupportedDType'
+  | 'InvalidArgument'
+  | 'InvalidFile'
+  | 'LoadFailed'
+  | 'LimitExceeded'
+  | 'OutOfMemory'
+  | 'Disposed'
+  | 'NotInitialized'
+  | 'DeviceUnavailable'
+  | 'Aborted';
+
+/** What every failure throws. The engine still works afterwards. */
+export class OpError extends Error {
+  override readonly name = 'OpError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: { cause?: unknown },
+  ) {
+    super(message, options);
+  }
+}
+
+/** The message of anything thrown, including errors from another realm. */
+export const messageOf = (error: unknown): string =>
+  String((error as { message?: unknown } | null | undefined)?.message ?? error);
+
+/** Runs an allocation of JavaScript memory, and reports its failure as the engine would. */
+export function allocating<T>(operation: string, bytes: number, allocate: () => T): T {
+  try {
+    return allocate();
+  } catch (cause) {
+    throw new OpError('OutOfMemory', `${operation}: cannot allocate ${bytes} bytes`, { cause });
+  }
+}

@@ -1,0 +1,106 @@
+// Start-up, and what the running engine reports.
+import { checkFunction, checkOptions, invalid } from './arguments.js';
+import { checked, reserve, results } from './engine/exchange.js';
+import { INITIAL_BYTES, LARGEST_BYTES, loadBuild, PAGE_BYTES, supportsRelaxedSimd } from './engine/load.js';
+import { engine, setInstance } from './engine/native.js';
+import { coreCount, isNode } from './engine/platform.js';
+import { messageOf, OpError } from './errors.js';
+
+/** Options of `init`. None is needed. */
+export interface InitOptions {
+  /** Counting the caller. The default is the number of cores, at most 8. */
+  threads?: number;
+  /** The most that the engine's heap may grow to, in bytes: from 16 MiB to the default, 4 GiB. */
+  maxMemory?: number;
+  /** Gives the location of a `.wasm` file, from its name. */
+  locateFile?: (name: string) => string | URL;
+}
+
+/** The build in use. */
+export interface Info {
+  threads: number;
+  /** Why there is only one thread, and the cure; `null` if there are more. */
+  threadsReason: string | null;
+  relaxedSimd: boolean;
+  /** The description of the GPU in use, or `null`. */
+  gpu: string | null;
+}
+
+/** The engine's counters. */
+export interface Stats {
+  /** Tensor data and scratch in the engine's heap. */
+  liveBytes: number;
+  peakBytes: number;
+  plansBuilt: number;
+  /** Plan steps run on the CPU. */
+  cpuSteps: number;
+  gpuDispatches: number;
+  gpuUploadedBytes: number;
+}
+
+const DEFAULT_MAX_THREADS = 8;
+const MAX_THREADS = 64;
+
+let starting: Promise<void> | undefined;
+let build: Omit<Info, 'gpu'>;
+
+function whyOneThread(requested: number | undefined, wanted: number): string | null {
+  if (requested === 1) return 'init() was given threads: 1; leave that out to use every core';
+  if (wanted === 1) return 'this machine reports one core; init({ threads }) overrides that';
+  if (isNode || globalThis.crossOriginIsolated) return null;
+  return (
+    'the page is not cross-origin isolated; serve it with the headers ' +
+    'Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp'
+  );
+}
+
+async function start(options: InitOptions): Promise<void> {
+  const wanted = options.threads ?? Math.min(await coreCount(), DEFAULT_MAX_THREADS);
+  const relaxedSimd = supportsRelaxedSimd();
+  const maxMemory = Math.floor(Math.min(options.maxMemory ?? Infinity, LARGEST_BYTES) / PAGE_BYTES) * PAGE_BYTES;
+  const load = async (threads: number, threadsReason: string | null): Promise<void> => {
+    setInstance(await loadBuild({ threads, relaxedSimd, maxMemory, locateFile: options.locateFile }));
+    build = { threads, threadsReason, relaxedSimd };
+  };
+  let reason = whyOneThread(options.threads, wanted);
+  if (reason === null) {
+    try {
+      return await load(wanted, null);
+    } catch (error) {
+      if (error instanceof OpError) throw error;
+      reason = `threads failed to start (${messageOf(error)}); allow workers and shared memory`;
+    }
+  }
+  await load(1, reason);
+}
+
+/** Loads the best build of the engine for this runtime. Later calls share the first one's result. */
+export async function init(options?: InitOptions): Promise<void> {
+  const { threads, maxMemory, locateFile } = checkOptions('init', options, ['threads', 'maxMemory', 'locateFile']);
+  if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS)) {
+    throw invalid('init', 'threads', `an integer from 1 to ${MAX_THREADS}`, threads);
+  }
+  if (maxMemory !== undefined && !(typeof maxMemory === 'number' && maxMemory >= INITIAL_BYTES)) {
+    throw invalid('init', 'maxMemory', `a number of bytes, at least ${INITIAL_BYTES}`, maxMemory);
+  }
+  if (locateFile !== undefined) checkFunction('init', 'locateFile', locateFile);
+  starting ??= start({ threads, maxMemory, locateFile }).catch((cause: unknown) => {
+    starting = undefined;
+    throw cause instanceof OpError ? cause : new OpError('LoadFailed', `init: ${messageOf(cause)}`, { cause });
+  });
+  return starting;
+}
+
+/** Which build is running, and on how many threads. */
+export function info(): Info {
+  engine('info');
+  return { ...build, gpu: null };
+}
+
+/** The engine's counters, now. */
+export function stats(): Stats {
+  reserve('stats', 4);
+  checked('stats', engine('stats').native.Engine.counters());
+  const [liveBytes, peakBytes, plansBuilt, cpuSteps] = results();
+  return { liveBytes, peakBytes, plansBuilt, cpuSteps, gpuDispatches: 0, gpuUploadedBytes: 0 };
+}

@@ -1,0 +1,89 @@
+// Plans that are made once and run many times.
+//
+// This and `values/classes.ts` import each other, and use each other only inside functions.
+import { invalid } from './arguments.js';
+import type { DType } from './dtype.js';
+import { runInSlices, type RunOptions } from './engine/async-run.js';
+import { expectTensors, takeTensors, wrapPromise } from './engine/calls.js';
+import { cellFor, type Sources } from './engine/cells.js';
+import { checked, results, withData } from './engine/exchange.js';
+import { Handle } from './engine/handles.js';
+import { Owned } from './engine/references.js';
+import type { HasSlot } from './inference.js';
+import { BakedPromise, SkeletonPromise, Tensor, type Runnable, type SkeletonSlot, type Value } from './values/classes.js';
+
+/** The dtype of a skeleton's one output, or those of its several. */
+export type Outputs = DType | readonly DType[];
+
+type TensorsOf<O extends Outputs> = O extends DType ? Tensor<O> : { -readonly [K in keyof O]: Tensor<O[K] & DType> };
+type Composed<D extends DType, S> = S extends true ? SkeletonPromise<D> : BakedPromise<D>;
+type ComposedOf<O extends Outputs, S> = O extends DType ? Composed<O, S> : { -readonly [K in keyof O]: Composed<O[K] & DType, S> };
+
+/** A plan made once. Its results are an array if it was made from an array of outputs. */
+export class Skeleton<O extends Outputs = Outputs> extends Owned {
+  readonly #outputCount: number;
+  readonly #givesArray: boolean;
+
+  /** @internal */
+  constructor(handle: Handle, sources: Sources, outputCount: number, givesArray: boolean) {
+    super(handle, sources);
+    this.#outputCount = outputCount;
+    this.#givesArray = givesArray;
+  }
+
+  #shaped(outputs: unknown[]): never {
+    return (this.#givesArray ? outputs : outputs[0]) as never;
+  }
+
+  /** Runs the plan on one input for each slot, in order. */
+  run(inputs: readonly Runnable[]): TensorsOf<O> {
+    const id = this.handle.idFor('run');
+    expectTensors('run', this.#outputCount);
+    return this.#shaped(withData('run', [inputs], (native) => takeTensors(Tensor, 'run', native.Skeletons.run(id)), this.sources));
+  }
+
+  /** Like `run`, but lets the event loop turn during long work. */
+  async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
+    const operation = 'runAsync';
+    const id = this.handle.idFor(operation);
+    const { sources } = this;
+    return this.#shaped(
+      await runInSlices(Tensor, { operation, inputs, outputCount: this.#outputCount, start: (native) => native.Skeletons.start(id), sources }, options),
+    );
+  }
+
+  /** Splices the skeleton's graph over `operands`, so that it fuses with what is around it. */
+  compose<T extends readonly Value[]>(operands: T): ComposedOf<O, HasSlot<T>> {
+    const id = this.handle.idFor('compose');
+    expectTensors('compose', this.#outputCount);
+    return this.#shaped(
+      withData(
+        'compose',
+        [operands],
+        (native, beneath) => {
+          const count = checked('compose', native.Skeletons.compose(id));
+          return Array.from(results().subarray(0, count), (promise) => wrapPromise<Value>([BakedPromise, SkeletonPromise], promise, beneath));
+        },
+        this.sources,
+      ),
+    );
+  }
+}
+
+export function createSkeleton<O extends Outputs>(outputs: unknown, slots: unknown): Skeleton<O> {
+  const list: readonly unknown[] = Array.isArray(outputs) ? outputs : [outputs];
+  return withData('intoSkeleton', [list, slots], ({ Skeletons, Engine }) => {
+    const handle = new Handle('Skeletons', checked('intoSkeleton', Skeletons.create()));
+    const storages = Engine.lastMessage().match(/\d+/g) ?? [];
+    return new Skeleton<O>(handle, storages.map((id) => cellFor(Number(id))), list.length, list === outputs);
+  });
+}
+
+/** Plans several outputs once, as a function of `slots`. A slot may be unused, and an output repeated. */
+export function intoSkeleton<const T extends readonly Value[]>(
+  outputs: T,
+  slots: readonly SkeletonSlot[],
+): Skeleton<{ [K in keyof T]: T[K]['dtype'] }> {
+  if (!Array.isArray(outputs)) throw invalid('intoSkeleton', 'the outputs', 'an array', outputs);
+  return createSkeleton(outputs, slots);
+}

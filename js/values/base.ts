@@ -1,0 +1,110 @@
+// What every value has: its shape, dtype and layout. The operations are in the subclasses beside
+// this file, one group each.
+import { readSize, type Dim, type Size } from '../dim.js';
+import { DTYPES, type DType } from '../dtype.js';
+import type { Device } from '../engine/async-run.js';
+import { checked, results } from '../engine/exchange.js';
+import { engine } from '../engine/native.js';
+import { NodeReference } from '../engine/references.js';
+import { explain, type Explanation } from '../explain.js';
+import type { Or, slotted } from '../inference.js';
+import type { SkeletonPromise, TensorPromise } from './classes.js';
+
+/** A JavaScript value that stands for a tensor of rank 0, and takes the dtype beside it. */
+export type Scalar = number | bigint | boolean;
+export type Operand = ValueBase<DType, boolean> | Scalar | Dim;
+export type Shape = readonly Size[];
+
+/** The result of an operation: a `SkeletonPromise` if `S`, and otherwise a `TensorPromise`. */
+export type Lazy<D extends DType, S extends boolean> = S extends true ? SkeletonPromise<D> : TensorPromise<D>;
+/** The same, for an operation whose arguments `T` may bring a slot too. */
+export type LazyWith<D extends DType, S extends boolean, T> = Lazy<D, Or<S, T>>;
+
+type SizeIf<S extends boolean> = S extends true ? Size : number;
+
+interface Description {
+  dtype: DType;
+  isContiguous: boolean;
+  isTransposed: boolean;
+  size: Size;
+  offset: Size;
+  shape: readonly Size[];
+  strides: readonly Size[];
+}
+
+function readDescription(handle: number): Description {
+  const rank = checked('shape', engine().native.Promises.describe(handle));
+  const numbers = results();
+  const shape = [];
+  const strides = [];
+  for (let at = 7; at < 7 + 4 * rank; at += 4) {
+    shape.push(readSize(at));
+    strides.push(readSize(at + 2));
+  }
+  return {
+    dtype: DTYPES[numbers[0]],
+    isContiguous: numbers[1] === 1,
+    isTransposed: numbers[2] === 1,
+    size: readSize(3),
+    offset: readSize(5),
+    shape: Object.freeze(shape),
+    strides: Object.freeze(strides),
+  };
+}
+
+export abstract class ValueBase<D extends DType, S extends boolean> extends NodeReference {
+  declare readonly [slotted]: S;
+  #description: Description | undefined;
+
+  // Most values are only ever passed on, so the engine is asked when someone looks.
+  #describe(property: string): Description {
+    return (this.#description ??= readDescription(this.handle.idFor(property)));
+  }
+
+  get dtype(): D {
+    return this.#describe('dtype').dtype as D;
+  }
+
+  get shape(): readonly SizeIf<S>[] {
+    return this.#describe('shape').shape as SizeIf<S>[];
+  }
+
+  get rank(): number {
+    return this.#describe('rank').shape.length;
+  }
+
+  /** The number of elements. */
+  get size(): SizeIf<S> {
+    return this.#describe('size').size as SizeIf<S>;
+  }
+
+  /** In elements. */
+  get strides(): readonly SizeIf<S>[] {
+    return this.#describe('strides').strides as SizeIf<S>[];
+  }
+
+  /** Where the first element is in the data that this views, in elements. */
+  get offset(): SizeIf<S> {
+    return this.#describe('offset').offset as SizeIf<S>;
+  }
+
+  get isContiguous(): boolean {
+    return this.#describe('isContiguous').isContiguous;
+  }
+
+  /** Column-major, and not also contiguous. */
+  get isTransposed(): boolean {
+    return this.#describe('isTransposed').isTransposed;
+  }
+
+  /** The plan that would compute this. It runs nothing. */
+  explain(options?: { device?: Device }): Explanation {
+    return explain(this, options);
+  }
+
+  /** @internal Builds an operation, whose first item is this value. Its type is the caller's to state. */
+  abstract derive(operation: string, items: readonly unknown[]): never;
+
+  /** @internal */
+  abstract derivePair(operation: string, items: readonly unknown[]): never;
+}

@@ -1,0 +1,166 @@
+// The classes that users hold. They are in one file because each makes the others.
+import { formatValues } from '../display/text.js';
+import type { DType } from '../dtype.js';
+import { runInSlices, type RunOptions } from '../engine/async-run.js';
+import { build, buildPair, expectTensors, takeTensors, type Wrappers } from '../engine/calls.js';
+import { cellForCache, type Cell } from '../engine/cells.js';
+import { withData } from '../engine/exchange.js';
+import { engine } from '../engine/native.js';
+import { OpError } from '../errors.js';
+import type { DataOf, ElementOf, Nested } from '../inference.js';
+import { scope } from '../scope.js';
+import { createSkeleton, type Skeleton } from '../skeleton.js';
+import { IndexingOperations } from './indexing.js';
+import { readBytes, readData, readItem, readNested } from './read.js';
+
+/** Any value of dtype `D`. `S` says whether a slot is beneath it. */
+export abstract class Value<D extends DType = DType, S extends boolean = boolean> extends IndexingOperations<D, S> {
+  /** @internal */
+  derive(operation: string, items: readonly unknown[]): never {
+    return build(PROMISES, operation, items) as never;
+  }
+
+  /** @internal */
+  derivePair(operation: string, items: readonly unknown[]): never {
+    return buildPair(PROMISES, operation, items) as never;
+  }
+
+  /** A placeholder with this shape and dtype. */
+  toSlot(): SkeletonSlot<D> {
+    const slot = build(SLOTS, 'toSlot', [this]);
+    slot.sources = undefined;
+    return slot as SkeletonSlot<D>;
+  }
+
+  /** The class, dtype and shape, and the values if they are known. It runs nothing. */
+  override toString(): string {
+    const name = this.constructor.name;
+    if (this.handle.isReleased) return `${name} (disposed)`;
+    const heading = `${name} ${this.dtype}[${this.shape.join(', ')}]`;
+    const hasData = this instanceof Tensor || (this instanceof CachedTensorPromise && this.hasRun);
+    return hasData ? `${heading}\n${scope(() => formatValues(this as unknown as Runnable))}` : heading;
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+}
+
+/** A value without a slot beneath it, which can therefore be computed and read. */
+export abstract class Runnable<D extends DType = DType> extends Value<D, false> {
+  /** Computes this on the CPU, and returns a new handle to the result. */
+  materialize(): Tensor<D> {
+    return materializeAll([this])[0] as Tensor<D>;
+  }
+
+  /** Like `materialize`, but lets the event loop turn during long work. */
+  async materializeAsync(options?: RunOptions): Promise<Tensor<D>> {
+    return (await materializeAllAsync([this], options))[0] as Tensor<D>;
+  }
+
+  /** An equal tensor that also keeps the packed form that `matmul` wants of its right operand. */
+  packed(): Tensor<D> {
+    expectTensors('packed', 1);
+    return withData('packed', [this], (native) => takeTensors(Tensor<D>, 'packed', native.Tensors.packed()))[0];
+  }
+
+  /** A copy of the elements in row-major order. `bool` gives bytes, and `f16` gives `f32` values. */
+  data(): DataOf[D] {
+    return readData('data', this) as DataOf[D];
+  }
+
+  /** A copy of the elements as raw little-endian bytes. */
+  bytes(): Uint8Array {
+    return readBytes('bytes', this);
+  }
+
+  /** The elements as nested arrays, or one element at rank 0. */
+  toArray(): Nested<ElementOf<D>> {
+    return readNested(this) as Nested<ElementOf<D>>;
+  }
+
+  /** The only element. */
+  item(): ElementOf<D> {
+    return readItem('item', this) as ElementOf<D>;
+  }
+
+  /** One element, by one index for each axis. Negative indices count from the end. */
+  get(...index: number[]): ElementOf<D> {
+    if (index.length < this.rank || !index.every((position) => typeof position === 'number')) {
+      throw new OpError('InvalidArgument', `get: needs one number for each axis of shape [${this.shape.join(', ')}]`);
+    }
+    return scope(() => readItem('get', build(PROMISES, 'slice', [this, index], 'get') as Runnable)) as ElementOf<D>;
+  }
+}
+
+/** Data. */
+export class Tensor<D extends DType = DType> extends Runnable<D> {
+  toPromise(): TensorPromise<D> {
+    return this.derive('toPromise', [this]);
+  }
+}
+
+/** A graph that has not run. Each `materialize()` runs it again. */
+export class TensorPromise<D extends DType = DType> extends Runnable<D> {
+  /** A promise that keeps its first result. */
+  cache(): CachedTensorPromise<D> {
+    const cached = build(CACHES, 'cache', [this]);
+    cached.sources = cellForCache(engine().native.Promises.storageOf(cached.handle.id), cached.sources);
+    return cached as CachedTensorPromise<D>;
+  }
+}
+
+/** Keeps its first result, whether it ran alone or under another graph, and then drops its inputs. */
+export class CachedTensorPromise<D extends DType = DType> extends TensorPromise<D> {
+  /** @internal */
+  get hasRun(): boolean {
+    this.handle.idFor('getCache');
+    return (this.sources as Cell).pending === undefined;
+  }
+
+  override cache(): this {
+    return this;
+  }
+
+  /** The result, if it has been computed. */
+  getCache(): Tensor<D> | undefined {
+    return this.hasRun ? this.materialize() : undefined;
+  }
+
+  /** The result, computed now if it has not been. */
+  snapshot(): Tensor<D> {
+    return this.materialize();
+  }
+}
+
+/** The result of `compose`: a skeleton's graph, spliced into a larger one. */
+export class BakedPromise<D extends DType = DType> extends TensorPromise<D> {}
+
+/** A result with a slot or a symbolic size beneath it. Only a skeleton can run it. */
+export class SkeletonPromise<D extends DType = DType> extends Value<D, true> {
+  /** Plans this once, as a function of `slots`. */
+  intoSkeleton(slots: readonly SkeletonSlot[]): Skeleton<D> {
+    return createSkeleton(this, slots);
+  }
+}
+
+/** A placeholder for an input of a skeleton. */
+export class SkeletonSlot<D extends DType = DType> extends SkeletonPromise<D> {
+  // Keeps TypeScript from taking any SkeletonPromise for a slot.
+  declare private readonly isSlot: true;
+}
+
+export const PROMISES: Wrappers<Value> = [TensorPromise, SkeletonPromise];
+export const SLOTS: Wrappers<SkeletonSlot> = [SkeletonSlot, SkeletonSlot];
+const CACHES: Wrappers<CachedTensorPromise> = [CachedTensorPromise, CachedTensorPromise];
+
+export function materializeAll(roots: readonly Runnable[]): Tensor[] {
+  expectTensors('materialize', roots.length);
+  return withData('materialize', [roots], (native) => takeTensors(Tensor, 'materialize', native.Promises.materialize()));
+}
+
+export function materializeAllAsync(roots: readonly Runnable[], options?: RunOptions): Promise<Tensor[]> {
+  const operation = 'materializeAsync';
+  return runInSlices(Tensor, { operation, inputs: roots, outputCount: roots.length, start: (native) => native.Promises.start() }, options);
+}

@@ -1,0 +1,70 @@
+// Operations along one axis, which defaults to the last: scans, softmax, sorts and top-k.
+import { checkOptions } from '../arguments.js';
+import type { Size } from '../dim.js';
+import type { DType } from '../dtype.js';
+import type { FloatOf, Or, ProductOf, SumOf } from '../inference.js';
+import type { Lazy, LazyWith } from './base.js';
+import { Reductions, type WithIndices } from './reductions.js';
+
+export interface SortOptions {
+  descending?: boolean;
+}
+
+const descendingOf = (operation: string, options?: SortOptions): unknown =>
+  checkOptions(operation, options, ['descending']).descending;
+
+export abstract class OrderingOperations<D extends DType, S extends boolean> extends Reductions<D, S> {
+  cumsum(axis?: number): Lazy<SumOf<D>, S> {
+    return this.derive('cumsum', [this, axis]);
+  }
+
+  cumprod(axis?: number): Lazy<ProductOf<D>, S> {
+    return this.derive('cumprod', [this, axis]);
+  }
+
+  cummax(axis?: number): Lazy<D, S> {
+    return this.derive('cummax', [this, axis]);
+  }
+
+  cummin(axis?: number): Lazy<D, S> {
+    return this.derive('cummin', [this, axis]);
+  }
+
+  softmax(axis?: number): Lazy<FloatOf<D>, S> {
+    return this.derive('softmax', [this, axis]);
+  }
+
+  logSoftmax(axis?: number): Lazy<FloatOf<D>, S> {
+    return this.derive('logSoftmax', [this, axis]);
+  }
+
+  /** Stable in both directions. NaN is the largest value, and -0 ties with 0. */
+  sort(axis?: number, options?: SortOptions): Lazy<D, S> {
+    return this.derive('sort', [this, axis, descendingOf('sort', options)]);
+  }
+
+  /** The positions that `sort` takes its values from. */
+  argsort(axis?: number, options?: SortOptions): Lazy<'i32', S> {
+    return this.derive('argsort', [this, axis, descendingOf('argsort', options)]);
+  }
+
+  /** `[sort, argsort]`, from one sort. */
+  sortWithIndices(axis?: number, options?: SortOptions): WithIndices<D, S> {
+    return this.derivePair('sortWithIndices', [this, axis, descendingOf('sortWithIndices', options)]);
+  }
+
+  /** The first `k` of the descending sort. */
+  topk<T extends Size>(k: T, axis?: number): LazyWith<D, S, T> {
+    return this.derive('topk', [this, k, axis]);
+  }
+
+  /** The positions that `topk` takes its values from. */
+  argtopk<T extends Size>(k: T, axis?: number): LazyWith<'i32', S, T> {
+    return this.derive('argtopk', [this, k, axis]);
+  }
+
+  /** `[topk, argtopk]`, from one selection. */
+  topkWithIndices<T extends Size>(k: T, axis?: number): WithIndices<D, Or<S, T>> {
+    return this.derivePair('topkWithIndices', [this, k, axis]);
+  }
+}

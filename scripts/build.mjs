@@ -1,0 +1,40 @@
+// Builds dist/, doing only what is out of date. Arguments name the engines to build; the default is all.
+import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { announce, installPackages, root, runPackage } from './commands.mjs';
+import { buildWithCmake, emscriptenEnvironment } from './toolchain.mjs';
+
+const ENGINES = ['lazuli', 'lazuli-relaxed', 'lazuli-threads', 'lazuli-threads-relaxed'];
+
+function lastChange(path) {
+  if (!existsSync(join(root, path))) return 0;
+  const stats = statSync(join(root, path));
+  const inside = stats.isDirectory() ? readdirSync(join(root, path)) : [];
+  return Math.max(stats.mtimeMs, ...inside.map((name) => lastChange(join(path, name))));
+}
+
+const isStale = (output, inputs) => inputs.some((input) => lastChange(input) > lastChange(output));
+
+installPackages();
+
+announce('Building the engine (the first time takes several minutes)');
+const engines = process.argv.length > 2 ? process.argv.slice(2) : ENGINES;
+buildWithCmake('build/wasm', emscriptenEnvironment(), { launcher: ['emcmake'], targets: engines });
+
+if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
+  announce('Compiling TypeScript');
+  // So that a module whose source is gone does not end up in the package.
+  const old = existsSync(join(root, 'dist')) ? readdirSync(join(root, 'dist')) : [];
+  for (const name of old.filter((entry) => entry !== 'wasm')) rmSync(join(root, 'dist', name), { recursive: true });
+  runPackage('tsc', []);
+}
+
+for (const file of engines.flatMap((engine) => [`${engine}.mjs`, `${engine}.wasm`])) {
+  const [from, to] = [`build/wasm/${file}`, `dist/wasm/${file}`];
+  if (isStale(to, [from])) cpSync(join(root, from), join(root, to));
+}
+
+if (engines === ENGINES && isStale('dist/browser/lazuli.js', ['dist/index.js', 'dist/wasm', 'webpack.config.js'])) {
+  announce('Bundling for browsers');
+  runPackage('webpack', []);
+}
