@@ -15,6 +15,9 @@ file(GLOB graph_sources CONFIGURE_DEPENDS
      core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/plan/*.cpp core/runtime/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS core/kernels/*.cpp)
 file(GLOB cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
+# The rest of the executor runs once a unit or less, and is compiled for size.
+list(APPEND kernel_sources ${PROJECT_SOURCE_DIR}/core/cpu/evaluator.cpp)
+list(REMOVE_ITEM cpu_sources ${kernel_sources})
 set(common_headers <algorithm> <array> <cmath> <memory> <optional> <span> <string> <vector>)
 
 if(NOT EMSCRIPTEN)

@@ -39,7 +39,8 @@ std::string Argument::describe() const {
     case Tag::List:
       return "an array";
     default:
-      return formatText(tag() == Tag::Text ? "'{}'" : "{}", std::string(item_ + 2, item_ + 2 + count()));
+      return formatText(tag() == Tag::Text ? "'{}'" : "{}",
+                        std::string(item_ + 2, item_ + 2 + count()));
   }
 }
 
@@ -61,7 +62,8 @@ Values Argument::values(const char* what) const {
 ops::Operand Argument::operand(const char* what) const {
   if (tag() == Tag::Value) return value();
   if (tag() == Tag::Symbol) return dim(what);
-  if (tag() != Tag::Number && tag() != Tag::Boolean && tag() != Tag::BigInt) reject(what, "a tensor or a scalar");
+  if (tag() != Tag::Number && tag() != Tag::Boolean && tag() != Tag::BigInt)
+    reject(what, "a tensor or a scalar");
   return scalar(what);
 }
 
@@ -69,7 +71,8 @@ Scalar Argument::scalar(const char* what) const {
   if (tag() == Tag::Boolean) return Scalar::boolean(item_[1] != 0);
   if (tag() != Tag::BigInt) return number(what);
   uint128_t magnitude = 0;
-  for (int word = 5; word >= 2; --word) magnitude = magnitude << 32 | static_cast<uint32_t>(item_[word]);
+  for (int word = 5; word >= 2; --word)
+    magnitude = magnitude << 32 | static_cast<uint32_t>(item_[word]);
   return Scalar::bigint(item_[1] < 0, magnitude);
 }
 
@@ -80,7 +83,8 @@ double Argument::number(const char* what) const {
 
 int64_t Argument::integer(const char* what) const {
   const double number = tag() == Tag::BigInt ? scalar(what).number() : item_[1];
-  if ((tag() != Tag::Number && tag() != Tag::BigInt) || !std::isfinite(number) || std::trunc(number) != number) {
+  if ((tag() != Tag::Number && tag() != Tag::BigInt) || !std::isfinite(number) ||
+      std::trunc(number) != number) {
     reject(what, "an integer");
   }
   // Anything this large is out of range, or clamps, wherever it is used.
@@ -93,7 +97,9 @@ ops::Integers Argument::integers(const char* what) const {
   return integers;
 }
 
-Dim Argument::dim(const char* what) const { return tag() == Tag::Symbol ? Dim::fromId(count()) : integer(what); }
+Dim Argument::dim(const char* what) const {
+  return tag() == Tag::Symbol ? Dim::fromId(count()) : integer(what);
+}
 
 Dims Argument::dims(const char* what) const {
   Dims dims;
@@ -117,7 +123,8 @@ std::string Argument::text(const char* what) const {
 }
 
 DType Argument::dtype() const {
-  if (tag() != Tag::Text) fail(ErrorCode::UnsupportedDType, "a dtype is a name such as 'f32', got {}", describe());
+  if (tag() != Tag::Text)
+    fail(ErrorCode::UnsupportedDType, "a dtype is a name such as 'f32', got {}", describe());
   return parseDType(text(""));
 }
 

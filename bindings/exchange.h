@@ -45,7 +45,9 @@ class Argument {
   Scalar scalar(const char* what) const;
   double number(const char* what) const;
   int64_t integer(const char* what) const;
-  int64_t integer(const char* what, int64_t otherwise) const { return tag() == Tag::Absent ? otherwise : integer(what); }
+  int64_t integer(const char* what, int64_t otherwise) const {
+    return tag() == Tag::Absent ? otherwise : integer(what);
+  }
   ops::Integers integers(const char* what) const;
   Dim dim(const char* what) const;
   Dims dims(const char* what) const;
@@ -79,7 +81,8 @@ struct Arguments {
   Argument operator[](int index) const;
 };
 
-// Overwrites the arguments. JavaScript has reserved the room, so the exchange never moves in a call.
+// Overwrites the arguments. JavaScript has reserved the room, so the exchange never moves in a
+// call.
 class Results {
  public:
   Results& add(double number);

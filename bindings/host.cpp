@@ -36,8 +36,12 @@ namespace {
 
 class JavaScriptHost final : public StorageHost {
  public:
-  bool save(StorageId id, std::span<const std::byte> data) override { return hostSave(static_cast<double>(id), data.data(), data.size()); }
-  void restore(StorageId id, std::span<std::byte> data) override { hostRestore(static_cast<double>(id), data.data()); }
+  bool save(StorageId id, std::span<const std::byte> data) override {
+    return hostSave(static_cast<double>(id), data.data(), data.size());
+  }
+  void restore(StorageId id, std::span<std::byte> data) override {
+    hostRestore(static_cast<double>(id), data.data());
+  }
   void filled(StorageId id) override { hostFilled(static_cast<double>(id)); }
   void freed(StorageId id) override { hostFreed(static_cast<double>(id)); }
 };

@@ -1,5 +1,5 @@
-// The embind classes. Their functions take handles and the exchange, and return a negative number on
-// failure; `js/engine/native.ts` declares them and says what each leaves in the exchange.
+// The embind classes. Their functions take handles and the exchange, and return a negative number
+// on failure; `js/engine/native.ts` declares them and says what each leaves in the exchange.
 #include <emscripten/bind.h>
 
 #include "bindings/handles.h"
@@ -32,7 +32,9 @@ struct Guarded<Function> {
       message = error.what();
     } catch (const std::exception&) {
       errorCode = ErrorCode::OutOfMemory;
-      message = "the heap has no room for the graph or its plan; free graphs sooner with scope(), or reuse one with compile()";
+      message =
+          "the heap has no room for the graph or its plan; free graphs sooner with scope(), or "
+          "reuse one with compile()";
     }
     return -1;
   }
@@ -70,7 +72,8 @@ struct Engine {
   static double counters() {
     Results results;
     const Counters& now = lazuli::counters;
-    for (const int64_t count : {now.liveBytes, now.peakBytes, now.plansBuilt, now.cpuSteps}) results.add(static_cast<double>(count));
+    for (const int64_t count : {now.liveBytes, now.peakBytes, now.plansBuilt, now.cpuSteps})
+      results.add(static_cast<double>(count));
     return 0;
   }
 
@@ -93,15 +96,24 @@ struct Promises {
     const Value& value = valueHandles[handle];
     const Layout layout = layoutOf(value);
     Results results;
-    results.add(static_cast<double>(value.dtype())).add(layout.isContiguous() ? 1.0 : 0.0).add(layout.isTransposed() ? 1.0 : 0.0);
+    results.add(static_cast<double>(value.dtype()))
+        .add(layout.isContiguous() ? 1.0 : 0.0)
+        .add(layout.isTransposed() ? 1.0 : 0.0);
     results.add(value.size()).add(layout.offset);
-    for (int axis = 0; axis < layout.rank(); ++axis) results.add(layout.shape[axis]).add(layout.strides[axis]);
+    for (int axis = 0; axis < layout.rank(); ++axis)
+      results.add(layout.shape[axis]).add(layout.strides[axis]);
     return layout.rank();
   }
 
-  static double materialize() { return returnTensors(lazuli::materialize(kArguments[0].values("the roots"))); }
-  static double start() { return runHandles.add(std::make_unique<Run>(Run::of(kArguments[0].values("the roots")))); }
-  static double storageOf(int handle) { return static_cast<double>(valueHandles[handle]->storage->id()); }
+  static double materialize() {
+    return returnTensors(lazuli::materialize(kArguments[0].values("the roots")));
+  }
+  static double start() {
+    return runHandles.add(std::make_unique<Run>(Run::of(kArguments[0].values("the roots"))));
+  }
+  static double storageOf(int handle) {
+    return static_cast<double>(valueHandles[handle]->storage->id());
+  }
 
   static double explain() {
     message = lazuli::explain(kArguments[0].values("the roots"));
@@ -110,14 +122,17 @@ struct Promises {
 };
 
 struct Tensors {
-  static double allocate() { return returnTensors({allocateTensor(kArguments[1].dtype(), kArguments[0].shape())}); }
+  static double allocate() {
+    return returnTensors({allocateTensor(kArguments[1].dtype(), kArguments[0].shape())});
+  }
   static double packed() { return returnTensors({lazuli::packed(kArguments[0].value())}); }
 
   static double expose() {
     const int handle = valueHandles.add(contiguous(materialize(kArguments[0].value())));
     try {
       Node& tensor = *valueHandles[handle];
-      Results().add(static_cast<double>(reinterpret_cast<uintptr_t>(addressOf(tensor, Pin(baseOf(tensor)->storage)))));
+      Results().add(static_cast<double>(
+          reinterpret_cast<uintptr_t>(addressOf(tensor, Pin(baseOf(tensor)->storage)))));
     } catch (...) {
       valueHandles.release(handle);
       throw;
@@ -128,14 +143,18 @@ struct Tensors {
 
 struct Skeletons {
   static double create() {
-    auto skeleton = std::make_unique<Skeleton>(kArguments[0].values("the outputs"), kArguments[1].values("the slots"));
+    auto skeleton = std::make_unique<Skeleton>(kArguments[0].values("the outputs"),
+                                               kArguments[1].values("the slots"));
     message.clear();
-    for (const StorageId id : storagesBeneath(skeleton->outputs())) message += formatText(message.empty() ? "{}" : ",{}", id);
+    for (const StorageId id : storagesBeneath(skeleton->outputs()))
+      message += formatText(message.empty() ? "{}" : ",{}", id);
     return skeletonHandles.add(std::move(skeleton));
   }
 
   static void release(int handle) { skeletonHandles.release(handle); }
-  static Run begin(int handle) { return skeletonHandles[handle]->start(kArguments[0].values("the inputs")); }
+  static Run begin(int handle) {
+    return skeletonHandles[handle]->start(kArguments[0].values("the inputs"));
+  }
   static double run(int handle) { return returnTensors(begin(handle).finish()); }
   static double start(int handle) { return runHandles.add(std::make_unique<Run>(begin(handle))); }
 

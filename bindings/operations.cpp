@@ -23,14 +23,17 @@ double ddof(Argument ddof) { return ddof.tag() == Tag::Absent ? 0 : ddof.number(
 Range range(Argument item) {
   if (item.tag() == Tag::Null) return {};
   if (item.tag() == Tag::Text) return Range::parse(item.text(""));
-  if (!item.isList()) return Range::single(item.dim("a range that is not an array, a string or null"));
+  if (!item.isList())
+    return Range::single(item.dim("a range that is not an array, a string or null"));
   Range span;
   int count = 0;
   item.forEach("", [&](Argument bound) {
     if (++count == 3 && !bound.isMissing()) span.step = bound.integer("a range's step");
-    if (count < 3 && !bound.isMissing()) (count == 1 ? span.start : span.stop) = bound.dim("a range's bound");
+    if (count < 3 && !bound.isMissing())
+      (count == 1 ? span.start : span.stop) = bound.dim("a range's bound");
   });
-  if (count < 2 || count > 3) item.reject("a range", "[start, stop] or [start, stop, step], not another length");
+  if (count < 2 || count > 3)
+    item.reject("a range", "[start, stop] or [start, stop, step], not another length");
   return span;
 }
 
@@ -47,21 +50,26 @@ Dims padWidths(Argument widths) {
   int bare = 0;
   widths.forEach("", [&](Argument item) {
     const Dims pair = item.isList() ? item.dims("") : Dims{item.dim("a width")};
-    if (item.isList() && pair.size() != 2) item.reject("each axis's widths", "[before, after], not another length");
+    if (item.isList() && pair.size() != 2)
+      item.reject("each axis's widths", "[before, after], not another length");
     bare += item.isList() ? 0 : 1;
     result.append(pair);
   });
-  if (bare > 0 && (bare != 2 || result.size() != 2)) widths.reject("the widths", "one [before, after], or one for each axis");
+  if (bare > 0 && (bare != 2 || result.size() != 2))
+    widths.reject("the widths", "one [before, after], or one for each axis");
   return result;
 }
 
 // From argument `first` on.
 WindowSpec windowSpec(Arguments a, int first) {
-  return {a[first].integers("the spec's window dims"), a[first + 1].integers("the spec's dropped dims"),
+  return {a[first].integers("the spec's window dims"),
+          a[first + 1].integers("the spec's dropped dims"),
           a[first + 2].integers("the spec's index map"), a[first + 3].integer("indexVectorDim")};
 }
 
-Built withValues(const Value& x, const Value& indices, int64_t axis) { return {takeAlong(x, indices, axis), indices}; }
+Built withValues(const Value& x, const Value& indices, int64_t axis) {
+  return {takeAlong(x, indices, axis), indices};
+}
 
 struct Operation {
   std::string_view name;

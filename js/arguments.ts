@@ -23,7 +23,10 @@ export function describe(value: unknown): string {
 }
 
 export function invalid(operation: string, what: string, expected: string, got: unknown): OpError {
-  return new OpError('InvalidArgument', `${operation}: ${what} must be ${expected}, got ${describe(got)}`);
+  return new OpError(
+    'InvalidArgument',
+    `${operation}: ${what} must be ${expected}, got ${describe(got)}`,
+  );
 }
 
 const NO_OPTIONS = Object.freeze({});
@@ -38,7 +41,10 @@ export function checkOptions<T extends object>(
   if (!isPlainObject(options)) throw invalid(operation, 'the options', 'a plain object', options);
   for (const key of Object.keys(options)) {
     if ((known as readonly string[]).includes(key)) continue;
-    throw new OpError('InvalidArgument', `${operation}: unknown option ${describe(key)}; the options are ${known.join(', ')}`);
+    throw new OpError(
+      'InvalidArgument',
+      `${operation}: unknown option ${describe(key)}; the options are ${known.join(', ')}`,
+    );
   }
   return options;
 }
@@ -55,7 +61,10 @@ export interface ProgressOptions {
   onProgress?: (fraction: number) => void;
 }
 
-export function checkProgressOptions(operation: string, { signal, onProgress }: ProgressOptions): void {
+export function checkProgressOptions(
+  operation: string,
+  { signal, onProgress }: ProgressOptions,
+): void {
   if (onProgress !== undefined) checkFunction(operation, 'onProgress', onProgress);
   if (signal !== undefined && tagOf(signal) !== 'AbortSignal') {
     throw invalid(operation, 'signal', 'an AbortSignal', signal);
@@ -64,5 +73,6 @@ export function checkProgressOptions(operation: string, { signal, onProgress }: 
 }
 
 export function throwIfAborted(operation: string, signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new OpError('Aborted', `${operation}: aborted`, { cause: signal.reason });
+  if (signal?.aborted)
+    throw new OpError('Aborted', `${operation}: aborted`, { cause: signal.reason });
 }

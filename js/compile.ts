@@ -28,14 +28,20 @@ export type CompiledOutput<T> = T extends { readonly dtype: infer D extends DTyp
 /** Copies nested arrays and plain objects, with `replace` applied to everything else in them. */
 function mapLeaves(tree: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
   if (depth > MAX_DEPTH) {
-    throw new OpError('InvalidArgument', `compile: arguments and results may nest ${MAX_DEPTH} deep, and not in a cycle`);
+    throw new OpError(
+      'InvalidArgument',
+      `compile: arguments and results may nest ${MAX_DEPTH} deep, and not in a cycle`,
+    );
   }
   if (Array.isArray(tree)) return tree.map((item) => mapLeaves(item, replace, depth + 1));
   if (!isPlainObject(tree)) return replace(tree);
-  return Object.fromEntries(Object.entries(tree).map(([key, item]) => [key, mapLeaves(item, replace, depth + 1)]));
+  return Object.fromEntries(
+    Object.entries(tree).map(([key, item]) => [key, mapLeaves(item, replace, depth + 1)]),
+  );
 }
 
-const isPrimitive = (leaf: unknown): boolean => leaf === null || !['object', 'function', 'symbol'].includes(typeof leaf);
+const isPrimitive = (leaf: unknown): boolean =>
+  leaf === null || !['object', 'function', 'symbol'].includes(typeof leaf);
 
 function refuse(role: string, leaf: unknown): never {
   throw new OpError(
@@ -107,7 +113,13 @@ export function compile(fn: (...inputs: unknown[]) => unknown): (...inputs: unkn
       skeleton.dispose();
       traces.delete(oldest);
     }
-    const outputs = scope(() => traced.skeleton.run(leaves.map((leaf) => (typeof leaf === 'number' ? tensor(leaf) : (leaf as Runnable)))));
-    return mapLeaves(traced.results, (leaf) => (leaf instanceof Output ? outputs[leaf.index] : leaf));
+    const outputs = scope(() =>
+      traced.skeleton.run(
+        leaves.map((leaf) => (typeof leaf === 'number' ? tensor(leaf) : (leaf as Runnable))),
+      ),
+    );
+    return mapLeaves(traced.results, (leaf) =>
+      leaf instanceof Output ? outputs[leaf.index] : leaf,
+    );
   };
 }

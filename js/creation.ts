@@ -8,7 +8,14 @@ import type { HasSlot, Nested, PromoteAll } from './inference.js';
 import { scope } from './scope.js';
 import { fitShape, upload, uploadBytes, type NestedValues } from './upload.js';
 import type { Lazy, Operand, Scalar, Shape } from './values/base.js';
-import { PROMISES, SLOTS, Tensor, type SkeletonPromise, type SkeletonSlot, type Value } from './values/classes.js';
+import {
+  PROMISES,
+  SLOTS,
+  Tensor,
+  type SkeletonPromise,
+  type SkeletonSlot,
+  type Value,
+} from './values/classes.js';
 
 /** The options of a function that makes `f64` values unless told otherwise. */
 export interface DTypeOption<D extends DType> {
@@ -47,12 +54,17 @@ type DefaultDType<T> = [T] extends [Nested<never>]
 type Made<D extends DType, T> = Lazy<NoInfer<D>, HasSlot<T>>;
 
 const make = (operation: string, items: unknown[], options?: DTypeOption<DType>): never =>
-  build(PROMISES, operation, [...items, checkOptions(operation, options, ['dtype']).dtype]) as never;
+  build(PROMISES, operation, [
+    ...items,
+    checkOptions(operation, options, ['dtype']).dtype,
+  ]) as never;
 
 function stackSizes(nested: NestedValues, dtype: DType, shape: unknown): Value {
   return scope(() => {
     const elements: Value[] = [];
-    nested.forEach((element) => elements.push(build(PROMISES, 'full', [[], element, dtype], 'tensor')));
+    nested.forEach((element) =>
+      elements.push(build(PROMISES, 'full', [[], element, dtype], 'tensor')),
+    );
     return stack(elements).reshape(fitShape('tensor', shape ?? nested.shape, elements.length));
   });
 }
@@ -66,45 +78,79 @@ export function tensor<T extends Nested<Scalar | TypedArray>, D extends DType = 
   options?: TensorOptions<D>,
 ): Tensor<NoInfer<D>>;
 /** With a symbolic size among the values, the result is a promise, by default of `i64`. */
-export function tensor<D extends DType = 'i64'>(values: Nested<Scalar | Dim>, options?: TensorOptions<D>): SkeletonPromise<NoInfer<D>>;
+export function tensor<D extends DType = 'i64'>(
+  values: Nested<Scalar | Dim>,
+  options?: TensorOptions<D>,
+): SkeletonPromise<NoInfer<D>>;
 export function tensor(values: unknown, options?: TensorOptions<DType>): Value {
   const { shape, dtype } = checkOptions('tensor', options, ['shape', 'dtype']);
-  return upload<Value>(Tensor, 'tensor', values, { shape, dtype }, (nested) => stackSizes(nested, dtype ?? 'i64', shape));
+  return upload<Value>(Tensor, 'tensor', values, { shape, dtype }, (nested) =>
+    stackSizes(nested, dtype ?? 'i64', shape),
+  );
 }
 
 /** Copies raw little-endian bytes, in row-major order, into a new tensor. */
-export function fromBytes<D extends DType>(bytes: ArrayBufferView | ArrayBufferLike, dtype: D, shape: readonly number[]): Tensor<D> {
+export function fromBytes<D extends DType>(
+  bytes: ArrayBufferView | ArrayBufferLike,
+  dtype: D,
+  shape: readonly number[],
+): Tensor<D> {
   const source = bytesOf(bytes);
-  if (!source) throw invalid('fromBytes', 'the bytes', 'a typed array, a DataView or an ArrayBuffer', bytes);
+  if (!source)
+    throw invalid('fromBytes', 'the bytes', 'a typed array, a DataView or an ArrayBuffer', bytes);
   const count = source.length / checkedInfo('fromBytes', dtype).bytes;
   if (!Number.isInteger(count)) {
-    throw new OpError('InvalidArgument', `fromBytes: ${source.length} bytes are not a whole number of ${dtype} values`);
+    throw new OpError(
+      'InvalidArgument',
+      `fromBytes: ${source.length} bytes are not a whole number of ${dtype} values`,
+    );
   }
   return uploadBytes(Tensor<D>, 'fromBytes', source, dtype, fitShape('fromBytes', shape, count));
 }
 
-export const zeros = <T extends Shape, D extends DType = 'f64'>(shape: T, options?: DTypeOption<D>): Made<D, T> =>
-  make('zeros', [shape], options);
+export const zeros = <T extends Shape, D extends DType = 'f64'>(
+  shape: T,
+  options?: DTypeOption<D>,
+): Made<D, T> => make('zeros', [shape], options);
 
-export const ones = <T extends Shape, D extends DType = 'f64'>(shape: T, options?: DTypeOption<D>): Made<D, T> =>
-  make('ones', [shape], options);
+export const ones = <T extends Shape, D extends DType = 'f64'>(
+  shape: T,
+  options?: DTypeOption<D>,
+): Made<D, T> => make('ones', [shape], options);
 
 /** `value` everywhere. */
-export const full = <T extends Shape, V extends Operand, D extends DType = 'f64'>(shape: T, value: V, options?: DTypeOption<D>): Made<D, T | V> =>
-  make('full', [shape, value], options);
+export const full = <T extends Shape, V extends Operand, D extends DType = 'f64'>(
+  shape: T,
+  value: V,
+  options?: DTypeOption<D>,
+): Made<D, T | V> => make('full', [shape, value], options);
 
 /** The identity matrix. */
-export const eye = <T extends Size, D extends DType = 'f64'>(size: T, options?: DTypeOption<D>): Made<D, T> => make('eye', [size], options);
+export const eye = <T extends Size, D extends DType = 'f64'>(
+  size: T,
+  options?: DTypeOption<D>,
+): Made<D, T> => make('eye', [size], options);
 
 /** `count` evenly spaced values, from `start` to `stop` inclusive. */
-export const linspace = <T extends Size, D extends DType = 'f64'>(start: number, stop: number, count: T, options?: DTypeOption<D>): Made<D, T> =>
-  make('linspace', [start, stop, count], options);
+export const linspace = <T extends Size, D extends DType = 'f64'>(
+  start: number,
+  stop: number,
+  count: T,
+  options?: DTypeOption<D>,
+): Made<D, T> => make('linspace', [start, stop, count], options);
 
 type Bound = Size | bigint;
 
 /** The values from `start`, or 0, up to but not including `stop`, `step` apart. */
-export function arange<T extends Bound, D extends DType = 'f64'>(stop: T, options?: DTypeOption<D>): Made<D, T>;
-export function arange<A extends Bound, B extends Bound, D extends DType = 'f64'>(start: A, stop: B, options?: DTypeOption<D>): Made<D, A | B>;
+export function arange<T extends Bound, D extends DType = 'f64'>(
+  stop: T,
+  options?: DTypeOption<D>,
+): Made<D, T>;
+export function arange<A extends Bound, B extends Bound, D extends DType = 'f64'>(
+  start: A,
+  stop: B,
+  options?: DTypeOption<D>,
+): Made<D, A | B>;
 export function arange<A extends Bound, B extends Bound, D extends DType = 'f64'>(
   start: A,
   stop: B,
@@ -114,16 +160,23 @@ export function arange<A extends Bound, B extends Bound, D extends DType = 'f64'
 export function arange(...items: unknown[]): Value {
   const options = items.length > 3 || isPlainObject(items.at(-1)) ? items.pop() : undefined;
   const [first, second, step = 1] = items;
-  return make('arange', second === undefined ? [0, first, step] : [first, second, step], options as DTypeOption<DType>);
+  return make(
+    'arange',
+    second === undefined ? [0, first, step] : [first, second, step],
+    options as DTypeOption<DType>,
+  );
 }
 
 type Joined<T extends readonly Value[]> = Lazy<PromoteAll<T[number]['dtype']>, HasSlot<T>>;
 
 /** Joins values along an axis that they have. */
-export const concat = <T extends readonly Value[]>(values: T, axis?: number): Joined<T> => build(PROMISES, 'concat', [values, axis]) as never;
+export const concat = <T extends readonly Value[]>(values: T, axis?: number): Joined<T> =>
+  build(PROMISES, 'concat', [values, axis]) as never;
 
 /** Joins values of one shape along a new axis. */
-export const stack = <T extends readonly Value[]>(values: T, axis?: number): Joined<T> => build(PROMISES, 'stack', [values, axis]) as never;
+export const stack = <T extends readonly Value[]>(values: T, axis?: number): Joined<T> =>
+  build(PROMISES, 'stack', [values, axis]) as never;
 
 /** A placeholder for an input of a skeleton. */
-export const slot = <D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> => build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;
+export const slot = <D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> =>
+  build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;

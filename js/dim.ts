@@ -16,10 +16,16 @@ const interned: Dim[] = [];
 /** Reads the size at `at` in the exchange. */
 export function readSize(at: number): Size {
   const number = results()[at + 1];
-  return results()[at] === Number(Tag.Symbol) ? (interned[number] ??= new Dim(true, number)) : number;
+  return results()[at] === Number(Tag.Symbol)
+    ? (interned[number] ??= new Dim(true, number))
+    : number;
 }
 
-function compute(operation: SizeOperation | 'symbol' | 'substitute', items: unknown[], caller: string = operation): Size {
+function compute(
+  operation: SizeOperation | 'symbol' | 'substitute',
+  items: unknown[],
+  caller: string = operation,
+): Size {
   send(caller, items);
   checked(caller, engine(caller).native.Sizes[operation]());
   return readSize(0);
@@ -77,7 +83,12 @@ export class Dim extends SizeReference {
 /** The symbolic size with this name. The same name is the same size everywhere. */
 export function dim(name: string): Dim {
   if (typeof name !== 'string' || !NAME.test(name)) {
-    throw invalid('dim', 'the name', 'up to 50 letters, digits and underscores, not starting with a digit', name);
+    throw invalid(
+      'dim',
+      'the name',
+      'up to 50 letters, digits and underscores, not starting with a digit',
+      name,
+    );
   }
   return asDim(compute('symbol', [name], 'dim'));
 }

@@ -46,11 +46,19 @@ function computeInfo(name: DType): DTypeInfo {
   if (name === 'bool') return { name, bytes: 1, kind: 'bool', min: 0, max: 1, eps: 0 };
   const bytes = Number(name.slice(1)) / 8;
   const limits = FLOAT_LIMITS[name];
-  if (limits) return { name, bytes, kind: 'float', min: -limits[0], max: limits[0], eps: limits[1] };
+  if (limits)
+    return { name, bytes, kind: 'float', min: -limits[0], max: limits[0], eps: limits[1] };
   const signed = name.startsWith('i');
   const bound = 1n << BigInt(8 * bytes - (signed ? 1 : 0));
   const exact = bytes < 8 ? Number : BigInt;
-  return { name, bytes, kind: signed ? 'int' : 'uint', min: exact(signed ? -bound : 0n), max: exact(bound - 1n), eps: 0 };
+  return {
+    name,
+    bytes,
+    kind: signed ? 'int' : 'uint',
+    min: exact(signed ? -bound : 0n),
+    max: exact(bound - 1n),
+    eps: 0,
+  };
 }
 
 const INFO = new Map(DTYPES.map((name) => [name, Object.freeze(computeInfo(name))]));
@@ -58,7 +66,10 @@ const INFO = new Map(DTYPES.map((name) => [name, Object.freeze(computeInfo(name)
 export function checkedInfo(operation: string, dtype: DType): DTypeInfo {
   const info = INFO.get(dtype);
   if (info) return info;
-  throw new OpError('UnsupportedDType', `${operation}: unknown dtype ${describe(dtype)}; the dtypes are ${DTYPES.join(' ')}`);
+  throw new OpError(
+    'UnsupportedDType',
+    `${operation}: unknown dtype ${describe(dtype)}; the dtypes are ${DTYPES.join(' ')}`,
+  );
 }
 
 /** A dtype's name, width, kind, range and precision. */
@@ -81,7 +92,9 @@ export type TypedArray =
   | Float64Array;
 
 const DTYPE_BY_TAG = new Map<string, DType>([
-  ...DTYPES.filter((name) => !['bool', 'f16', 'u128'].includes(name)).map((name) => [STORAGE[name].name, name] as const),
+  ...DTYPES.filter((name) => !['bool', 'f16', 'u128'].includes(name)).map(
+    (name) => [STORAGE[name].name, name] as const,
+  ),
   ['Uint8ClampedArray', 'u8'],
   ['Float16Array', 'f16'],
 ]);
@@ -96,5 +109,7 @@ export function bytesOf(value: unknown): Uint8Array | undefined {
   if (!isView && !['ArrayBuffer', 'SharedArrayBuffer'].includes(tagOf(value))) return undefined;
   // A detached buffer reads as empty, but refuses new views.
   if ((value as ArrayBuffer).byteLength === 0) return new Uint8Array(0);
-  return isView ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value as ArrayBuffer);
+  return isView
+    ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+    : new Uint8Array(value as ArrayBuffer);
 }

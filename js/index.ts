@@ -11,7 +11,19 @@ export {
 } from './values/classes.js';
 export type { ProgressOptions } from './arguments.js';
 export { compile } from './compile.js';
-export { arange, concat, eye, fromBytes, full, linspace, ones, slot, stack, tensor, zeros } from './creation.js';
+export {
+  arange,
+  concat,
+  eye,
+  fromBytes,
+  full,
+  linspace,
+  ones,
+  slot,
+  stack,
+  tensor,
+  zeros,
+} from './creation.js';
 export { Dim, dim, type Size } from './dim.js';
 export { dtypeInfo, type DType, type DTypeInfo } from './dtype.js';
 export type { Device, RunOptions } from './engine/async-run.js';

@@ -21,7 +21,21 @@ interface HeldBy {
   u128: 'u128';
 }
 
-type Ascending = ['bool', 'u8', 'i8', 'u16', 'i16', 'u32', 'i32', 'u64', 'i64', 'f16', 'f32', 'f64', 'u128'];
+type Ascending = [
+  'bool',
+  'u8',
+  'i8',
+  'u16',
+  'i16',
+  'u32',
+  'i32',
+  'u64',
+  'i64',
+  'f16',
+  'f32',
+  'f64',
+  'u128',
+];
 
 type Narrowest<Allowed, Rest = Ascending> = Rest extends [infer Head extends DType, ...infer Tail]
   ? Head extends Allowed
@@ -70,11 +84,19 @@ export type Common<A, B> = A extends { readonly dtype: infer D extends DType }
 
 export type FloatOf<D extends DType> = D extends Floats ? D : 'f64';
 export type NumberOf<D extends DType> = D extends 'bool' ? 'i8' : D;
-export type ProductOf<D extends DType> = D extends Floats | 'u128' ? D : D extends `u${string}` ? 'u64' : 'i64';
+export type ProductOf<D extends DType> = D extends Floats | 'u128'
+  ? D
+  : D extends `u${string}`
+    ? 'u64'
+    : 'i64';
 export type SumOf<D extends DType> = D extends 'bool' ? 'i32' : ProductOf<D>;
 
 /** What one element reads as. */
-export type ElementOf<D extends DType> = D extends 'bool' ? boolean : D extends 'i64' | 'u64' | 'u128' ? bigint : number;
+export type ElementOf<D extends DType> = D extends 'bool'
+  ? boolean
+  : D extends 'i64' | 'u64' | 'u128'
+    ? bigint
+    : number;
 
 /** What `data()` gives. */
 export interface DataOf {

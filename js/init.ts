@@ -1,7 +1,13 @@
 // Start-up, and what the running engine reports.
 import { checkFunction, checkOptions, invalid } from './arguments.js';
 import { checked, reserve, results } from './engine/exchange.js';
-import { INITIAL_BYTES, LARGEST_BYTES, loadBuild, PAGE_BYTES, supportsRelaxedSimd } from './engine/load.js';
+import {
+  INITIAL_BYTES,
+  LARGEST_BYTES,
+  loadBuild,
+  PAGE_BYTES,
+  supportsRelaxedSimd,
+} from './engine/load.js';
 import { engine, setInstance } from './engine/native.js';
 import { coreCount, isNode } from './engine/platform.js';
 import { messageOf, OpError } from './errors.js';
@@ -57,9 +63,12 @@ function whyOneThread(requested: number | undefined, wanted: number): string | n
 async function start(options: InitOptions): Promise<void> {
   const wanted = options.threads ?? Math.min(await coreCount(), DEFAULT_MAX_THREADS);
   const relaxedSimd = supportsRelaxedSimd();
-  const maxMemory = Math.floor(Math.min(options.maxMemory ?? Infinity, LARGEST_BYTES) / PAGE_BYTES) * PAGE_BYTES;
+  const maxMemory =
+    Math.floor(Math.min(options.maxMemory ?? Infinity, LARGEST_BYTES) / PAGE_BYTES) * PAGE_BYTES;
   const load = async (threads: number, threadsReason: string | null): Promise<void> => {
-    setInstance(await loadBuild({ threads, relaxedSimd, maxMemory, locateFile: options.locateFile }));
+    setInstance(
+      await loadBuild({ threads, relaxedSimd, maxMemory, locateFile: options.locateFile }),
+    );
     build = { threads, threadsReason, relaxedSimd };
   };
   let reason = whyOneThread(options.threads, wanted);
@@ -76,8 +85,15 @@ async function start(options: InitOptions): Promise<void> {
 
 /** Loads the best build of the engine for this runtime. Later calls share the first one's result. */
 export async function init(options?: InitOptions): Promise<void> {
-  const { threads, maxMemory, locateFile } = checkOptions('init', options, ['threads', 'maxMemory', 'locateFile']);
-  if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS)) {
+  const { threads, maxMemory, locateFile } = checkOptions('init', options, [
+    'threads',
+    'maxMemory',
+    'locateFile',
+  ]);
+  if (
+    threads !== undefined &&
+    !(Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS)
+  ) {
     throw invalid('init', 'threads', `an integer from 1 to ${MAX_THREADS}`, threads);
   }
   if (maxMemory !== undefined && !(typeof maxMemory === 'number' && maxMemory >= INITIAL_BYTES)) {
@@ -86,7 +102,9 @@ export async function init(options?: InitOptions): Promise<void> {
   if (locateFile !== undefined) checkFunction('init', 'locateFile', locateFile);
   starting ??= start({ threads, maxMemory, locateFile }).catch((cause: unknown) => {
     starting = undefined;
-    throw cause instanceof OpError ? cause : new OpError('LoadFailed', `init: ${messageOf(cause)}`, { cause });
+    throw cause instanceof OpError
+      ? cause
+      : new OpError('LoadFailed', `init: ${messageOf(cause)}`, { cause });
   });
   return starting;
 }

@@ -1,7 +1,12 @@
 // Running several roots in one plan.
 import { invalid } from './arguments.js';
 import type { RunOptions } from './engine/async-run.js';
-import { materializeAll, materializeAllAsync, type Runnable, type Tensor } from './values/classes.js';
+import {
+  materializeAll,
+  materializeAllAsync,
+  type Runnable,
+  type Tensor,
+} from './values/classes.js';
 
 type Tensors<T extends readonly Runnable[]> = { -readonly [K in keyof T]: Tensor<T[K]['dtype']> };
 
@@ -16,7 +21,10 @@ export function materialize<const T extends readonly Runnable[]>(roots: T): Tens
 }
 
 /** Like `materialize`, but lets the event loop turn during long work. */
-export async function materializeAsync<const T extends readonly Runnable[]>(roots: T, options?: RunOptions): Promise<Tensors<T>> {
+export async function materializeAsync<const T extends readonly Runnable[]>(
+  roots: T,
+  options?: RunOptions,
+): Promise<Tensors<T>> {
   checkRoots('materializeAsync', roots);
   return (await materializeAllAsync(roots, options)) as Tensors<T>;
 }

@@ -13,7 +13,8 @@ function handlesIn(result: unknown): Set<Handle> {
   };
   for (const item of reached) {
     if (item instanceof Owned) handles.add(item.handle);
-    else if (Array.isArray(item) || isMap(item) || tagOf(item) === 'Set') reach(item as Iterable<unknown>);
+    else if (Array.isArray(item) || isMap(item) || tagOf(item) === 'Set')
+      reach(item as Iterable<unknown>);
     else if (isPlainObject(item)) reach(Object.values(item));
   }
   return handles;
@@ -33,7 +34,10 @@ export function scope<T>(fn: () => T): T {
     if (tagOf(result) === 'Promise') {
       // It is about to fail on disposed values, and the error below says why.
       (result as Promise<unknown>).catch(() => undefined);
-      throw new OpError('InvalidArgument', 'scope: the function must be synchronous, but returned a Promise');
+      throw new OpError(
+        'InvalidArgument',
+        'scope: the function must be synchronous, but returned a Promise',
+      );
     }
     kept = handlesIn(result);
     return result;

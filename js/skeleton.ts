@@ -10,14 +10,25 @@ import { checked, results, withData } from './engine/exchange.js';
 import { Handle } from './engine/handles.js';
 import { Owned } from './engine/references.js';
 import type { HasSlot } from './inference.js';
-import { BakedPromise, SkeletonPromise, Tensor, type Runnable, type SkeletonSlot, type Value } from './values/classes.js';
+import {
+  BakedPromise,
+  SkeletonPromise,
+  Tensor,
+  type Runnable,
+  type SkeletonSlot,
+  type Value,
+} from './values/classes.js';
 
 /** The dtype of a skeleton's one output, or those of its several. */
 export type Outputs = DType | readonly DType[];
 
-type TensorsOf<O extends Outputs> = O extends DType ? Tensor<O> : { -readonly [K in keyof O]: Tensor<O[K] & DType> };
+type TensorsOf<O extends Outputs> = O extends DType
+  ? Tensor<O>
+  : { -readonly [K in keyof O]: Tensor<O[K] & DType> };
 type Composed<D extends DType, S> = S extends true ? SkeletonPromise<D> : BakedPromise<D>;
-type ComposedOf<O extends Outputs, S> = O extends DType ? Composed<O, S> : { -readonly [K in keyof O]: Composed<O[K] & DType, S> };
+type ComposedOf<O extends Outputs, S> = O extends DType
+  ? Composed<O, S>
+  : { -readonly [K in keyof O]: Composed<O[K] & DType, S> };
 
 /** A plan made once. Its results are an array if it was made from an array of outputs. */
 export class Skeleton<O extends Outputs = Outputs> extends Owned {
@@ -39,7 +50,14 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
   run(inputs: readonly Runnable[]): TensorsOf<O> {
     const id = this.handle.idFor('run');
     expectTensors('run', this.#outputCount);
-    return this.#shaped(withData('run', [inputs], (native) => takeTensors(Tensor, 'run', native.Skeletons.run(id)), this.sources));
+    return this.#shaped(
+      withData(
+        'run',
+        [inputs],
+        (native) => takeTensors(Tensor, 'run', native.Skeletons.run(id)),
+        this.sources,
+      ),
+    );
   }
 
   /** Like `run`, but lets the event loop turn during long work. */
@@ -48,7 +66,17 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
     const id = this.handle.idFor(operation);
     const { sources } = this;
     return this.#shaped(
-      await runInSlices(Tensor, { operation, inputs, outputCount: this.#outputCount, start: (native) => native.Skeletons.start(id), sources }, options),
+      await runInSlices(
+        Tensor,
+        {
+          operation,
+          inputs,
+          outputCount: this.#outputCount,
+          start: (native) => native.Skeletons.start(id),
+          sources,
+        },
+        options,
+      ),
     );
   }
 
@@ -62,7 +90,9 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
         [operands],
         (native, beneath) => {
           const count = checked('compose', native.Skeletons.compose(id));
-          return Array.from(results().subarray(0, count), (promise) => wrapPromise<Value>([BakedPromise, SkeletonPromise], promise, beneath));
+          return Array.from(results().subarray(0, count), (promise) =>
+            wrapPromise<Value>([BakedPromise, SkeletonPromise], promise, beneath),
+          );
         },
         this.sources,
       ),
@@ -75,7 +105,12 @@ export function createSkeleton<O extends Outputs>(outputs: unknown, slots: unkno
   return withData('intoSkeleton', [list, slots], ({ Skeletons, Engine }) => {
     const handle = new Handle('Skeletons', checked('intoSkeleton', Skeletons.create()));
     const storages = Engine.lastMessage().match(/\d+/g) ?? [];
-    return new Skeleton<O>(handle, storages.map((id) => cellFor(Number(id))), list.length, list === outputs);
+    return new Skeleton<O>(
+      handle,
+      storages.map((id) => cellFor(Number(id))),
+      list.length,
+      list === outputs,
+    );
   });
 }
 

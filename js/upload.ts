@@ -2,7 +2,14 @@
 import { describe, invalid } from './arguments.js';
 import { Dim } from './dim.js';
 import { bytesOf, checkedInfo, dtypeInfo, dtypeOfArray, storageOf, type DType } from './dtype.js';
-import { accessBytes, allocate, build, expectTensors, takeTensors, type Wrapper } from './engine/calls.js';
+import {
+  accessBytes,
+  allocate,
+  build,
+  expectTensors,
+  takeTensors,
+  type Wrapper,
+} from './engine/calls.js';
 import { withData } from './engine/exchange.js';
 import { NodeReference } from './engine/references.js';
 import { allocating, OpError } from './errors.js';
@@ -19,16 +26,23 @@ export interface UploadOptions {
   numbersAs?: DType;
 }
 
-const isRow = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || dtypeOfArray(value) !== undefined;
+const isRow = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || dtypeOfArray(value) !== undefined;
 
 function shapeOf(operation: string, values: unknown): number[] {
   const shape = [];
   for (let row = values; isRow(row); row = row[0]) {
     if (shape.push(row.length) <= MAX_RANK) continue;
-    throw new OpError('LimitExceeded', `${operation}: the arrays nest deeper than the greatest rank, ${MAX_RANK}`);
+    throw new OpError(
+      'LimitExceeded',
+      `${operation}: the arrays nest deeper than the greatest rank, ${MAX_RANK}`,
+    );
   }
   if (shape.reduce((count, size) => count * Math.max(size, 1), 1) <= MAX_ELEMENTS) return shape;
-  throw new OpError('LimitExceeded', `${operation}: shape [${shape.join(', ')}] has 2^31 or more elements`);
+  throw new OpError(
+    'LimitExceeded',
+    `${operation}: shape [${shape.join(', ')}] has 2^31 or more elements`,
+  );
 }
 
 /** Nested arrays, checked to be rectangular as they are visited. */
@@ -46,14 +60,19 @@ export class NestedValues {
   /** An error that names the position being visited. */
   fault(problem: string): OpError {
     const position = this.path.map((index) => `[${index}]`).join('');
-    return new OpError('InvalidArgument', `${this.operation}: ${position ? `the entry at ${position}` : 'the value'} ${problem}`);
+    return new OpError(
+      'InvalidArgument',
+      `${this.operation}: ${position ? `the entry at ${position}` : 'the value'} ${problem}`,
+    );
   }
 
   forEach(visit: (element: unknown, row: unknown) => void): void {
     const { shape, path } = this;
     const walk = (row: unknown, axis: number): void => {
       if (!isRow(row) || row.length !== shape[axis]) {
-        throw this.fault(`must be an array of ${shape[axis]} like those before it, got ${isRow(row) ? `one of ${row.length}` : describe(row)}`);
+        throw this.fault(
+          `must be an array of ${shape[axis]} like those before it, got ${isRow(row) ? `one of ${row.length}` : describe(row)}`,
+        );
       }
       for (let i = 0; i < row.length; i++) {
         path[axis] = i;
@@ -79,7 +98,9 @@ export class NestedValues {
       if (type !== 'number' && type !== 'bigint' && type !== 'boolean') {
         throw this.fault(`must be a number, a bigint or a boolean, got ${describe(element)}`);
       }
-      kinds.add(dtypeOfArray(row) ?? (type === 'number' ? numbersAs : type === 'bigint' ? 'i64' : 'bool'));
+      kinds.add(
+        dtypeOfArray(row) ?? (type === 'number' ? numbersAs : type === 'bigint' ? 'i64' : 'bool'),
+      );
       lastRow = row;
       lastType = type;
     });
@@ -95,11 +116,17 @@ export class NestedValues {
     const target = new (storageOf(dtype))(buffer) as unknown as (number | bigint)[];
     let next = 0;
     this.forEach((element) => {
-      const value = typeof element === 'boolean' ? Number(element) : (element as Exclude<Scalar, boolean>);
+      const value =
+        typeof element === 'boolean' ? Number(element) : (element as Exclude<Scalar, boolean>);
       if (kind === 'float') return void (target[next++] = Number(value));
       if (kind === 'bool') return void (target[next++] = Number(value) === 0 ? 0 : 1);
-      if (!(value >= min && value <= max) || (typeof value === 'number' && !Number.isInteger(value))) {
-        throw this.fault(`is ${describe(value)}, which ${dtype} cannot hold; use another dtype, and cast() to round or wrap`);
+      if (
+        !(value >= min && value <= max) ||
+        (typeof value === 'number' && !Number.isInteger(value))
+      ) {
+        throw this.fault(
+          `is ${describe(value)}, which ${dtype} cannot hold; use another dtype, and cast() to round or wrap`,
+        );
       }
       target[next++] = bytes < 8 ? Number(value) : BigInt(value);
       if (bytes === 16) target[next++] = BigInt(value) >> 64n;
@@ -111,17 +138,27 @@ export class NestedValues {
 /** Fills in a -1, and checks that the shape has `count` elements. */
 export function fitShape(operation: string, shape: unknown, count: number): number[] {
   const isSize = (size: unknown): boolean => Number.isInteger(size) && (size as number) >= -1;
-  if (!Array.isArray(shape) || !Array.from(shape).every(isSize)) throw invalid(operation, 'the shape', 'an array of sizes', shape);
+  if (!Array.isArray(shape) || !Array.from(shape).every(isSize))
+    throw invalid(operation, 'the shape', 'an array of sizes', shape);
   const sizes = shape as number[];
   const known = sizes.reduce((product, size) => product * Math.abs(size), 1);
   const unknowns = sizes.filter((size) => size === -1).length;
   if (unknowns === 0 ? known === count : unknowns === 1 && count % known === 0) {
     return sizes.map((size) => (size === -1 ? count / known : size));
   }
-  throw new OpError('InvalidViewShape', `${operation}: cannot fit ${count} elements to shape [${sizes.join(', ')}]`);
+  throw new OpError(
+    'InvalidViewShape',
+    `${operation}: cannot fit ${count} elements to shape [${sizes.join(', ')}]`,
+  );
 }
 
-export function uploadBytes<T extends NodeReference>(wrapper: Wrapper<T>, operation: string, bytes: Uint8Array, dtype: DType, shape: number[]): T {
+export function uploadBytes<T extends NodeReference>(
+  wrapper: Wrapper<T>,
+  operation: string,
+  bytes: Uint8Array,
+  dtype: DType,
+  shape: number[],
+): T {
   const tensor = allocate(wrapper, operation, shape, dtype);
   accessBytes(operation, tensor, bytes.length, (target) => {
     target.set(bytes);
@@ -135,13 +172,22 @@ export function normalizeBools(bytes: Uint8Array): void {
   for (let i = 0; i < bytes.length; i++) if (bytes[i] > 1) bytes[i] = 1;
 }
 
-function uploadAs<T extends NodeReference>(wrapper: Wrapper<T>, operation: string, bytes: Uint8Array, from: DType, to: DType, shape: number[]): T {
+function uploadAs<T extends NodeReference>(
+  wrapper: Wrapper<T>,
+  operation: string,
+  bytes: Uint8Array,
+  from: DType,
+  to: DType,
+  shape: number[],
+): T {
   if (from === to) return uploadBytes(wrapper, operation, bytes, to, shape);
   return scope(() => {
     const source = uploadBytes(NodeReference, operation, bytes, from, shape);
     const converted = build([NodeReference, NodeReference], 'cast', [source, to], operation);
     expectTensors(operation, 1);
-    return withData(operation, [[converted]], (native) => takeTensors(wrapper, operation, native.Promises.materialize()))[0];
+    return withData(operation, [[converted]], (native) =>
+      takeTensors(wrapper, operation, native.Promises.materialize()),
+    )[0];
   });
 }
 
@@ -155,20 +201,43 @@ export function upload<T extends NodeReference>(
 ): T {
   if (dtype !== undefined) checkedInfo(operation, dtype);
   const shapeFor = (own: number[]): number[] =>
-    shape === undefined ? own : fitShape(operation, shape, own.reduce((count, size) => count * size, 1));
+    shape === undefined
+      ? own
+      : fitShape(
+          operation,
+          shape,
+          own.reduce((count, size) => count * size, 1),
+        );
   const arrayDType = dtypeOfArray(values);
   if (arrayDType) {
     const own = [(values as ArrayLike<unknown>).length];
-    return uploadAs(wrapper, operation, bytesOf(values) as Uint8Array, arrayDType, dtype ?? arrayDType, shapeFor(own));
+    return uploadAs(
+      wrapper,
+      operation,
+      bytesOf(values) as Uint8Array,
+      arrayDType,
+      dtype ?? arrayDType,
+      shapeFor(own),
+    );
   }
   const nested = new NestedValues(operation, values);
   const survey = nested.survey(numbersAs);
   if (survey.hasSizes) {
     if (whenSymbolic) return whenSymbolic(nested);
-    throw new OpError('InvalidArgument', `${operation}: an array with a symbolic size must go through tensor() first`);
+    throw new OpError(
+      'InvalidArgument',
+      `${operation}: an array with a symbolic size must go through tensor() first`,
+    );
   }
   const wanted = dtype ?? survey.dtype;
   // The engine rounds to f16, which not every runtime can.
   const encoded = wanted === 'f16' ? 'f64' : wanted;
-  return uploadAs(wrapper, operation, nested.encode(encoded), encoded, wanted, shapeFor(nested.shape));
+  return uploadAs(
+    wrapper,
+    operation,
+    nested.encode(encoded),
+    encoded,
+    wanted,
+    shapeFor(nested.shape),
+  );
 }

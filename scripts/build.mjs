@@ -25,7 +25,8 @@ if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
   announce('Compiling TypeScript');
   // So that a module whose source is gone does not end up in the package.
   const old = existsSync(join(root, 'dist')) ? readdirSync(join(root, 'dist')) : [];
-  for (const name of old.filter((entry) => entry !== 'wasm')) rmSync(join(root, 'dist', name), { recursive: true });
+  for (const name of old.filter((entry) => entry !== 'wasm'))
+    rmSync(join(root, 'dist', name), { recursive: true });
   runPackage('tsc', []);
 }
 
@@ -34,7 +35,10 @@ for (const file of engines.flatMap((engine) => [`${engine}.mjs`, `${engine}.wasm
   if (isStale(to, [from])) cpSync(join(root, from), join(root, to));
 }
 
-if (engines === ENGINES && isStale('dist/browser/lazuli.js', ['dist/index.js', 'dist/wasm', 'webpack.config.js'])) {
+if (
+  engines === ENGINES &&
+  isStale('dist/browser/lazuli.js', ['dist/index.js', 'dist/wasm', 'webpack.config.js'])
+) {
   announce('Bundling for browsers');
   runPackage('webpack', []);
 }

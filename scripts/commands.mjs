@@ -17,7 +17,11 @@ export function stop(message) {
 
 /** Shows the command's output, and ends this script if it fails. */
 export function run(command, args, options = {}) {
-  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2], ...options });
+  const { status, error } = spawnSync(command, args, {
+    cwd: root,
+    stdio: ['ignore', 2, 2],
+    ...options,
+  });
   if (status !== 0) stop(`${command} failed${error ? `: ${error.message}` : ''}`);
 }
 

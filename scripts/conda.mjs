@@ -15,7 +15,17 @@ export function condaEnvironment(...packages) {
   if (!installer) return undefined;
   announce(`Installing ${packages.join(', ')} into ${prefix}`);
   rmSync(prefix, { recursive: true, force: true });
-  run(installer, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages]);
+  run(installer, [
+    'create',
+    '-y',
+    '-q',
+    '-p',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    ...packages,
+  ]);
   writeFileSync(marker, '');
   return prefix;
 }

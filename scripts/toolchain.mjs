@@ -20,7 +20,9 @@ export function emscriptenEnvironment() {
   if (hasSuitableEmscripten()) return process.env;
   const emscripten =
     condaEnvironment(`emscripten=${EMSCRIPTEN}`, 'cmake', 'ninja') ??
-    stop(`To build Lazuli, install micromamba (or mamba or conda), or Emscripten ${EMSCRIPTEN}+ and CMake.`);
+    stop(
+      `To build Lazuli, install micromamba (or mamba or conda), or Emscripten ${EMSCRIPTEN}+ and CMake.`,
+    );
   // That package brings Binaryen 117, which lacks options that it passes at -O3.
   return withPrograms(emscripten, { EM_BINARYEN_ROOT: condaEnvironment('binaryen=121') });
 }
@@ -37,5 +39,7 @@ export function buildWithCmake(folder, env, { launcher = [], options = [], targe
     writeFileSync(stamp, toolchain);
   }
   const chosen = targets.flatMap((target) => ['--target', target]);
-  run('cmake', ['--build', folder, '--parallel', String(availableParallelism()), ...chosen], { env });
+  run('cmake', ['--build', folder, '--parallel', String(availableParallelism()), ...chosen], {
+    env,
+  });
 }

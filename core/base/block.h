@@ -10,7 +10,8 @@ namespace lazuli {
 class Block {
  public:
   static constexpr int kAlignment = 64;
-  // SIMD loops read whole vectors, and so up to this far past a block's end. They never write there.
+  // SIMD loops read whole vectors, and so up to this far past a block's end. They never write
+  // there.
   static constexpr int kSlack = 64;
 
   Block() = default;

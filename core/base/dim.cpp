@@ -22,7 +22,7 @@ struct Atom {
   int64_t divisor = 0;
 };
 
-using Factors = std::vector<int>;                // atom numbers, sorted
+using Factors = std::vector<int>;               // atom numbers, sorted
 using Polynomial = std::map<Factors, int64_t>;  // coefficients, none of them zero
 
 struct Expression {
@@ -100,8 +100,8 @@ Dim intern(const Polynomial& terms) {
   const int parts = countParts(terms);
   if (parts > kMaxParts || tables.expressions.size() >= kMaxExpressions) {
     fail(ErrorCode::LimitExceeded,
-         "a symbolic size may have {} factors, and a program {} distinct symbolic sizes",
-         kMaxParts, kMaxExpressions);
+         "a symbolic size may have {} factors, and a program {} distinct symbolic sizes", kMaxParts,
+         kMaxExpressions);
   }
   const int id = static_cast<int>(tables.expressions.size());
   Expression& expression = tables.expressions.emplace_back(Expression{nullptr, parts});
@@ -135,9 +135,9 @@ std::string spell(const Factors& factors, int64_t magnitude) {
     const Atom& atom = interned().atoms[number];
     if (!text.empty()) text += "*";
     const bool isSum = termsOf(atom.dividend).size() > 1;
-    text += atom.divisor == 0
-                ? atom.name
-                : formatText(isSum ? "floor(({})/{})" : "floor({}/{})", atom.dividend, atom.divisor);
+    text += atom.divisor == 0 ? atom.name
+                              : formatText(isSum ? "floor(({})/{})" : "floor({}/{})", atom.dividend,
+                                           atom.divisor);
   }
   return text;
 }
@@ -231,7 +231,8 @@ Dims Dim::symbols() const {
   for (const auto& [factors, coefficient] : termsOf(*this)) {
     for (const int number : factors) {
       const Atom& atom = interned().atoms[number];
-      const Dims within = atom.divisor == 0 ? Dims{productOf({number}, 1)} : atom.dividend.symbols();
+      const Dims within =
+          atom.divisor == 0 ? Dims{productOf({number}, 1)} : atom.dividend.symbols();
       for (const Dim symbol : within) {
         if (!found.contains(symbol)) found.push_back(symbol);
       }

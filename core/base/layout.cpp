@@ -27,7 +27,8 @@ void checkShape(const Shape& shape) {
     }
     count *= static_cast<double>(std::max<int64_t>(axis.value(), 1));
   }
-  if (count >= 0x1p53) fail(ErrorCode::LimitExceeded, "shape {} spans 2^53 or more elements", shape);
+  if (count >= 0x1p53)
+    fail(ErrorCode::LimitExceeded, "shape {} spans 2^53 or more elements", shape);
 }
 
 void checkStorable(const Shape& shape) {

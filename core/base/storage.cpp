@@ -73,8 +73,9 @@ int64_t Storage::heapLimit() { return residency.heapLimit; }
 void Storage::makeRoom(int64_t bytes) {
   const int64_t demand = counters.liveBytes - residency.idleBytes + bytes;
   residency.largestDemand = std::max(residency.largestDemand, demand);
-  const int64_t budget = std::min(kIdleAllowance + residency.largestDemand + residency.returnedBytes,
-                                  residency.heapLimit / 4 * 3);
+  const int64_t budget =
+      std::min(kIdleAllowance + residency.largestDemand + residency.returnedBytes,
+               residency.heapLimit / 4 * 3);
   while (counters.liveBytes + bytes > budget && evictOldest()) {
   }
 }

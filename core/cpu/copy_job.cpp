@@ -10,7 +10,8 @@ namespace {
 void simplify(Layout& from, Layout& to) {
   for (int axis = to.rank() - 1; axis >= 0; --axis) {
     const auto continues = [&](const Layout& layout) {
-      return axis + 1 < to.rank() && layout.strides[axis] == layout.strides[axis + 1] * layout.shape[axis + 1];
+      return axis + 1 < to.rank() &&
+             layout.strides[axis] == layout.strides[axis + 1] * layout.shape[axis + 1];
     };
     const bool merges = continues(from) && continues(to);
     if (!merges && to.shape[axis] != 1) continue;
@@ -47,7 +48,8 @@ class CopyJob final : public Job {
     toStrides_ = strides(to);
     const int64_t rows = to.shape[rowAxis].value();
     const int64_t columns = to.shape[columnAxis].value();
-    columns_ = {columns, std::min(columns, kUnitElements / (transposes ? std::min<int64_t>(rows, 256) : 1))};
+    columns_ = {columns,
+                std::min(columns, kUnitElements / (transposes ? std::min<int64_t>(rows, 256) : 1))};
     rows_ = {rows, kUnitElements / columns_.size};
     cost = static_cast<double>(countOf(to.shape));
     for (Layout* layout : {&from, &to}) layout->shape[rowAxis] = layout->shape[columnAxis] = 1;
@@ -60,17 +62,21 @@ class CopyJob final : public Job {
     return planes_.count() * rows_.count() * columns_.count();
   }
 
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* /*scratch*/) const override {
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
+           std::byte* /*scratch*/) const override {
     const int64_t column = unit % columns_.count();
     const int64_t row = unit / columns_.count() % rows_.count();
     const int64_t planes = unit / columns_.count() / rows_.count();
     for (int64_t plane = planes_.first(planes); plane < planes_.last(planes); ++plane) {
-      const auto corner = [&](BufferId buffer, const kernels::Walk& walk, kernels::TileStrides strides) {
-        const int64_t offset = walk.locate(plane).offset + rows_.first(row) * strides.row + columns_.first(column) * strides.column;
+      const auto corner = [&](BufferId buffer, const kernels::Walk& walk,
+                              kernels::TileStrides strides) {
+        const int64_t offset = walk.locate(plane).offset + rows_.first(row) * strides.row +
+                               columns_.first(column) * strides.column;
         return offsetBy(memory.buffers[buffer], offset * width_);
       };
-      kernels::copyTile(corner(target_, toPlanes_, toStrides_), toStrides_, corner(source_, fromPlanes_, fromStrides_),
-                        fromStrides_, rows_.length(row), columns_.length(column), width_);
+      kernels::copyTile(corner(target_, toPlanes_, toStrides_), toStrides_,
+                        corner(source_, fromPlanes_, fromStrides_), fromStrides_, rows_.length(row),
+                        columns_.length(column), width_);
     }
   }
 

@@ -31,13 +31,15 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
     case Kind::Gather:
       return jobs.push_back(makeGatherJob(routine));
     case Kind::Scatter:
-      jobs.push_back(makeCopyJob(routine.inputs[0], routine.output, Layout::rowMajor(routine.shape)));
+      jobs.push_back(
+          makeCopyJob(routine.inputs[0], routine.output, Layout::rowMajor(routine.shape)));
       return jobs.push_back(makeScatterJob(routine));
     default:
       for (int index = 0; index < std::ssize(routine.inputs); ++index) {
         const Access& part = routine.inputs[index];
         if (countOf(part.layout.shape) == 0) continue;
-        jobs.push_back(makeCopyJob(part, routine.output, decodePlace(routine.attributes, index, part.layout.shape)));
+        jobs.push_back(makeCopyJob(part, routine.output,
+                                   decodePlace(routine.attributes, index, part.layout.shape)));
       }
   }
 }
@@ -51,7 +53,8 @@ Task makeTask(const Step& step, const Plan& plan, const Bindings& bindings) {
     if (isLocal && rowJob != nullptr) return;
     checkStorable(shapeOf(id));
     if (isLocal) task.frees.push_back(id);
-    if (step.overwrites == kNoBuffer && std::ranges::count(task.allocates, id) == 0) task.allocates.push_back(id);
+    if (step.overwrites == kNoBuffer && std::ranges::count(task.allocates, id) == 0)
+      task.allocates.push_back(id);
   });
 
   if (rowJob != nullptr) {
@@ -62,7 +65,9 @@ Task makeTask(const Step& step, const Plan& plan, const Bindings& bindings) {
   } else {
     for (const Kernel& kernel : step.kernels) {
       if (countOf(shapeOf(kernel.output)) == 0) continue;
-      task.jobs.push_back(kernel.reduction ? makeReduceJob(kernel, plan.buffers[kernel.output].dtype) : makeMapJob(kernel));
+      task.jobs.push_back(kernel.reduction
+                              ? makeReduceJob(kernel, plan.buffers[kernel.output].dtype)
+                              : makeMapJob(kernel));
     }
   }
   return task;

@@ -57,7 +57,9 @@ bool Execution::advanceJob(const Job& job, double deadline) {
       unit_ = 0;
     }
     if (deadline == kNoDeadline || phase_ == job.phases) continue;
-    const double phasesDone = static_cast<double>(phase_) + (unit_ == 0 ? 0 : static_cast<double>(unit_) / static_cast<double>(units_));
+    const double phasesDone =
+        static_cast<double>(phase_) +
+        (unit_ == 0 ? 0 : static_cast<double>(unit_) / static_cast<double>(units_));
     currentCost_ = job.cost * phasesDone / static_cast<double>(job.phases);
     if (now() >= deadline) return false;
   }
@@ -87,7 +89,8 @@ bool Execution::advance(double deadline) {
 }
 
 double Execution::progress() const {
-  return executable_->cost > 0 ? std::min(1.0, (finishedCost_ + currentCost_) / executable_->cost) : 0;
+  return executable_->cost > 0 ? std::min(1.0, (finishedCost_ + currentCost_) / executable_->cost)
+                               : 0;
 }
 
 }  // namespace lazuli::cpu

@@ -11,7 +11,8 @@ class IndexReader {
   static constexpr Index kBatch = 256;
 
   // Reads the first `axes` axes of `input`.
-  IndexReader(const Access& input, int axes) : buffer_(input.buffer), width_(bytesOf(input.dtype)), walk_(input.layout.axes(0, axes)) {}
+  IndexReader(const Access& input, int axes)
+      : buffer_(input.buffer), width_(bytesOf(input.dtype)), walk_(input.layout.axes(0, axes)) {}
 
   // At most kBatch, and in 64 bits, so that no index is narrowed before it has been checked.
   void read(int64_t* indices, const Memory& memory, int64_t position, Index count) const {

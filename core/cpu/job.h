@@ -25,7 +25,8 @@ class Job {
  public:
   virtual ~Job() = default;
 
-  // Returns the phase's number of units. It runs on the calling thread, and may do brief work there.
+  // Returns the phase's number of units. It runs on the calling thread, and may do brief work
+  // there.
   virtual int64_t begin(int64_t phase, const Memory& memory) const = 0;
   virtual void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const = 0;
 
@@ -51,7 +52,7 @@ struct Pieces {
 // Lays out the parts of a scratch area, each on its own cache lines and with room to read past it.
 class ScratchLayout {
  public:
-  int64_t add(int64_t bytes) { return std::exchange(bytes_, bytes_ + roundUp(bytes + 32, 64)); }
+  int64_t add(int64_t bytes) { return std::exchange(bytes_, bytes_ + roundUp(bytes + 64, 64)); }
   int64_t bytes() const { return bytes_; }
 
  private:

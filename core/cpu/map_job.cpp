@@ -7,7 +7,9 @@ namespace {
 class MapJob final : public Job {
  public:
   explicit MapJob(const Kernel& kernel)
-      : program_(kernel, Program::Use::StoreInOrder), units_{program_.size(), program_.unitElements()}, output_(kernel.output) {
+      : program_(kernel, Program::Use::StoreInOrder),
+        units_{program_.size(), program_.unitElements()},
+        output_(kernel.output) {
     scratchBytes = program_.scratchBytes();
     cost = static_cast<double>(program_.size());
   }
@@ -17,8 +19,10 @@ class MapJob final : public Job {
     return units_.count();
   }
 
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
-    Evaluator(program_, memory, scratch).store(memory.buffers[output_], units_.first(unit), units_.last(unit));
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
+           std::byte* scratch) const override {
+    Evaluator(program_, memory, scratch)
+        .store(memory.buffers[output_], units_.first(unit), units_.last(unit));
   }
 
  private:

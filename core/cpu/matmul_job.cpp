@@ -1,4 +1,5 @@
-// Shares out a batch of matrix products in tiles, and runs the epilogue on each while it is in cache.
+// Shares out a batch of matrix products in tiles, and runs the epilogue on each while it is in
+// cache.
 #include <algorithm>
 #include <optional>
 
@@ -22,10 +23,13 @@ class Operand {
  public:
   Operand() = default;
   Operand(const Access& input, DType element)
-      : buffer_(input.buffer), batches_(input.layout.axes(0, input.layout.rank() - 2)), conversion_(input.dtype, element) {
+      : buffer_(input.buffer),
+        batches_(input.layout.axes(0, input.layout.rank() - 2)),
+        conversion_(input.dtype, element) {
     // The stride of an axis of size 1 is arbitrary, and must not hide a contiguous operand.
     const auto strideOf = [&](int axis, Index otherwise) {
-      return input.layout.shape[axis] == 1 ? otherwise : static_cast<Index>(input.layout.strides[axis].value());
+      return input.layout.shape[axis] == 1 ? otherwise
+                                           : static_cast<Index>(input.layout.strides[axis].value());
     };
     const int last = input.layout.rank() - 1;
     strides_ = {strideOf(last - 1, 1), strideOf(last, 1)};
@@ -33,7 +37,8 @@ class Operand {
 
   Matrix matrix(const Memory& memory, int64_t batch) const {
     const int64_t offset = batches_.locate(batch).offset;
-    return {offsetBy(memory.buffers[buffer_], offset * conversion_.fromWidth()), strides_, &conversion_};
+    return {offsetBy(memory.buffers[buffer_], offset * conversion_.fromWidth()), strides_,
+            &conversion_};
   }
 
  private:
@@ -48,7 +53,8 @@ void foldBatchIntoRows(Layout& a, Layout& b) {
   const int batchRank = a.rank() - 2;
   const Walk batches(b.axes(0, batchRank));
   if (batches.rank() > 1 || batches.inner().stride != 0) return;
-  const std::optional<Layout> tall = a.reshaped({sizeOf(a.shape.slice(0, batchRank + 1)), a.shape.back()});
+  const std::optional<Layout> tall =
+      a.reshaped({sizeOf(a.shape.slice(0, batchRank + 1)), a.shape.back()});
   if (!tall) return;
   a = *tall;
   b = b.axes(batchRank, batchRank + 2);
@@ -56,7 +62,8 @@ void foldBatchIntoRows(Layout& a, Layout& b) {
 
 class MatMulJob final : public Job {
  public:
-  MatMulJob(const Routine& routine, const Kernel* epilogue) : output_(routine.output), width_(bytesOf(routine.dtype)) {
+  MatMulJob(const Routine& routine, const Kernel* epilogue)
+      : output_(routine.output), width_(bytesOf(routine.dtype)) {
     Access a = routine.inputs[0];
     Access b = routine.inputs[1];
     foldBatchIntoRows(a.layout, b.layout);
@@ -79,7 +86,8 @@ class MatMulJob final : public Job {
       const Access& panels = routine.inputs[2];
       panels_ = panels.buffer;
       panelBatches_ = Walk(panels.layout.axes(0, b.layout.rank() - 2));
-      panelBytes_ = static_cast<Index>(ceilDiv(depth, format_.rowsPerStep()) * PanelFormat::kRowBytes);
+      panelBytes_ =
+          static_cast<Index>(ceilDiv(depth, format_.rowsPerStep()) * PanelFormat::kRowBytes);
     }
     chooseUnits(countOf(routine.shape) / (rows * columns), rows, depth, columns);
 
@@ -103,8 +111,9 @@ class MatMulJob final : public Job {
     const int64_t rowPiece = unit % rows_.count();
     const int64_t columnPiece = unit / rows_.count() % columns_.count();
     const int64_t batchPiece = unit / rows_.count() / columns_.count();
-    const Tile tile{static_cast<Index>(rows_.first(rowPiece)), static_cast<Index>(columns_.first(columnPiece)),
-                    rows_.length(rowPiece), columns_.length(columnPiece)};
+    const Tile tile{static_cast<Index>(rows_.first(rowPiece)),
+                    static_cast<Index>(columns_.first(columnPiece)), rows_.length(rowPiece),
+                    columns_.length(columnPiece)};
     for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece); ++batch) {
       multiply(productFor(memory, batch, tile, phase), scratch);
     }
@@ -142,18 +151,21 @@ class MatMulJob final : public Job {
     if (method_ != Method::Blocked) {
       // Wide enough to read long runs of a matrix that lies across the outputs.
       Pieces& outputs = rows == 1 ? columns_ : rows_;
-      outputs.size = roundUp(std::max<int64_t>(kUnitWork / (weight * depth), 256), 64);
+      outputs.size = roundUp(std::max<int64_t>(kUnitWork / (2 * depth), 256), 64);
       return;
     }
-    // Each tile copies its own rows and packs its own columns, so tiles should be large. But threads
-    // finish together only if each gets several.
+    // Each tile copies its own rows and packs its own columns, so tiles should be large. But
+    // threads finish together only if each gets several.
     const int64_t rowStep = kernels::tileRows(format_);
     const int64_t columnStep = format_.columns();
     const int64_t wanted = threadPool().threads() == 1 ? 1 : 8 * threadPool().threads();
     rows_.size = roundUp(ceilDiv(rows, ceilDiv(rows, 4096 / width_)), rowStep);
-    columns_.size = roundUp(ceilDiv(columns, ceilDiv(columns, kernels::kBlockPanels * columnStep)), columnStep);
-    while (batches * rows_.count() * columns_.count() < wanted && rows_.size * columns_.size * depth > kUnitWork) {
-      if (rows_.size > 2 * columns_.size || (columns_.size <= 4 * columnStep && rows_.size > 8 * rowStep)) {
+    columns_.size =
+        roundUp(ceilDiv(columns, ceilDiv(columns, kernels::kBlockPanels * columnStep)), columnStep);
+    while (batches * rows_.count() * columns_.count() < wanted &&
+           rows_.size * columns_.size * depth > kUnitWork) {
+      if (rows_.size > 2 * columns_.size ||
+          (columns_.size <= 4 * columnStep && rows_.size > 8 * rowStep)) {
         rows_.size = roundUp(rows_.size / 2, rowStep);
       } else if (columns_.size > 4 * columnStep) {
         columns_.size = roundUp(columns_.size / 2, columnStep);
@@ -167,13 +179,15 @@ class MatMulJob final : public Job {
     return (batch * rows_.total + tile.row) * columns_.total + tile.column;
   }
 
-  MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile, int64_t phase) const {
+  MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile,
+                           int64_t phase) const {
     const auto k = static_cast<Index>(depths_.first(phase));
     const std::byte* panels = nullptr;
     if (panels_ != kNoBuffer) {
-      panels = offsetBy(memory.buffers[panels_], int64_t{panelBatches_.locate(batch).offset} * bytesOf(format_.element) +
-                                                     int64_t{tile.column / format_.columns()} * panelBytes_ +
-                                                     int64_t{k / format_.rowsPerStep()} * PanelFormat::kRowBytes);
+      panels = offsetBy(memory.buffers[panels_],
+                        int64_t{panelBatches_.locate(batch).offset} * bytesOf(format_.element) +
+                            int64_t{tile.column / format_.columns()} * panelBytes_ +
+                            int64_t{k / format_.rowsPerStep()} * PanelFormat::kRowBytes);
     }
     return {a_.matrix(memory, batch).at(tile.row, k),
             b_.matrix(memory, batch).at(k, tile.column),
@@ -191,7 +205,8 @@ class MatMulJob final : public Job {
   void multiply(MatrixProduct product, std::byte* scratch) const {
     if (product.depth == 0) {
       alignas(16) static constexpr std::byte kZero[16] = {};
-      kernels::copyTile(product.c, {product.cStride, 1}, kZero, {0, 0}, product.rows, product.columns, width_);
+      kernels::copyTile(product.c, {product.cStride, 1}, kZero, {0, 0}, product.rows,
+                        product.columns, width_);
     } else if (method_ == Method::Blocked) {
       kernels::multiplyBlocked(product, scratch);
     } else if (method_ == Method::Tiny) {
@@ -228,7 +243,8 @@ class PackJob final : public Job {
   explicit PackJob(const Routine& routine)
       : format_{routine.dtype}, source_(routine.inputs[0], routine.dtype), output_(routine.output) {
     const Shape& shape = routine.inputs[0].layout.shape;
-    rows_ = {shape[shape.size() - 2].value(), int64_t{kernels::kBlockSteps} * format_.rowsPerStep()};
+    rows_ = {shape[shape.size() - 2].value(),
+             int64_t{kernels::kBlockSteps} * format_.rowsPerStep()};
     columns_ = {shape.back().value(), int64_t{kernels::kBlockPanels} * format_.columns()};
     matrixBytes_ = routine.shape.back().value() * bytesOf(routine.dtype);
     batches_ = countOf(shape.slice(0, shape.size() - 2));
@@ -240,16 +256,19 @@ class PackJob final : public Job {
     return batches_ * rows_.count() * columns_.count();
   }
 
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
+           std::byte* scratch) const override {
     const int64_t row = unit % rows_.count();
     const int64_t column = unit / rows_.count() % columns_.count();
     const int64_t batch = unit / rows_.count() / columns_.count();
     const int64_t panelBytes = ceilDiv(rows_.total, format_.rowsPerStep()) * PanelFormat::kRowBytes;
     const int64_t offset = batch * matrixBytes_ + column * kernels::kBlockPanels * panelBytes +
                            row * kernels::kBlockSteps * PanelFormat::kRowBytes;
-    const Matrix block = source_.matrix(memory, batch).at(static_cast<Index>(rows_.first(row)), static_cast<Index>(columns_.first(column)));
-    kernels::packBlock(offsetBy(memory.buffers[output_], offset), static_cast<Index>(panelBytes), block,
-                       rows_.length(row), columns_.length(column), format_, scratch);
+    const Matrix block =
+        source_.matrix(memory, batch)
+            .at(static_cast<Index>(rows_.first(row)), static_cast<Index>(columns_.first(column)));
+    kernels::packBlock(offsetBy(memory.buffers[output_], offset), static_cast<Index>(panelBytes),
+                       block, rows_.length(row), columns_.length(column), format_, scratch);
   }
 
  private:
@@ -268,6 +287,8 @@ std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogu
   return std::make_unique<MatMulJob>(routine, epilogue);
 }
 
-std::unique_ptr<Job> makePackJob(const Routine& routine) { return std::make_unique<PackJob>(routine); }
+std::unique_ptr<Job> makePackJob(const Routine& routine) {
+  return std::make_unique<PackJob>(routine);
+}
 
 }  // namespace lazuli::cpu

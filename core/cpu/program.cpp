@@ -28,35 +28,46 @@ Index readAheadFor(const kernels::Walk& walk, int width, Index block) {
   const int64_t rowLength = walk.inner().size;
   if (walk.rank() < 2 || walk.axis(1).stride != 1 || std::abs(walk.inner().stride) <= 1) return 0;
   const int64_t rows = std::min<int64_t>(256 / width, kReadAheadBytes / (rowLength * width));
-  return rows >= 4 && (rows - 1) * rowLength >= 2 * int64_t{block} ? static_cast<Index>(rows * rowLength) : 0;
+  return rows >= 4 && (rows - 1) * rowLength >= 2 * int64_t{block}
+             ? static_cast<Index>(rows * rowLength)
+             : 0;
 }
 
 }  // namespace
 
 Program::Program(const Kernel& kernel, Use use, const Axes& order)
-    : size_(countOf(kernel.shape)), rowLength_(size_), elementsUntilGenerated_(kElementsWorthGenerating) {
+    : size_(countOf(kernel.shape)),
+      rowLength_(size_),
+      elementsUntilGenerated_(kElementsWorthGenerating) {
   int widest = 4;
-  for (int value = 0; value < kernel.valueCount(); ++value) widest = std::max(widest, bytesOf(kernel.dtypeOf(value)));
+  for (int value = 0; value < kernel.valueCount(); ++value)
+    widest = std::max(widest, bytesOf(kernel.dtypeOf(value)));
   for (const Access& access : kernel.loads) {
     const kernels::Walk walk(order.empty() ? access.layout : access.layout.permuted(order));
-    loads_.push_back({access.buffer, bytesOf(access.dtype), walk, 0, 0});
+    loads_.push_back({access.buffer, bytesOf(access.dtype), walk, 0});
     if (walk.rank() > 1) rowLength_ = std::min(rowLength_, walk.inner().size);
   }
   const bool stores = use == Use::StoreInOrder || use == Use::StoreAnywhere;
+  stopsAtRows_ = stores && rowLength_ >= 128;
+  for (Load& load : loads_)
+    load.isUniform = load.walk.inner().stride == 0 && (stopsAtRows_ || load.walk.rank() == 1);
   lower(kernel, stores);
   assignRegisters(stores);
   segments_.push_back({0, static_cast<int>(calls_.size()), nullptr});
 
   // The blocks in use at once should share the L1 cache.
   const int64_t fits = 32 * 1024 / (widest * (registers_ + std::ssize(loads_) + 1));
-  block_ = static_cast<Index>(std::clamp<int64_t>(std::bit_floor(static_cast<uint64_t>(fits)), kernels::kSpan, 2048));
+  block_ = static_cast<Index>(
+      std::clamp<int64_t>(std::bit_floor(static_cast<uint64_t>(fits)), kernels::kSpan, 2048));
   const int64_t held = std::min<int64_t>(block_, size_);
-  scratch_.add(std::ssize(loads_) * int64_t{sizeof(void*)} + (1 + registers_) * int64_t{sizeof(void*)});
+  scratch_.add(std::ssize(loads_) * int64_t{sizeof(void*)} +
+               (1 + registers_) * int64_t{sizeof(void*)});
   cursorsOffset_ = scratch_.add(std::ssize(loads_) * int64_t{sizeof(Evaluator::Cursor)});
-  registerBytes_ = roundUp(held * widest + 32, 64);
+  registerBytes_ = roundUp(held * widest + 64, 64);
   registersOffset_ = scratch_.add(registers_ * registerBytes_);
   for (Load& load : loads_) {
-    if (load.isDense()) continue;
+    if (load.buffer != kNoBuffer && load.walk.rank() == 1 && load.walk.inner().stride == 1)
+      continue;
     if (load.buffer != kNoBuffer && (use == Use::StoreInOrder || use == Use::ReduceInOrder)) {
       load.readAhead = readAheadFor(load.walk, load.width, block_);
     }
@@ -66,7 +77,8 @@ Program::Program(const Kernel& kernel, Use use, const Axes& order)
 
 // Gives each call a result slot of its own, which `assignRegisters` then folds onto a few.
 void Program::lower(const Kernel& kernel, bool stores) {
-  const auto emit = [&](kernels::Loop loop, Opcode opcode, DType lanes, SmallVector<int, 3> operands, int width) {
+  const auto emit = [&](kernels::Loop loop, Opcode opcode, DType lanes,
+                        SmallVector<int, 3> operands, int width) {
     if (loop == nullptr) return operands[0];
     const int result = outputSlot() + 1 + static_cast<int>(calls_.size());
     calls_.push_back({loop, {opcode, lanes, result, std::move(operands)}, width});
@@ -79,18 +91,22 @@ void Program::lower(const Kernel& kernel, bool stores) {
 
   std::vector<int> slots;
   for (const Access& load : kernel.loads) {
-    slots.push_back(convert(kernels::widenLoop(load.dtype), load.dtype, static_cast<int>(slots.size()), laneWidth(load.dtype)));
+    slots.push_back(convert(kernels::widenLoop(load.dtype), load.dtype,
+                            static_cast<int>(slots.size()), laneWidth(load.dtype)));
   }
   for (const auto& [opcode, dtype, operands] : kernel.instructions) {
     const DType from = kernel.dtypeOf(operands.back());
     int slot = slots[operands[0]];
     if (opcode == Opcode::Cast) {
-      for (const kernels::Loop loop : kernels::castLoops(from, dtype)) slot = convert(loop, from, slot, laneWidth(dtype));
+      for (const kernels::Loop loop : kernels::castLoops(from, dtype))
+        slot = convert(loop, from, slot, laneWidth(dtype));
     } else if (opcode != Opcode::Bitcast) {
       SmallVector<int, 3> sources;
       for (const int operand : operands) sources.push_back(slots[operand]);
-      slot = emit(kernels::loopFor(opcode, lanesOf(from)), opcode, lanesOf(from), sources, laneWidth(dtype));
-      if (!keepsNarrowValuesInRange(opcode)) slot = convert(kernels::rewrapLoop(dtype), dtype, slot, laneWidth(dtype));
+      slot = emit(kernels::loopFor(opcode, lanesOf(from)), opcode, lanesOf(from), sources,
+                  laneWidth(dtype));
+      if (!keepsNarrowValuesInRange(opcode))
+        slot = convert(kernels::rewrapLoop(dtype), dtype, slot, laneWidth(dtype));
     }
     slots.push_back(slot);
     weight_ += weightOf(opcode);
@@ -99,7 +115,8 @@ void Program::lower(const Kernel& kernel, bool stores) {
   if (!stores) return;
   const DType result = kernel.dtypeOf(kernel.valueCount() - 1);
   resultSlot_ = convert(kernels::narrowLoop(result), result, resultSlot_, bytesOf(result));
-  if (calls_.empty()) emit(kernels::loopFor(Opcode::Copy, result), Opcode::Copy, result, {0}, bytesOf(result));
+  if (calls_.empty())
+    emit(kernels::loopFor(Opcode::Copy, result), Opcode::Copy, result, {0}, bytesOf(result));
 }
 
 void Program::assignRegisters(bool stores) {
@@ -139,7 +156,8 @@ int64_t Program::unitElements() const {
   for (const Load& load : loads_) {
     if (load.readAhead > 0) return roundUp(elements, load.readAhead);
   }
-  return rowLength_ <= elements ? roundDown(elements, std::max<int64_t>(rowLength_, 1)) : roundDown(elements, block_);
+  return rowLength_ <= elements ? roundDown(elements, std::max<int64_t>(rowLength_, 1))
+                                : roundDown(elements, block_);
 }
 
 void Program::expect(int64_t elements) const {
@@ -163,16 +181,29 @@ void Program::generate() const {
     int last = first;
     while (last < count && source.add(calls_[last].operation)) ++last;
     for (const LaneOperation& operation : source.operations) {
-      if (isReadFrom(operation.result, last) && !source.kept.contains(operation.result)) source.kept.push_back(operation.result);
+      if (isReadFrom(operation.result, last) && !source.kept.contains(operation.result))
+        source.kept.push_back(operation.result);
     }
     for (int slot = 0; slot < outputSlot(); ++slot) {
-      if (loads_[slot].isUniform()) source.uniform.push_back(slot);
+      if (loads_[slot].isUniform) source.uniform.push_back(slot);
     }
-    segments.push_back({first, std::max(last, first + 1), last > first ? GeneratedLoop::of(source) : nullptr});
+    segments.push_back(
+        {first, std::max(last, first + 1), last > first ? GeneratedLoop::of(source) : nullptr});
   }
   segments_ = std::move(segments);
-  streams_ = segments_.size() == 1 && segments_[0].generated != nullptr && segments_[0].generated->link() != nullptr &&
-             std::ranges::all_of(loads_, [](const Load& load) { return load.isDense() || load.isUniform(); });
+  for (const Load& load : loads_) load.needsOneVector = load.isUniform && count > 0;
+  for (const auto& [first, last, generated] : segments_) {
+    for (int index = first; index < last && generated == nullptr; ++index) {
+      for (const int slot : calls_[index].operation.operands) {
+        if (slot < outputSlot()) loads_[slot].needsOneVector = false;
+      }
+    }
+  }
+  streams_ = segments_.size() == 1 && std::ranges::all_of(loads_, [&](const Load& load) {
+               const bool isInPlace =
+                   load.buffer != kNoBuffer && load.walk.inner().stride == 1 && stopsAtRows_;
+               return segments_[0].generated != nullptr && (isInPlace || load.needsOneVector);
+             });
 }
 
 }  // namespace lazuli::cpu

@@ -1,4 +1,5 @@
-// A kernel lowered for the CPU: calls to precompiled loops, run over one cache-sized block at a time.
+// A kernel lowered for the CPU: calls to precompiled loops, run over one cache-sized block at a
+// time.
 #pragma once
 
 #include <vector>
@@ -23,10 +24,11 @@ struct Load {
   kernels::Walk walk;
   int64_t cacheOffset;
   // For a transposed source: how many elements to transpose at once, ahead of their use.
-  Index readAhead;
-
-  bool isUniform() const { return walk.rank() == 1 && walk.inner().stride == 0; }
-  bool isDense() const { return buffer != kNoBuffer && walk.rank() == 1 && walk.inner().stride == 1; }
+  Index readAhead = 0;
+  // One value throughout any block.
+  bool isUniform = false;
+  // Uniform, and read by generated loops alone, which need no more than one vector of it.
+  mutable bool needsOneVector = false;
 };
 
 class Program {
@@ -50,8 +52,10 @@ class Program {
   int64_t scratchBytes() const { return scratch_.bytes(); }
   // How many positions make a good unit of work.
   int64_t unitElements() const;
-  // The shortest run after which some load jumps. Blocks that end where it does need no gathering.
-  int64_t rowLength() const { return rowLength_; }
+  // The load, if the program does nothing but read it.
+  const Load* plainLoad() const {
+    return calls_.empty() && loads_[0].buffer != kNoBuffer ? loads_.data() : nullptr;
+  }
 
  private:
   friend class Evaluator;
@@ -73,7 +77,10 @@ class Program {
   int registers_ = 0;
   int resultSlot_ = 0;
   int64_t size_;
+  // The shortest run after which some load jumps. Long rows are read in place, by blocks that stop
+  // where they do. Short ones are gathered, a whole number of them at a time.
   int64_t rowLength_;
+  bool stopsAtRows_;
   Index block_ = 0;
   int64_t weight_ = 0;
   ScratchLayout scratch_;
@@ -83,7 +90,7 @@ class Program {
 
   mutable std::vector<Segment> segments_;
   mutable int64_t elementsUntilGenerated_;
-  // One generated loop over dense loads uses no registers, so its blocks can be any length.
+  // One generated loop over loads that it reads in place uses no blocks, so can take any length.
   mutable bool streams_ = false;
 };
 
@@ -97,6 +104,8 @@ class Evaluator {
 
   // For at most a block of positions. Returns the results, which last until the next call.
   const std::byte* evaluate(int64_t position, Index count, std::byte* out = nullptr);
+  // Where a plain load's elements lie, if they are contiguous from `position` on; otherwise null.
+  const std::byte* inPlace(int64_t position, int64_t count) const;
   // Stores any range of positions. `out` is the address of position 0.
   void store(std::byte* out, int64_t first, int64_t last);
 
@@ -115,6 +124,7 @@ class Evaluator {
   const Program* program_;
   std::byte** slots_;
   Cursor* cursors_;
+  bool usesGenerated_ = true;
 };
 
 }  // namespace lazuli::cpu

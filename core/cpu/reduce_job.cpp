@@ -13,7 +13,8 @@ class ReduceJob final : public Job {
     const int64_t together = reducer_.outputsTogether();
     const int64_t length = std::max<int64_t>(reducer_.length(), 1);
     int64_t part = together == 1 ? reducer_.program().block() : kernels::kSpan;
-    while (part < length && (part * together < wanted || ceilDiv(length, part) * reducer_.outputs() > kMaxPartialResults)) {
+    while (part < length && (part * together < wanted ||
+                             ceilDiv(length, part) * reducer_.outputs() > kMaxPartialResults)) {
       part *= 2;
     }
     parts_ = {length, part};
@@ -24,7 +25,8 @@ class ReduceJob final : public Job {
     phases = 2;
     ScratchLayout workspace;
     workspace.add(parts_.count() * reducer_.outputs() * reducer_.laneWidth());
-    positionsOffset_ = workspace.add(reducer_.findsIndex() ? parts_.count() * reducer_.outputs() * 4 : 0);
+    positionsOffset_ =
+        workspace.add(reducer_.findsIndex() ? parts_.count() * reducer_.outputs() * 4 : 0);
     workspaceBytes = workspace.bytes();
   }
 
@@ -33,23 +35,28 @@ class ReduceJob final : public Job {
       reducer_.program().expect(reducer_.program().size());
       return parts_.count() * outputs_.count();
     }
-    reducer_.merge(partTarget(memory, 0), parts_.count(), reducer_.finalTarget(memory.buffers[output_]));
+    reducer_.merge(partTarget(memory, 0), parts_.count(),
+                   reducer_.finalTarget(memory.buffers[output_]));
     return 0;
   }
 
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
+           std::byte* scratch) const override {
     const int64_t part = unit / outputs_.count();
     const int64_t piece = unit % outputs_.count();
     Evaluator evaluator(reducer_.program(), memory, scratch);
-    reducer_.reduce(evaluator, scratch, phases == 1 ? reducer_.finalTarget(memory.buffers[output_]) : partTarget(memory, part),
-                    {outputs_.first(piece), outputs_.last(piece)}, {parts_.first(part), parts_.last(part)});
+    reducer_.reduce(
+        evaluator, scratch,
+        phases == 1 ? reducer_.finalTarget(memory.buffers[output_]) : partTarget(memory, part),
+        {outputs_.first(piece), outputs_.last(piece)}, {parts_.first(part), parts_.last(part)});
   }
 
  private:
   Reducer::Target partTarget(const Memory& memory, int64_t part) const {
     const int64_t first = part * reducer_.outputs();
     auto* positions = reinterpret_cast<int32_t*>(memory.workspace + positionsOffset_);
-    return {memory.workspace + first * reducer_.laneWidth(), reducer_.findsIndex() ? positions + first : nullptr, true};
+    return {memory.workspace + first * reducer_.laneWidth(),
+            reducer_.findsIndex() ? positions + first : nullptr, true};
   }
 
   Reducer reducer_;

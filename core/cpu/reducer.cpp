@@ -20,7 +20,8 @@ const Layout& largestLoad(const Kernel& kernel) {
   const auto footprint = [](const Access& load) {
     double elements = load.buffer == kNoBuffer ? 0 : 1;
     for (int axis = 0; axis < load.layout.rank(); ++axis) {
-      if (load.layout.strides[axis] != 0) elements *= static_cast<double>(load.layout.shape[axis].value());
+      if (load.layout.strides[axis] != 0)
+        elements *= static_cast<double>(load.layout.shape[axis].value());
     }
     return elements;
   };
@@ -28,7 +29,8 @@ const Layout& largestLoad(const Kernel& kernel) {
 }
 
 void copyRun(void* to, const void* from, Index count, int width) {
-  kernels::copyTile(static_cast<std::byte*>(to), {0, 1}, static_cast<const std::byte*>(from), {0, 1}, 1, count, width);
+  kernels::copyTile(static_cast<std::byte*>(to), {0, 1}, static_cast<const std::byte*>(from),
+                    {0, 1}, 1, count, width);
 }
 
 // Combines rows of equal length as the leaves of a binary tree, keeping one row for each level.
@@ -86,15 +88,20 @@ class Reducer::Pass {
       if (inner_ == 1) together = length_ == 0 ? block_ : std::max<int64_t>(1, block_ / length_);
       const auto count = static_cast<Index>(std::min(together, outputs.last - output));
       const int64_t origin = output / inner_ * length_ * inner_ + output % inner_;
-      const std::byte* values = reducer_.findsIndex_ ? findExtremes(origin, count) : combine(origin, count);
+      const std::byte* values =
+          reducer_.findsIndex_ ? findExtremes(origin, count) : combine(origin, count);
       reducer_.emit(target, output, values, positions_, count);
       output += count;
     }
   }
 
  private:
-  Tree tree(Index length) const { return {reducer_.combine_, treeRows_, reducer_.treeRowBytes_, length}; }
-  Index blockFrom(int64_t first, int64_t last) const { return static_cast<Index>(std::min<int64_t>(block_, last - first)); }
+  Tree tree(Index length) const {
+    return {reducer_.combine_, treeRows_, reducer_.treeRowBytes_, length};
+  }
+  Index blockFrom(int64_t first, int64_t last) const {
+    return static_cast<Index>(std::min<int64_t>(block_, last - first));
+  }
 
   const std::byte* combine(int64_t origin, Index count) {
     if (length_ == 0) {
@@ -102,7 +109,9 @@ class Reducer::Pass {
       kernels::copyTile(results_, {0, 1}, treeRows_, {0, 0}, 1, count, width_);
       return results_;
     }
-    if (inner_ > 1) return count == inner_ && inner_ < kNarrowInner ? acrossNarrow(origin) : acrossWide(origin, count);
+    if (inner_ > 1)
+      return count == inner_ && inner_ < kNarrowInner ? acrossNarrow(origin)
+                                                      : acrossWide(origin, count);
     if (length_ > block_) return alongLongRun(origin);
     const auto length = static_cast<Index>(length_);
     reducer_.reduceRows_(results_, evaluator_.evaluate(origin, count * length), count, length);
@@ -110,10 +119,15 @@ class Reducer::Pass {
   }
 
   const std::byte* alongLongRun(int64_t origin) {
+    // What is read in place needs no block, and goes faster in longer runs.
+    const std::byte* whole = evaluator_.inPlace(origin + part_.first, part_.last - part_.first);
+    const Index step = whole != nullptr ? kernels::kLongestRun : block_;
     Tree blocks = tree(1);
-    for (int64_t at = part_.first; at < part_.last; at += block_) {
-      const Index count = blockFrom(at, part_.last);
-      reducer_.reduceRows_(blocks.nextLeaf(), evaluator_.evaluate(origin + at, count), 1, count);
+    for (int64_t at = part_.first; at < part_.last; at += step) {
+      const auto count = static_cast<Index>(std::min<int64_t>(step, part_.last - at));
+      const std::byte* values = whole != nullptr ? offsetBy(whole, (at - part_.first) * width_)
+                                                 : evaluator_.evaluate(origin + at, count);
+      reducer_.reduceRows_(blocks.nextLeaf(), values, 1, count);
       blocks.addLeaf();
     }
     return blocks.root();
@@ -124,13 +138,30 @@ class Reducer::Pass {
     reducer_.combine_(sums, sums, values, values, count);
   }
 
+  // Takes the next few rows of a strand in one pass, if they need no computing.
+  bool foldInPlace(std::byte* sums, int64_t origin, int64_t row, int64_t end, Index count,
+                   bool isFirst) const {
+    const std::byte* rows[kernels::kFoldRows];
+    for (const std::byte*& values : rows) {
+      values = row < end ? evaluator_.inPlace(origin + row * inner_, count) : nullptr;
+      if (values == nullptr) return false;
+      row += kStrands;
+    }
+    reducer_.foldRows_(sums, rows, count, isFirst);
+    return true;
+  }
+
   const std::byte* acrossWide(int64_t origin, Index count) {
     Tree strands = tree(count);
     for (int64_t span = part_.first; span < part_.last; span += kSpan) {
       const int64_t end = std::min(span + kSpan, part_.last);
       for (int64_t first = span; first < std::min(span + kStrands, end); ++first) {
-        for (int64_t row = first; row < end; row += kStrands) {
-          accumulate(strands.nextLeaf(), evaluator_.evaluate(origin + row * inner_, count), count, row == first);
+        int64_t row = first;
+        while (foldInPlace(strands.nextLeaf(), origin, row, end, count, row == first))
+          row += kernels::kFoldRows * kStrands;
+        for (; row < end; row += kStrands) {
+          accumulate(strands.nextLeaf(), evaluator_.evaluate(origin + row * inner_, count), count,
+                     row == first);
         }
         strands.addLeaf();
       }
@@ -168,7 +199,8 @@ class Reducer::Pass {
     if (inner_ == 1) {
       for (int64_t at = part_.first; at < part_.last; at += block_) {
         const Index length = blockFrom(at, part_.last);
-        find.alongRows(results_, positions_, evaluator_.evaluate(origin + at, count * length), count, length, static_cast<int32_t>(at));
+        find.alongRows(results_, positions_, evaluator_.evaluate(origin + at, count * length),
+                       count, length, static_cast<int32_t>(at));
       }
       return results_;
     }
@@ -177,7 +209,8 @@ class Reducer::Pass {
       const auto rows = static_cast<Index>(std::min<int64_t>(rowsTogether, part_.last - row));
       const std::byte* values = evaluator_.evaluate(origin + row * inner_, rows * count);
       for (Index i = 0; i < rows; ++i) {
-        find.acrossRow(results_, positions_, values + i * count * width_, count, static_cast<int32_t>(row++));
+        find.acrossRow(results_, positions_, values + i * count * width_, count,
+                       static_cast<int32_t>(row++));
       }
     }
     return results_;
@@ -229,7 +262,9 @@ Reducer::Grouping Reducer::groupAxes(const Kernel& kernel) {
 
 Reducer::Reducer(const Kernel& kernel, DType result)
     : grouping_(groupAxes(kernel)),
-      program_(kernel, grouping_.inner == 1 ? Program::Use::ReduceInOrder : Program::Use::ReduceAnywhere, grouping_.order),
+      program_(kernel,
+               grouping_.inner == 1 ? Program::Use::ReduceInOrder : Program::Use::ReduceAnywhere,
+               grouping_.order),
       opcode_(kernel.reduction.value().opcode),
       result_(result),
       findsIndex_(kernel.reduction.value().findsIndex),
@@ -238,6 +273,7 @@ Reducer::Reducer(const Kernel& kernel, DType result)
   width_ = bytesOf(lanes);
   combine_ = kernels::loopFor(opcode_, lanes);
   reduceRows_ = kernels::rowReducerFor(opcode_, lanes);
+  foldRows_ = kernels::rowFolderFor(opcode_, lanes);
   if (findsIndex_) argReduce_ = kernels::argReducerFor(opcode_, lanes);
 
   const int64_t together = std::min<int64_t>(program_.block(), outputs());
@@ -249,17 +285,22 @@ Reducer::Reducer(const Kernel& kernel, DType result)
   treeOffset_ = scratch_.add((std::bit_width(static_cast<uint64_t>(length())) + 1) * treeRowBytes_);
 }
 
-int64_t Reducer::outputsTogether() const { return std::min<int64_t>(grouping_.inner, program_.block()); }
-
-Reducer::Target Reducer::finalTarget(std::byte* out) const {
-  return findsIndex_ ? Target{nullptr, reinterpret_cast<int32_t*>(out), false} : Target{out, nullptr, false};
+int64_t Reducer::outputsTogether() const {
+  return std::min<int64_t>(grouping_.inner, program_.block());
 }
 
-void Reducer::reduce(Evaluator& evaluator, std::byte* scratch, const Target& target, Range outputs, Range part) const {
+Reducer::Target Reducer::finalTarget(std::byte* out) const {
+  return findsIndex_ ? Target{nullptr, reinterpret_cast<int32_t*>(out), false}
+                     : Target{out, nullptr, false};
+}
+
+void Reducer::reduce(Evaluator& evaluator, std::byte* scratch, const Target& target, Range outputs,
+                     Range part) const {
   Pass(*this, evaluator, scratch, part).run(target, outputs);
 }
 
-void Reducer::emit(const Target& target, int64_t output, const std::byte* values, const int32_t* positions, Index count) const {
+void Reducer::emit(const Target& target, int64_t output, const std::byte* values,
+                   const int32_t* positions, Index count) const {
   if (findsIndex_) copyRun(offsetBy(target.positions, output * 4), positions, count, 4);
   if (target.values == nullptr) return;
   if (target.inLanes || narrow_ == nullptr) {
@@ -283,7 +324,8 @@ void Reducer::merge(const Target& parts, int64_t count, const Target& target) co
   const auto size = static_cast<Index>(outputs());
   if (!findsIndex_) combineRows(parts.values, count, size);
   for (int64_t at = size; findsIndex_ && at < count * size; ++at) {
-    argReduce_.alongRows(parts.values + at % size * width_, parts.positions + at % size, parts.values + at * width_, 1, 1, parts.positions[at]);
+    argReduce_.alongRows(parts.values + at % size * width_, parts.positions + at % size,
+                         parts.values + at * width_, 1, 1, parts.positions[at]);
   }
   emit(target, 0, parts.values, parts.positions, size);
 }

@@ -37,7 +37,8 @@ class Reducer {
   Target finalTarget(std::byte* out) const;
   // Reduces the `part` of each of `outputs`. A part starts at a multiple of its own power-of-two
   // length. The evaluator uses the start of `scratch`.
-  void reduce(Evaluator& evaluator, std::byte* scratch, const Target& target, Range outputs, Range part) const;
+  void reduce(Evaluator& evaluator, std::byte* scratch, const Target& target, Range outputs,
+              Range part) const;
   // Combines the results of consecutive parts, stored one after another, and spoils them.
   void merge(const Target& parts, int64_t count, const Target& target) const;
 
@@ -52,7 +53,8 @@ class Reducer {
 
   static Grouping groupAxes(const Kernel& kernel);
   void combineRows(std::byte* rows, int64_t count, Index rowLength) const;
-  void emit(const Target& target, int64_t output, const std::byte* values, const int32_t* positions, Index count) const;
+  void emit(const Target& target, int64_t output, const std::byte* values, const int32_t* positions,
+            Index count) const;
 
   Grouping grouping_;
   Program program_;
@@ -63,6 +65,7 @@ class Reducer {
   kernels::Loop combine_;
   kernels::Loop narrow_;
   kernels::RowReducer reduceRows_;
+  kernels::RowFolder foldRows_;
   kernels::ArgReducer argReduce_{};
   ScratchLayout scratch_;
   int64_t resultsOffset_;

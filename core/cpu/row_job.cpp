@@ -9,7 +9,7 @@
 namespace lazuli::cpu {
 namespace {
 
-constexpr int64_t kBandElements = 2048;
+constexpr int64_t kBandElements = 4096;
 
 class RowJob final : public Job {
  public:
@@ -29,11 +29,14 @@ class RowJob final : public Job {
       stage.output = kernel.output;
       stage.rowOutputs = (stage.reducer ? stage.reducer->outputs() : stage.program().size()) / rows;
       stage.rowBytes = stage.rowOutputs * bytesOf(result);
-      stage.scratchOffset = scratch.add(stage.reducer ? stage.reducer->scratchBytes() : stage.program().scratchBytes());
-      if (std::ranges::count(step.locals, kernel.output) > 0) stage.localOffset = scratch.add(bandRows_ * stage.rowBytes);
+      stage.scratchOffset = scratch.add(stage.reducer ? stage.reducer->scratchBytes()
+                                                      : stage.program().scratchBytes());
+      if (std::ranges::count(step.locals, kernel.output) > 0)
+        stage.localOffset = scratch.add(bandRows_ * stage.rowBytes);
       cost += static_cast<double>(stage.program().size());
     }
     scratchBytes = scratch.bytes();
+    shareOutput(step);
   }
 
   int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
@@ -41,7 +44,8 @@ class RowJob final : public Job {
     return units_.count();
   }
 
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
+           std::byte* scratch) const override {
     std::array<std::optional<Evaluator>, Step::kMaxKernels> evaluators;
     for (size_t i = 0; i < stages_.size(); ++i) {
       evaluators[i].emplace(stages_[i].program(), memory, scratch + stages_[i].scratchOffset);
@@ -53,8 +57,11 @@ class RowJob final : public Job {
         std::byte* out = memory.buffers[stage.output];
         if (stage.localOffset) {
           // Where the buffer would start if the band were its rows from `first` on.
-          out = offsetBy(scratch, *stage.localOffset - first * stage.rowBytes);
-          for (size_t later = i + 1; later < stages_.size(); ++later) evaluators[later].value().relocate(stage.output, out);
+          out = stage.livesInOutput
+                    ? memory.buffers[stages_.back().output]
+                    : offsetBy(scratch, *stage.localOffset - first * stage.rowBytes);
+          for (size_t later = i + 1; later < stages_.size(); ++later)
+            evaluators[later].value().relocate(stage.output, out);
         }
         stage.run(evaluators[i].value(), scratch, out, first, last);
       }
@@ -70,15 +77,36 @@ class RowJob final : public Job {
     int64_t rowBytes = 0;
     int64_t scratchOffset = 0;
     std::optional<int64_t> localOffset;
+    bool livesInOutput = false;
 
     const Program& program() const { return reducer ? reducer->program() : map.value(); }
 
-    void run(Evaluator& evaluator, std::byte* scratch, std::byte* out, int64_t firstRow, int64_t lastRow) const {
+    void run(Evaluator& evaluator, std::byte* scratch, std::byte* out, int64_t firstRow,
+             int64_t lastRow) const {
       if (!reducer) return evaluator.store(out, firstRow * rowOutputs, lastRow * rowOutputs);
       reducer->reduce(evaluator, scratch + scratchOffset, reducer->finalTarget(out),
                       {firstRow * rowOutputs, lastRow * rowOutputs}, {0, reducer->length()});
     }
   };
+
+  // A local that the last kernel reads element for element can live in that kernel's output. The
+  // output's cache misses then overlap with an earlier kernel's arithmetic.
+  void shareOutput(const Step& step) {
+    const Stage& last = stages_.back();
+    for (Stage& stage : stages_) {
+      const bool fits = last.map && stage.map && stage.rowOutputs == last.rowOutputs &&
+                        stage.rowBytes == last.rowBytes;
+      const auto isInStep = [&](const Access& load) {
+        return load.buffer != stage.output ||
+               (load.layout.isContiguous() &&
+                bytesOf(load.dtype) * stage.rowOutputs == stage.rowBytes);
+      };
+      if (!fits || !stage.localOffset || !std::ranges::all_of(step.kernels.back().loads, isInStep))
+        continue;
+      stage.livesInOutput = true;
+      return;
+    }
+  }
 
   std::vector<Stage> stages_;
   int64_t bandRows_;

@@ -22,7 +22,9 @@ class Scan : public Job {
   const std::byte* input(const Memory& memory, int64_t position) const {
     return offsetBy(memory.buffers[input_], (inputOffset_ + position) * width_);
   }
-  std::byte* output(const Memory& memory, int64_t position) const { return offsetBy(memory.buffers[output_], position * width_); }
+  std::byte* output(const Memory& memory, int64_t position) const {
+    return offsetBy(memory.buffers[output_], position * width_);
+  }
 
   kernels::Scanner scanner_;
   kernels::Loop combine_;
@@ -45,22 +47,28 @@ class LineScan final : public Scan {
     phases = stretches_.count();
   }
 
-  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return planes_.count() * columns_.count(); }
+  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
+    return planes_.count() * columns_.count();
+  }
 
-  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* /*scratch*/) const override {
+  void run(int64_t phase, int64_t unit, const Memory& memory,
+           std::byte* /*scratch*/) const override {
     const int64_t planes = unit / columns_.count();
     const int64_t piece = unit % columns_.count();
     const auto inner = static_cast<Index>(columns_.total);
     const Index count = columns_.length(piece);
     for (int64_t plane = planes_.first(planes); plane < planes_.last(planes); ++plane) {
-      int64_t at = (plane * stretches_.total + stretches_.first(phase)) * inner + columns_.first(piece);
+      int64_t at =
+          (plane * stretches_.total + stretches_.first(phase)) * inner + columns_.first(piece);
       if (inner < 8) {
         for (Index i = 0; i < count; ++i) {
-          scanner_.scan(output(memory, at + i), input(memory, at + i), stretches_.length(phase), inner, phase > 0);
+          scanner_.scan(output(memory, at + i), input(memory, at + i), stretches_.length(phase),
+                        inner, phase > 0);
         }
         continue;
       }
-      for (int64_t row = stretches_.first(phase); row < stretches_.last(phase); ++row, at += inner) {
+      for (int64_t row = stretches_.first(phase); row < stretches_.last(phase);
+           ++row, at += inner) {
         const std::byte* values = input(memory, at);
         if (row == 0) {
           kernels::copyTile(output(memory, at), {0, 1}, values, {0, 1}, 1, count, width_);
@@ -81,7 +89,8 @@ class LineScan final : public Scan {
 // of those before it.
 class PiecewiseScan final : public Scan {
  public:
-  PiecewiseScan(const Routine& routine, int64_t lines, int64_t length) : Scan(routine), lines_(lines), pieces_{length, kUnitElements} {
+  PiecewiseScan(const Routine& routine, int64_t lines, int64_t length)
+      : Scan(routine), lines_(lines), pieces_{length, kUnitElements} {
     phases = 2;
   }
 
@@ -94,7 +103,8 @@ class PiecewiseScan final : public Scan {
     return lines_ * pieces_.count();
   }
 
-  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* /*scratch*/) const override {
+  void run(int64_t phase, int64_t unit, const Memory& memory,
+           std::byte* /*scratch*/) const override {
     const int64_t first = firstOf(unit);
     if (phase == 0) {
       scanner_.scan(output(memory, first), input(memory, first), lengthOf(unit), 1, false);
@@ -104,7 +114,9 @@ class PiecewiseScan final : public Scan {
   }
 
  private:
-  int64_t firstOf(int64_t unit) const { return unit / pieces_.count() * pieces_.total + pieces_.first(unit % pieces_.count()); }
+  int64_t firstOf(int64_t unit) const {
+    return unit / pieces_.count() * pieces_.total + pieces_.first(unit % pieces_.count());
+  }
   Index lengthOf(int64_t unit) const { return pieces_.length(unit % pieces_.count()); }
 
   int64_t lines_;
@@ -121,7 +133,8 @@ std::unique_ptr<Job> makeScanJob(const Routine& routine) {
   const int64_t inner = countOf(shape.slice(axis + 1, shape.size()));
   // A piece's own float product can overflow or vanish where the running product would not.
   const bool needsOrder = routine.opcode == Opcode::Mul && isFloat(routine.dtype);
-  if (inner == 1 && length > 2 * kUnitElements && !needsOrder) return std::make_unique<PiecewiseScan>(routine, outer, length);
+  if (inner == 1 && length > 2 * kUnitElements && !needsOrder)
+    return std::make_unique<PiecewiseScan>(routine, outer, length);
   return std::make_unique<LineScan>(routine, outer, length, inner);
 }
 

@@ -1,4 +1,5 @@
-// A scatter. Updates may collide and must apply in order, so one thread does them, a phase at a time.
+// A scatter. Updates may collide and must apply in order, so one thread does them, a phase at a
+// time.
 #include <algorithm>
 
 #include "core/cpu/index_reader.h"
@@ -16,22 +17,30 @@ class ScatterJob final : public Job {
         updatesOffset_(routine.inputs[1].layout.offset.value()),
         output_(routine.output),
         width_(bytesOf(routine.dtype)),
-        combine_(routine.opcode == Opcode::Copy ? nullptr : kernels::loopFor(routine.opcode, routine.dtype)) {
+        combine_(routine.opcode == Opcode::Copy ? nullptr
+                                                : kernels::loopFor(routine.opcode, routine.dtype)) {
     const Addressing addressing = Addressing::decode(routine.attributes);
     const Layout target = Layout::rowMajor(routine.shape);
     const Layout updates = Layout::rowMajor(routine.inputs[1].layout.shape);
-    const auto batchRank = static_cast<int>(std::ranges::count(addressing.walkedAxes, Addressing::kNone));
+    const auto batchRank =
+        static_cast<int>(std::ranges::count(addressing.walkedAxes, Addressing::kNone));
     for (int axis = 0; axis < target.rank(); ++axis) {
       const int walker = addressing.walkedAxes.indexOf(axis);
-      axes_.push_back({target.shape[axis].value(), target.strides[axis].value(), walker < 0 ? 1 : updates.shape[walker].value(),
-                       walker < 0 ? 0 : updates.strides[walker].value(), addressing.indexedAxes.indexOf(axis)});
+      axes_.push_back({target.shape[axis].value(), target.strides[axis].value(),
+                       walker < 0 ? 1 : updates.shape[walker].value(),
+                       walker < 0 ? 0 : updates.strides[walker].value(),
+                       addressing.indexedAxes.indexOf(axis)});
     }
     // Whole trailing axes join the one before them, so that a contiguous window is a single run.
     runAxis_ = target.rank() - 1;
-    while (runAxis_ > 0 && axes_[runAxis_].component < 0 && axes_[runAxis_].extent == axes_[runAxis_].size) --runAxis_;
-    for (size_t i = 2; i < routine.inputs.size(); ++i) readers_.emplace_back(routine.inputs[i], batchRank);
+    while (runAxis_ > 0 && axes_[runAxis_].component < 0 &&
+           axes_[runAxis_].extent == axes_[runAxis_].size)
+      --runAxis_;
+    for (size_t i = 2; i < routine.inputs.size(); ++i)
+      readers_.emplace_back(routine.inputs[i], batchRank);
     windowSize_ = countOf(updates.shape.slice(batchRank, updates.rank()));
-    positions_ = {countOf(updates.shape.slice(0, batchRank)), ceilDiv(16 * kUnitElements, windowSize_ + 16)};
+    positions_ = {countOf(updates.shape.slice(0, batchRank)),
+                  ceilDiv(16 * kUnitElements, windowSize_ + 16)};
     phases = windowSize_ == 0 ? 0 : positions_.count();
     scratchBytes = std::ssize(readers_) * IndexReader::kBatch * 8;
     cost = static_cast<double>(countOf(updates.shape));
@@ -39,14 +48,19 @@ class ScatterJob final : public Job {
 
   int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return 1; }
 
-  void run(int64_t phase, int64_t /*unit*/, const Memory& memory, std::byte* scratch) const override {
+  void run(int64_t phase, int64_t /*unit*/, const Memory& memory,
+           std::byte* scratch) const override {
     auto* indices = reinterpret_cast<int64_t*>(scratch);
-    for (int64_t first = positions_.first(phase); first < positions_.last(phase); first += IndexReader::kBatch) {
-      const auto count = static_cast<Index>(std::min<int64_t>(IndexReader::kBatch, positions_.last(phase) - first));
-      for (size_t i = 0; i < readers_.size(); ++i) readers_[i].read(indices + i * IndexReader::kBatch, memory, first, count);
+    for (int64_t first = positions_.first(phase); first < positions_.last(phase);
+         first += IndexReader::kBatch) {
+      const auto count = static_cast<Index>(
+          std::min<int64_t>(IndexReader::kBatch, positions_.last(phase) - first));
+      for (size_t i = 0; i < readers_.size(); ++i)
+        readers_[i].read(indices + i * IndexReader::kBatch, memory, first, count);
       for (Index i = 0; i < count; ++i) {
         const int64_t window = updatesOffset_ + (first + i) * windowSize_;
-        apply(memory.buffers[output_], offsetBy(memory.buffers[updates_], window * width_), indices + i, 0);
+        apply(memory.buffers[output_], offsetBy(memory.buffers[updates_], window * width_),
+              indices + i, 0);
       }
     }
   }
@@ -64,7 +78,9 @@ class ScatterJob final : public Job {
   void apply(std::byte* target, const std::byte* update, const int64_t* index, int axis) const {
     if (axes_.empty()) return applyRun(target, update, 1);
     const auto& [size, stride, extent, updateStride, component] = axes_[axis];
-    const int64_t start = component < 0 ? 0 : std::clamp(index[int64_t{component} * IndexReader::kBatch], -extent, size);
+    const int64_t start =
+        component < 0 ? 0
+                      : std::clamp(index[int64_t{component} * IndexReader::kBatch], -extent, size);
     const int64_t first = std::max<int64_t>(0, -start);
     const int64_t last = std::min(extent, size - start);
     for (int64_t at = first; at < last; ++at) {
@@ -94,6 +110,8 @@ class ScatterJob final : public Job {
 
 }  // namespace
 
-std::unique_ptr<Job> makeScatterJob(const Routine& routine) { return std::make_unique<ScatterJob>(routine); }
+std::unique_ptr<Job> makeScatterJob(const Routine& routine) {
+  return std::make_unique<ScatterJob>(routine);
+}
 
 }  // namespace lazuli::cpu

@@ -1,7 +1,9 @@
 // Sorts and top-k along contiguous rows. Short rows are a thread's own; threads share a long one.
 #include <algorithm>
+#include <numeric>
 
 #include "core/cpu/job.h"
+#include "core/cpu/thread_pool.h"
 #include "core/graph/primitives.h"
 #include "core/kernels/sort.h"
 
@@ -24,7 +26,8 @@ class Ordering : public Job {
 
     Room() = default;
     Room(ScratchLayout& layout, int64_t count, bool tracksPositions)
-        : keys(layout.add(count * int64_t{sizeof(Key)})), positions(tracksPositions ? layout.add(count * 4) : -1) {}
+        : keys(layout.add(count * int64_t{sizeof(Key)})),
+          positions(tracksPositions ? layout.add(count * 4) : -1) {}
 
     Items in(std::byte* memory) const {
       return {reinterpret_cast<Key*>(offsetBy(memory, keys)),
@@ -53,19 +56,21 @@ class Ordering : public Job {
     return reinterpret_cast<T*>(memory.buffers[output_]) + row * kept_;
   }
 
-  // Writes the results from `first` up to `last`, given the row's sorted items.
-  void write(const Memory& memory, int64_t row, Items sorted, Index first, Index last) const {
+  // Writes `count` sorted items as the row's results from `first` on.
+  void write(const Memory& memory, int64_t row, Items sorted, Index first, Index count) const {
+    Key* values = resultsOf<Key>(memory, row) + first;
     if (options_.indices) {
-      std::copy(sorted.positions + first, sorted.positions + last, resultsOf<int32_t>(memory, row) + first);
+      std::copy_n(sorted.positions, count, resultsOf<int32_t>(memory, row) + first);
     } else if (sorted.positions == nullptr) {
-      sorter_.decode(resultsOf<Key>(memory, row) + first, sorted.keys + first, last - first);
+      sorter_.decode(values, sorted.keys, count);
     } else {
-      for (Index at = first; at < last; ++at) resultsOf<Key>(memory, row)[at] = valuesOf(memory, row)[sorted.positions[at]];
+      for (Index at = 0; at < count; ++at) values[at] = valuesOf(memory, row)[sorted.positions[at]];
     }
   }
 
   void restoreZeros(const Memory& memory, int64_t row) const {
-    if (!options_.indices) sorter_.restoreZeros(resultsOf<Key>(memory, row), kept_, valuesOf(memory, row), length_);
+    if (!options_.indices)
+      sorter_.restoreZeros(resultsOf<Key>(memory, row), kept_, valuesOf(memory, row), length_);
   }
 
   SortOptions options_;
@@ -86,25 +91,32 @@ class ShortRows final : public Ordering<Key> {
 
  public:
   ShortRows(const Routine& routine, bool selects)
-      : Base(routine), selects_(selects), units_{this->rows_, ceilDiv(kUnitElements / (selects ? 1 : 8), this->length_)} {
+      : Base(routine),
+        selects_(selects),
+        units_{this->rows_, ceilDiv(kUnitElements / (selects ? 1 : 8), this->length_)} {
     ScratchLayout scratch;
     for (auto& room : rooms_) {
-      room = {scratch, selects ? Base::Sorter::selectionRoom(this->kept_) : this->length_, selects || this->options_.indices};
+      room = {scratch, selects ? Base::Sorter::selectionRoom(this->kept_) : this->length_,
+              selects || this->options_.indices};
     }
     this->scratchBytes = scratch.bytes();
   }
 
-  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return units_.count(); }
+  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
+    return units_.count();
+  }
 
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
+           std::byte* scratch) const override {
     const auto items = rooms_[0].in(scratch);
     const auto spare = rooms_[1].in(scratch);
     const auto& sorter = this->sorter_;
     const Index length = this->length_;
     for (int64_t row = units_.first(unit); row < units_.last(unit); ++row) {
       const Key* values = this->valuesOf(memory, row);
+      if (!selects_) sorter.encode(items, values, length, 0);
       const auto sorted = selects_ ? sorter.select(items, spare, this->kept_, values, length, 0)
-                                   : sorter.sort(items, spare, length, sorter.encode(items, values, length, 0));
+                                   : sorter.sort(items, spare, length);
       this->write(memory, row, sorted, 0, this->kept_);
       if (!selects_) this->restoreZeros(memory, row);
     }
@@ -122,7 +134,11 @@ class LongSelection final : public Ordering<Key> {
   using Base = Ordering<Key>;
 
  public:
-  explicit LongSelection(const Routine& routine) : Base(routine), pieces_{this->length_, std::max<int64_t>(2 * kPiece, int64_t{64} * this->kept_)} {
+  explicit LongSelection(const Routine& routine)
+      : Base(routine), pieces_{this->length_, 2 * kPiece} {
+    // Each piece has to find its own bar, so they are as few as keep the threads busy.
+    const int64_t even = ceilDiv(this->length_, threadPool().threads());
+    pieces_.size = std::max(std::clamp(even, kPiece, 32 * kPiece), int64_t{64} * this->kept_);
     ScratchLayout scratch;
     ScratchLayout workspace;
     for (auto& room : rooms_) room = {scratch, Base::Sorter::selectionRoom(this->kept_), true};
@@ -132,7 +148,9 @@ class LongSelection final : public Ordering<Key> {
     this->phases = 2 * this->rows_;
   }
 
-  int64_t begin(int64_t phase, const Memory& /*memory*/) const override { return phase % 2 == 0 ? pieces_.count() : 1; }
+  int64_t begin(int64_t phase, const Memory& /*memory*/) const override {
+    return phase % 2 == 0 ? pieces_.count() : 1;
+  }
 
   void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
     const int64_t row = phase / 2;
@@ -140,16 +158,18 @@ class LongSelection final : public Ordering<Key> {
     const auto offers = offers_[0].in(memory.workspace);
     if (phase % 2 == 0) {
       const auto first = static_cast<Index>(pieces_.first(unit));
-      const auto best = this->sorter_.select(rooms_[0].in(scratch), rooms_[1].in(scratch), kept,
-                                             this->valuesOf(memory, row) + first, pieces_.length(unit), first);
+      const auto best =
+          this->sorter_.select(rooms_[0].in(scratch), rooms_[1].in(scratch), kept,
+                               this->valuesOf(memory, row) + first, pieces_.length(unit), first);
       const Index count = std::min(kept, pieces_.length(unit));
       std::copy_n(best.keys, count, offers.keys + unit * kept);
       std::copy_n(best.positions, count, offers.positions + unit * kept);
       return;
     }
     const int64_t lastPiece = pieces_.count() - 1;
-    const auto count = static_cast<Index>(lastPiece * kept + std::min(kept, pieces_.length(lastPiece)));
-    const auto sorted = Base::Sorter::sort(offers, offers_[1].in(memory.workspace), count, Base::Sorter::spreadOf(offers.keys, count));
+    const auto count =
+        static_cast<Index>(lastPiece * kept + std::min(kept, pieces_.length(lastPiece)));
+    const auto sorted = Base::Sorter::sort(offers, offers_[1].in(memory.workspace), count);
     this->write(memory, row, sorted, 0, kept);
   }
 
@@ -159,77 +179,105 @@ class LongSelection final : public Ordering<Key> {
   typename Base::Room offers_[2];
 };
 
-// A radix sort, least digit first. A row's phases are: make the keys; count and distribute for each
-// digit; write the results; restore the zeros.
+// Deals a row out into buckets by its keys' leading bits, and then sorts each bucket in cache.
 template <typename Key>
 class LongSort final : public Ordering<Key> {
   using Base = Ordering<Key>;
   using Sorter = typename Base::Sorter;
-  static constexpr int kMaxPasses = static_cast<int>(ceilDiv(8 * sizeof(Key), Sorter::kMaxDigitBits));
-  static constexpr int kWrite = 1 + 2 * kMaxPasses;
-  static constexpr int kRowPhases = kWrite + 2;
-  static constexpr int64_t kBuckets = 1 << Sorter::kMaxDigitBits;
+  enum Stage : uint8_t { kCount, kDeal, kSortBuckets, kRestoreZeros, kStages };
+  static constexpr Index kSlices = Sorter::kSlices;
+
+  struct Partition {
+    typename Sorter::Slicing slicing;
+    uint16_t bucketOfSlice[kSlices];
+    uint32_t bucketStarts[kSlices + 1];
+    int buckets;
+  };
 
  public:
-  explicit LongSort(const Routine& routine) : Base(routine), pieces_{this->length_, kPiece}, results_{this->kept_, kPiece} {
+  explicit LongSort(const Routine& routine) : Base(routine), pieces_{this->length_, 2 * kPiece} {
     ScratchLayout workspace;
-    workspace.add(sizeof(typename Sorter::Digits));
-    spreadsOffset_ = workspace.add(pieces_.count() * int64_t{sizeof(typename Sorter::Spread)});
-    countsOffset_ = workspace.add(pieces_.count() * kBuckets * 4);
+    ScratchLayout scratch;
+    workspace.add(sizeof(Partition));
+    countsOffset_ = workspace.add(pieces_.count() * kSlices * 4);
     for (auto& room : rooms_) room = {workspace, this->length_, this->options_.indices};
+    warmSpare_ = {scratch, kPiece, this->options_.indices};
     this->workspaceBytes = workspace.bytes();
-    this->phases = kRowPhases * this->rows_;
+    this->scratchBytes = scratch.bytes();
+    this->phases = kStages * this->rows_;
   }
 
   int64_t begin(int64_t phase, const Memory& memory) const override {
-    const int64_t stage = phase % kRowPhases;
-    if (stage == 0) return pieces_.count();
-    if (stage >= kWrite) return stage == kWrite ? results_.count() : 1;
-    if (stage == 1) {
-      typename Sorter::Spread spread;
-      for (int64_t piece = 0; piece < pieces_.count(); ++piece) spread.include(spreads(memory)[piece]);
-      digits(memory) = {spread, this->length_};
-    }
-    if ((stage - 1) / 2 >= digits(memory).passes) return 0;
-    // Within a digit, earlier pieces go first, which keeps the sort stable.
-    uint32_t next = 0;
-    for (Index bucket = 0; stage % 2 == 0 && bucket < digits(memory).buckets(); ++bucket) {
-      for (int64_t piece = 0; piece < pieces_.count(); ++piece) next += std::exchange(counts(memory, piece)[bucket], next);
-    }
-    return pieces_.count();
+    const int64_t stage = phase % kStages;
+    if (stage == kCount)
+      partition(memory).slicing =
+          this->sorter_.sliceRange(this->valuesOf(memory, phase / kStages), this->length_);
+    if (stage == kDeal) formBuckets(memory);
+    if (stage == kSortBuckets) return partition(memory).buckets;
+    return stage == kRestoreZeros ? 1 : pieces_.count();
   }
 
-  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* /*scratch*/) const override {
-    const int64_t row = phase / kRowPhases;
-    const int stage = static_cast<int>(phase % kRowPhases);
-    const int pass = (stage - 1) / 2;
+  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+    const int64_t row = phase / kStages;
+    const int64_t stage = phase % kStages;
+    const Partition& shared = partition(memory);
+    if (stage == kRestoreZeros) return this->restoreZeros(memory, row);
+    if (stage == kSortBuckets) return sortBucket(memory, scratch, row, unit);
     const auto first = static_cast<Index>(pieces_.first(unit));
-    const auto items = [&](int passesDone) { return rooms_[passesDone % 2].in(memory.workspace); };
-    if (stage == 0) {
-      spreads(memory)[unit] = this->sorter_.encode(items(0) + first, this->valuesOf(memory, row) + first, pieces_.length(unit), first);
-    } else if (stage == kWrite) {
-      this->write(memory, row, items(digits(memory).passes), first, first + results_.length(unit));
-    } else if (stage > kWrite) {
-      this->restoreZeros(memory, row);
-    } else if (stage % 2 == 1) {
-      Sorter::countDigits(counts(memory, unit), items(pass).keys + first, pieces_.length(unit), digits(memory), pass);
-    } else {
-      Sorter::distribute(items(pass + 1), counts(memory, unit), items(pass) + first, pieces_.length(unit), digits(memory), pass);
-    }
+    const Key* values = this->valuesOf(memory, row) + first;
+    if (stage == kCount)
+      return this->sorter_.countSlices(counts(memory, unit), values, pieces_.length(unit),
+                                       shared.slicing);
+    this->sorter_.deal(rooms_[0].in(memory.workspace), counts(memory, unit), shared.bucketOfSlice,
+                       values, pieces_.length(unit), first, shared.slicing);
   }
 
  private:
-  static auto& digits(const Memory& memory) { return *reinterpret_cast<typename Sorter::Digits*>(memory.workspace); }
-  auto* spreads(const Memory& memory) const { return reinterpret_cast<typename Sorter::Spread*>(memory.workspace + spreadsOffset_); }
+  static Partition& partition(const Memory& memory) {
+    return *reinterpret_cast<Partition*>(memory.workspace);
+  }
   uint32_t* counts(const Memory& memory, int64_t piece) const {
-    return reinterpret_cast<uint32_t*>(memory.workspace + countsOffset_) + piece * kBuckets;
+    return reinterpret_cast<uint32_t*>(memory.workspace + countsOffset_) + piece * kSlices;
+  }
+
+  // Turns each piece's counts by slice into its first places by bucket. Within a bucket, earlier
+  // pieces go first, which keeps the sort stable.
+  void formBuckets(const Memory& memory) const {
+    Partition& shared = partition(memory);
+    const auto wanted = static_cast<uint32_t>(std::max<Index>(4096, this->length_ / 512));
+    uint32_t placed = 0;
+    shared.buckets = 0;
+    for (Index first = 0, last = 0; first < kSlices; first = last, ++shared.buckets) {
+      for (uint32_t size = 0; last < kSlices && size < wanted; ++last) {
+        for (int64_t piece = 0; piece < pieces_.count(); ++piece)
+          size += counts(memory, piece)[last];
+        shared.bucketOfSlice[last] = static_cast<uint16_t>(shared.buckets);
+      }
+      shared.bucketStarts[shared.buckets] = placed;
+      for (int64_t piece = 0; piece < pieces_.count(); ++piece) {
+        uint32_t* own = counts(memory, piece);
+        const uint32_t size = std::accumulate(own + first, own + last, 0U);
+        own[shared.buckets] = std::exchange(placed, placed + size);
+      }
+    }
+    shared.bucketStarts[shared.buckets] = placed;
+  }
+
+  void sortBucket(const Memory& memory, std::byte* scratch, int64_t row, int64_t bucket) const {
+    const uint32_t* starts = partition(memory).bucketStarts + bucket;
+    const auto first = static_cast<Index>(starts[0]);
+    const auto count = static_cast<Index>(starts[1] - starts[0]);
+    if (count == 0 || first >= this->kept_) return;
+    const auto spare =
+        count <= kPiece ? warmSpare_.in(scratch) : rooms_[1].in(memory.workspace) + first;
+    this->write(memory, row, Sorter::sort(rooms_[0].in(memory.workspace) + first, spare, count),
+                first, std::min(count, this->kept_ - first));
   }
 
   Pieces pieces_;
-  Pieces results_;
-  int64_t spreadsOffset_;
   int64_t countsOffset_;
   typename Base::Room rooms_[2];
+  typename Base::Room warmSpare_;
 };
 
 template <typename Key>
@@ -238,7 +286,8 @@ std::unique_ptr<Job> makeTyped(const Routine& routine) {
   const int64_t kept = routine.shape.back().value();
   // Selection sorts its candidates several times, which pays only if they are few.
   const bool selects = length > 64 && kept <= std::min(length / 12, kPiece / 2);
-  if (length <= kPiece * (selects ? 2 : 1)) return std::make_unique<ShortRows<Key>>(routine, selects);
+  if (length <= kPiece * (selects ? 2 : 1))
+    return std::make_unique<ShortRows<Key>>(routine, selects);
   if (selects) return std::make_unique<LongSelection<Key>>(routine);
   return std::make_unique<LongSort<Key>>(routine);
 }
@@ -246,7 +295,8 @@ std::unique_ptr<Job> makeTyped(const Routine& routine) {
 }  // namespace
 
 std::unique_ptr<Job> makeSortJob(const Routine& routine) {
-  return bytesOf(routine.inputs[0].dtype) == 4 ? makeTyped<uint32_t>(routine) : makeTyped<uint64_t>(routine);
+  return bytesOf(routine.inputs[0].dtype) == 4 ? makeTyped<uint32_t>(routine)
+                                               : makeTyped<uint64_t>(routine);
 }
 
 }  // namespace lazuli::cpu

@@ -54,7 +54,8 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::grow(int threads) {
-  while (this->threads() < threads) workers_.emplace_back(&ThreadPool::serve, this, this->threads());
+  while (this->threads() < threads)
+    workers_.emplace_back(&ThreadPool::serve, this, this->threads());
 }
 
 void ThreadPool::serve(int thread) {

@@ -104,7 +104,11 @@ class BodyWriter {
     for (const LaneOperation& operation : source_.operations) writeOperation(operation);
     for (const int slot : source_.kept) address(slot).get(valueOf(slot)).access(kV128Store);
     Writer body;
-    body.bytes({2}).number(1 + slots_.size()).bytes({kTypeI32}).number(slots_.size()).bytes({kTypeV128});
+    body.bytes({2})
+        .number(1 + slots_.size())
+        .bytes({kTypeI32})
+        .number(slots_.size())
+        .bytes({kTypeV128});
     body.text += prologue_.text;
     body.bytes({kLoop, kNoResult}).text += loop_.text;
     body.get(kOffset).bytes({kI32Const, 16, kI32Add, kLocalTee, kOffset});
@@ -120,7 +124,9 @@ class BodyWriter {
   }
   int pointerOf(int slot) const { return kFirstPointer + slots_.indexOf(slot); }
   int valueOf(int slot) const { return pointerOf(slot) + slots_.size(); }
-  Writer& loadPointer(int slot) { return prologue_.get(kSlots).bytes({kI32Load, 2}).number(4 * static_cast<size_t>(slot)); }
+  Writer& loadPointer(int slot) {
+    return prologue_.get(kSlots).bytes({kI32Load, 2}).number(4 * static_cast<size_t>(slot));
+  }
 
   Writer& address(int slot) {
     loadPointer(slot).set(pointerOf(slot));
@@ -131,18 +137,22 @@ class BodyWriter {
     for (const int slot : operation.operands) {
       if (inLocals_.contains(slot)) continue;
       inLocals_.push_back(slot);
-      (source_.uniform.contains(slot) ? loadPointer(slot) : address(slot)).access(kV128Load).set(valueOf(slot));
+      (source_.uniform.contains(slot) ? loadPointer(slot) : address(slot))
+          .access(kV128Load)
+          .set(valueOf(slot));
     }
     const auto [opcode, lanes, result, operands] = operation;
     // Negating turns a bool's 1 into a mask, and a mask back into 1.
     const uint8_t negate = instructionFor(Opcode::Neg, DType::I32);
-    for (int i = opcode == Opcode::Where ? 1 : 0; i < operands.size(); ++i) loop_.get(valueOf(operands[i]));
+    for (int i = opcode == Opcode::Where ? 1 : 0; i < operands.size(); ++i)
+      loop_.get(valueOf(operands[i]));
     if (opcode == Opcode::Where) loop_.get(valueOf(operands[0])).simd(negate);
     loop_.simd(instructionFor(opcode, lanes));
     if (infoOf(opcode).signature == Signature::Comparison) loop_.simd(negate);
     if (isFloat(lanes) && (opcode == Opcode::Maximum || opcode == Opcode::Minimum)) {
       // As `Extreme` does, to carry a NaN in the second operand.
-      const uint8_t differs = lanes == DType::F32 ? instructionFor(Opcode::NotEqual, lanes) : kF64NotEqual;
+      const uint8_t differs =
+          lanes == DType::F32 ? instructionFor(Opcode::NotEqual, lanes) : kF64NotEqual;
       loop_.get(valueOf(operands[1])).get(valueOf(operands[1])).simd(differs).simd(kV128Or);
     }
     loop_.set(valueOf(result));
@@ -175,7 +185,8 @@ std::string writeModule(const LoopSource& source) {
   Writer module;
   module.bytes({0, 'a', 's', 'm', 1, 0, 0, 0});
   module.bytes({kTypes}).sized(Writer().bytes({1, 0x60, 2, kTypeI32, kTypeI32, 0}));
-  module.bytes({kImports}).sized(Writer().bytes({1, 1, 'e', 1, 'm', 2, kMemoryFlags, 0}).number(65536));
+  module.bytes({kImports})
+      .sized(Writer().bytes({1, 1, 'e', 1, 'm', 2, kMemoryFlags, 0}).number(65536));
   module.bytes({kFunctions}).sized(Writer().bytes({1, 0}));
   module.bytes({kExports}).sized(Writer().bytes({1, 1, 'f', 0, 0}));
   module.bytes({kCode}).sized(Writer().bytes({1}).sized(BodyWriter(source).write()));

@@ -63,7 +63,9 @@ Value makeMap(Opcode opcode, DType dtype, const NodeList& operands) {
   for (int i = 1; i < operands.size(); ++i) shape = broadcastShapes(shape, operands[i]->shape);
   Value map = makeNode(Kind::Map, dtype, std::move(shape), operands, {}, opcode);
   map->isNumber = dtype == DType::F64 && std::ranges::any_of(operands, &Node::isNumber) &&
-                  std::ranges::all_of(operands, [](const Node* operand) { return operand->isNumber || operand->kind == Kind::Constant; });
+                  std::ranges::all_of(operands, [](const Node* operand) {
+                    return operand->isNumber || operand->kind == Kind::Constant;
+                  });
   return map;
 }
 

@@ -122,7 +122,8 @@ Loop nonZeroLoop() {
   if constexpr (sizeof(T) == 16) {
     return scalarLoop<decltype([](T x) -> int32_t { return x != 0; }), T>;
   } else {
-    return vectorLoop<decltype([](Vec<T, 4> x) { return __builtin_convertvector(x != 0, I32) & 1; }), 4, T>;
+    return vectorLoop<
+        decltype([](Vec<T, 4> x) { return __builtin_convertvector(x != 0, I32) & 1; }), 4, T>;
   }
 }
 
@@ -148,7 +149,8 @@ Loop saturateLoop(DType dtype) {
 
 Loop widenLoop(DType dtype) {
   if (dtype == DType::F16) return vectorLoop<WidenHalf, 4, uint16_t>;
-  return withNarrowInteger(dtype, []<typename T>(T) -> Loop { return vectorLoop<ConvertLanes<int32_t>, 4, T>; });
+  return withNarrowInteger(
+      dtype, []<typename T>(T) -> Loop { return vectorLoop<ConvertLanes<int32_t>, 4, T>; });
 }
 
 Loop narrowLoop(DType dtype) {

@@ -1,4 +1,5 @@
-// Loops between storage dtypes and lane types, and casts. Each is null where there is nothing to do.
+// Loops between storage dtypes and lane types, and casts. Each is null where there is nothing to
+// do.
 #pragma once
 
 #include "core/base/small_vector.h"

@@ -78,7 +78,8 @@ struct Shift {
   LAZULI_INLINE V operator()(V value, V counts) const {
     using T = simd::Lane<V>;
     if (!simd::any(counts != counts[0])) return by<T>(value, counts[0]);
-    for (int lane = 0; lane < simd::kLanes<T>; ++lane) value[lane] = by<T, T>(value[lane], counts[lane]);
+    for (int lane = 0; lane < simd::kLanes<T>; ++lane)
+      value[lane] = by<T, T>(value[lane], counts[lane]);
     return value;
   }
 };
@@ -219,7 +220,8 @@ Loop typedLoop(Opcode opcode) {
 Loop loopFor(Opcode opcode, DType lanes) {
   if (opcode == Opcode::Add || opcode == Opcode::Mul || opcode == Opcode::Maximum ||
       opcode == Opcode::Minimum) {
-    return withCombiner(opcode, lanes, []<typename T>(auto combine, T) { return loopOf<T, 2>(combine); });
+    return withCombiner(opcode, lanes,
+                        []<typename T>(auto combine, T) { return loopOf<T, 2>(combine); });
   }
   return withLaneType(lanes, [&]<typename T>(T) { return typedLoop<T>(opcode); });
 }

@@ -1,5 +1,5 @@
-// How a kernel reports bad data. Kernels run on worker threads, which cannot throw, so they note the
-// fault and carry on harmlessly; the caller raises it once they have stopped.
+// How a kernel reports bad data. Kernels run on worker threads, which cannot throw, so they note
+// the fault and carry on harmlessly; the caller raises it once they have stopped.
 #pragma once
 
 #include <atomic>

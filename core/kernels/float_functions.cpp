@@ -4,25 +4,23 @@
 namespace lazuli::kernels {
 namespace {
 
-using simd::F32;
-using simd::F64;
+// How many registers of each operand a long function works on at once.
+constexpr int kRegisters = 4;
+
+template <typename T, int Registers, typename F>
+constexpr Loop wideLoop(F /*function*/) {
+  return vectorLoop<F, Registers * simd::kLanes<T>, T>;
+}
 
 // Runs an f64 function on either float type. For f32 the result is then as good as exact.
-template <typename F>
-struct InDouble {
-  LAZULI_INLINE F64 operator()(F64 x) const { return F{}(x); }
-
-  LAZULI_INLINE F32 operator()(F32 x) const {
-    const auto wide = __builtin_convertvector(x, simd::Vec<double, 4>);
-    const F64 low = F{}(__builtin_shufflevector(wide, wide, 0, 1));
-    const F64 high = F{}(__builtin_shufflevector(wide, wide, 2, 3));
-    return __builtin_convertvector(__builtin_shufflevector(low, high, 0, 1, 2, 3), F32);
-  }
-};
-
 template <typename T, typename F>
 constexpr Loop doubleLoop(F /*function*/) {
-  return loopOf<T, 1>(InDouble<F>{});
+  using V = simd::Vec<T, 4>;
+  return vectorLoop<decltype([](V x) {
+                      return __builtin_convertvector(
+                          F{}(__builtin_convertvector(x, simd::Vec<double, 4>)), V);
+                    }),
+                    4, T>;
 }
 
 template <typename T, double (*Function)(double)>
@@ -38,32 +36,33 @@ constexpr Loop binaryLibraryLoop() {
 template <typename T>
 Loop typedLoop(Opcode opcode) {
   using V = simd::Vec<T>;
-#define LAZULI_VECTOR_CASE(enumerator, function) \
-  case Opcode::enumerator:                       \
-    return loopOf<T, 1>([](V x) __attribute__((always_inline)) { return simd::function(x); })
+#define LAZULI_VECTOR_CASE(enumerator, function, registers) \
+  case Opcode::enumerator:                                  \
+    return wideLoop<T, registers>(                          \
+        [](auto x) __attribute__((always_inline)) { return simd::function(x); })
   switch (opcode) {
-    LAZULI_VECTOR_CASE(Abs, abs);
-    LAZULI_VECTOR_CASE(Sqrt, sqrt);
-    LAZULI_VECTOR_CASE(Floor, floor);
-    LAZULI_VECTOR_CASE(Ceil, ceil);
-    LAZULI_VECTOR_CASE(Round, nearest);
-    LAZULI_VECTOR_CASE(Trunc, trunc);
-    LAZULI_VECTOR_CASE(Exp, exp);
-    LAZULI_VECTOR_CASE(Expm1, expm1);
-    LAZULI_VECTOR_CASE(Log, log);
-    LAZULI_VECTOR_CASE(Log2, log2);
-    LAZULI_VECTOR_CASE(Log1p, log1p);
-    LAZULI_VECTOR_CASE(Sinh, sinh);
-    LAZULI_VECTOR_CASE(Cosh, cosh);
-    LAZULI_VECTOR_CASE(Tanh, tanh);
-    LAZULI_VECTOR_CASE(Sigmoid, sigmoid);
+    LAZULI_VECTOR_CASE(Abs, abs, 1);
+    LAZULI_VECTOR_CASE(Sqrt, sqrt, 1);
+    LAZULI_VECTOR_CASE(Floor, floor, 1);
+    LAZULI_VECTOR_CASE(Ceil, ceil, 1);
+    LAZULI_VECTOR_CASE(Round, nearest, 1);
+    LAZULI_VECTOR_CASE(Trunc, trunc, 1);
+    LAZULI_VECTOR_CASE(Exp, exp, kRegisters);
+    LAZULI_VECTOR_CASE(Expm1, expm1, 1);
+    LAZULI_VECTOR_CASE(Log, log, 2);
+    LAZULI_VECTOR_CASE(Log2, log2, 1);
+    LAZULI_VECTOR_CASE(Log1p, log1p, 1);
+    LAZULI_VECTOR_CASE(Sinh, sinh, 1);
+    LAZULI_VECTOR_CASE(Cosh, cosh, 1);
+    LAZULI_VECTOR_CASE(Tanh, tanh, kRegisters);
+    LAZULI_VECTOR_CASE(Sigmoid, sigmoid, 2);
 #undef LAZULI_VECTOR_CASE
     case Opcode::Div:
       return loopOf<T, 2>([](V a, V b) { return a / b; });
     case Opcode::Sin:
-      return doubleLoop<T>([](F64 x) { return simd::sine<false>(x); });
+      return doubleLoop<T>([](auto x) { return simd::sine<false>(x); });
     case Opcode::Cos:
-      return doubleLoop<T>([](F64 x) { return simd::sine<true>(x); });
+      return doubleLoop<T>([](auto x) { return simd::sine<true>(x); });
     case Opcode::Tan:
       return libraryLoop<T, ::tan>();
     case Opcode::Asin:
@@ -80,8 +79,8 @@ Loop typedLoop(Opcode opcode) {
       break;
   }
   if constexpr (std::is_same_v<T, float>) {
-    if (opcode == Opcode::Erf) return loopOf<T, 1>([](V x) { return simd::erf(x); });
-    return doubleLoop<T>([](F64 x) { return simd::log(x) * std::numbers::log10e; });
+    if (opcode == Opcode::Erf) return wideLoop<T, 2>([](auto x) { return simd::erf(x); });
+    return doubleLoop<T>([](auto x) { return simd::log(x) * std::numbers::log10e; });
   } else {
     // People count digits with log10, so powers of ten must come out exact, as they do in libm.
     return opcode == Opcode::Erf ? libraryLoop<T, ::erf>() : libraryLoop<T, ::log10>();

@@ -11,8 +11,8 @@ using simd::load;
 using simd::store;
 
 constexpr Index kRowBytes = PanelFormat::kRowBytes;
-// A few rows of `a` are copied to this fixed stride and stay in L1, while a block of `b` streams past
-// from L2. The kernel then reaches every row at a constant offset from one pointer.
+// A few rows of `a` are copied to this fixed stride and stay in L1, while a block of `b` streams
+// past from L2. The kernel then reaches every row at a constant offset from one pointer.
 constexpr Index kLeftStride = kBlockSteps + 4;
 // The padding keeps the panels out of each other's cache sets.
 constexpr Index kBlockPanelBytes = (kBlockSteps + 2) * kRowBytes;
@@ -57,12 +57,14 @@ void multiplyStrip(const Strip& strip) {
       for (int row = 0; row < Rows; ++row) {
         const Vector left = Arithmetic::spread(load<Step>(a + row * kLeftStride));
 #pragma GCC unroll 4
-        for (int i = 0; i < kVectors; ++i) sums[row][i] = Arithmetic::multiplyAdd(left, right[i], sums[row][i]);
+        for (int i = 0; i < kVectors; ++i)
+          sums[row][i] = Arithmetic::multiplyAdd(left, right[i], sums[row][i]);
       }
       b += kRowBytes;
     } while (++a != end);
 #pragma GCC unroll 16
-    for (int n = 0; n < Rows * kVectors; ++n) store(sumAt(n / kVectors, n % kVectors), sums[n / kVectors][n % kVectors]);
+    for (int n = 0; n < Rows * kVectors; ++n)
+      store(sumAt(n / kVectors, n % kVectors), sums[n / kVectors][n % kVectors]);
   }
 }
 
@@ -77,7 +79,8 @@ StripKernel stripKernel(Index rows) {
 }
 
 // The last panel may be wider than what is left of `c`, so it goes through a whole tile.
-void multiplyEdge(StripKernel kernel, Strip strip, Index cStride, Index rows, Index columns, int width) {
+void multiplyEdge(StripKernel kernel, Strip strip, Index cStride, Index rows, Index columns,
+                  int width) {
   alignas(16) std::byte tile[8 * kRowBytes];
   const TileStrides tileStrides{kRowBytes / width, 1};
   std::byte* const c = strip.c + strip.panels * kRowBytes;
@@ -108,8 +111,9 @@ void multiplyTinyAs(const MatrixProduct& product) {
     for (Index column = 0; column < product.columns; column += advance) {
       Vector sum{};
       for (Index k = 0; k < product.depth; ++k) {
-        sum = Arithmetic::multiplyAdd(Arithmetic::spread(load<Step>(a + row * left.row + k * left.column)),
-                                      load<Vector>(b + k * right.row + column * right.column), sum);
+        sum = Arithmetic::multiplyAdd(
+            Arithmetic::spread(load<Step>(a + row * left.row + k * left.column)),
+            load<Vector>(b + k * right.row + column * right.column), sum);
       }
       Step* target = reinterpret_cast<Step*>(product.c) + row * product.cStride + column;
       if constexpr (kLanes == 1) {
@@ -124,7 +128,8 @@ void multiplyTinyAs(const MatrixProduct& product) {
 }  // namespace
 
 int tileRows(PanelFormat format) {
-  return withArithmetic(format.element, []<typename Arithmetic>(Arithmetic) { return Arithmetic::kTileRows; });
+  return withArithmetic(format.element,
+                        []<typename Arithmetic>(Arithmetic) { return Arithmetic::kTileRows; });
 }
 
 void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
@@ -132,7 +137,9 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
   const int width = static_cast<int>(kRowBytes / format.columns());
   const Index fullRows = tileRows(format);
   const auto kernelFor = [&](Index rows) {
-    return withArithmetic(format.element, [&]<typename Arithmetic>(Arithmetic) { return stripKernel<Arithmetic>(rows); });
+    return withArithmetic(format.element, [&]<typename Arithmetic>(Arithmetic) {
+      return stripKernel<Arithmetic>(rows);
+    });
   };
   const StripKernel fullKernel = kernelFor(fullRows);
   std::byte* const left = scratch;
@@ -141,7 +148,8 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
   const Index blockColumns = kBlockPanels * format.columns();
   // Equal blocks, so that a depth just past a multiple does not end in a sliver.
   const auto steps = static_cast<Index>(ceilDiv(product.depth, format.rowsPerStep()));
-  const auto blockDepth = static_cast<Index>(ceilDiv(steps, ceilDiv(steps, kBlockSteps)) * format.rowsPerStep());
+  const auto blockDepth =
+      static_cast<Index>(ceilDiv(steps, ceilDiv(steps, kBlockSteps)) * format.rowsPerStep());
 
   for (Index column = 0; column < product.columns; column += blockColumns) {
     const Index columns = std::min(blockColumns, product.columns - column);
@@ -157,7 +165,8 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
                   product.accumulates || k > 0};
       if (product.panels == nullptr) {
         strip.panelBytes = std::min(kBlockPanelBytes, (strip.steps + 2) * kRowBytes);
-        packBlock(block, strip.panelBytes, product.b.at(k, column), depth, columns, format, packScratch);
+        packBlock(block, strip.panelBytes, product.b.at(k, column), depth, columns, format,
+                  packScratch);
       } else {
         strip.panelBytes = product.panelBytes;
         strip.b = offsetBy(product.panels, int64_t{column / format.columns()} * product.panelBytes +
@@ -166,7 +175,8 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
       for (Index row = 0; row < product.rows; row += fullRows) {
         const Index rows = std::min(fullRows, product.rows - row);
         // An odd depth leaves half of the last pair unwritten, but `b` has zeros there.
-        product.a.at(row, k).read(left, kLeftStride * format.rowsPerStep(), rows, depth, packScratch);
+        product.a.at(row, k).read(left, kLeftStride * format.rowsPerStep(), rows, depth,
+                                  packScratch);
         strip.c = offsetBy(product.c, (int64_t{row} * product.cStride + column) * width);
         const StripKernel kernel = rows == fullRows ? fullKernel : kernelFor(rows);
         kernel(strip);

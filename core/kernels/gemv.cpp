@@ -26,9 +26,10 @@ struct Piece {
   Index depth;
 };
 
-// out[i] += row i . vector
+// out[i] += row i . vector, for rows that are `gap` apart. Neighbouring rows would share pages, and
+// the prefetcher would not see them as separate streams.
 template <typename Arithmetic, int Rows>
-LAZULI_INLINE void addDots(const Piece& piece, Index first) {
+LAZULI_INLINE void addDots(const Piece& piece, Index first, Index gap) {
   using Step = typename Arithmetic::Step;
   using Vector = typename Arithmetic::Vector;
   constexpr Index kLanes = sizeof(Vector) / sizeof(Step);
@@ -39,7 +40,8 @@ LAZULI_INLINE void addDots(const Piece& piece, Index first) {
     const Vector x = keep(load<Vector>(vector + k));
 #pragma GCC unroll 4
     for (int row = 0; row < Rows; ++row) {
-      sums[row][half] = Arithmetic::multiplyAdd(keep(load<Vector>(rows + row * piece.stride + k)), x, sums[row][half]);
+      sums[row][half] = Arithmetic::multiplyAdd(
+          keep(load<Vector>(rows + row * gap * piece.stride + k)), x, sums[row][half]);
     }
   };
   const auto whole = [](Vector v) { return v; };
@@ -64,7 +66,7 @@ LAZULI_INLINE void addDots(const Piece& piece, Index first) {
     const auto lanes = simd::as<std::array<Step, kLanes>>(sums[row][0] + sums[row][1]);
     Step total = lanes[0];
     for (Index lane = 1; lane < kLanes; ++lane) total += lanes[lane];
-    reinterpret_cast<Step*>(piece.out)[first + row] += total;
+    reinterpret_cast<Step*>(piece.out)[first + row * gap] += total;
   }
 }
 
@@ -97,10 +99,12 @@ void addPiece(const Piece& piece, bool byDots) {
   Index at = 0;
   if constexpr (Arithmetic::kTileRows > 1) {
     for (; at + kGroup <= count; at += kGroup) {
-      byDots ? addDots<Arithmetic, kGroup>(piece, at) : addScaledRows<Arithmetic, kGroup>(piece, at);
+      byDots ? addDots<Arithmetic, kGroup>(piece, at / kGroup, count / kGroup)
+             : addScaledRows<Arithmetic, kGroup>(piece, at);
     }
   }
-  for (; at < count; ++at) byDots ? addDots<Arithmetic, 1>(piece, at) : addScaledRows<Arithmetic, 1>(piece, at);
+  for (; at < count; ++at)
+    byDots ? addDots<Arithmetic, 1>(piece, at, 0) : addScaledRows<Arithmetic, 1>(piece, at);
 }
 
 }  // namespace
@@ -108,12 +112,14 @@ void addPiece(const Piece& piece, bool byDots) {
 void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
   const int width = bytesOf(product.format.element);
   const auto add = withArithmetic(product.format.element, []<typename Arithmetic>(Arithmetic) {
-    using Plain = std::conditional_t<std::is_same_v<Arithmetic, PairArithmetic>, VectorArithmetic<uint32_t>, Arithmetic>;
+    using Plain = std::conditional_t<std::is_same_v<Arithmetic, PairArithmetic>,
+                                     VectorArithmetic<uint32_t>, Arithmetic>;
     return &addPiece<Plain>;
   });
   // Follow the matrix the way that it lies in memory.
   const TileStrides strides = product.a.strides;
-  const bool byDots = product.depth >= 8 && (strides.row == 0 || std::abs(strides.column) <= std::abs(strides.row));
+  const bool byDots =
+      product.depth >= 8 && (strides.row == 0 || std::abs(strides.column) <= std::abs(strides.row));
   std::byte* const vector = scratch;
   // Sums are kept apart from `c`, since they are updated a whole vector at a time.
   std::byte* const sums = vector + kVectorBytes;
@@ -137,7 +143,8 @@ void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
       const Matrix source = byDots ? product.a.at(row, k) : product.a.at(row, k).transposed();
       const Index lines = byDots ? rows : depth;
       const Index length = byDots ? depth : rows;
-      const Index band = isPlain ? lines : std::max<Index>(kGroup, stagedElements / length / kGroup * kGroup);
+      const Index band =
+          isPlain ? lines : std::max<Index>(kGroup, stagedElements / length / kGroup * kGroup);
       for (Index line = 0; line < lines; line += band) {
         const Index count = std::min(band, lines - line);
         Piece part = piece;

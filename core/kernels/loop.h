@@ -85,7 +85,7 @@ auto withLaneType(DType lanes, Visit visit) {
 
 // The type in which T's sums and products wrap, which is also how signed and unsigned share code.
 template <typename T>
-using Wrapping = std::conditional_t<std::is_floating_point_v<T> || sizeof(T) == 16, T,
-                                    simd::UnsignedLike<T>>;
+using Wrapping =
+    std::conditional_t<std::is_floating_point_v<T> || sizeof(T) == 16, T, simd::UnsignedLike<T>>;
 
 }  // namespace lazuli::kernels

@@ -19,9 +19,11 @@ void Conversion::run(std::byte* to, const std::byte* from, Index count, std::byt
   }
 }
 
-void Matrix::read(std::byte* to, Index toStride, Index rows, Index columns, std::byte* scratch) const {
+void Matrix::read(std::byte* to, Index toStride, Index rows, Index columns,
+                  std::byte* scratch) const {
   const int width = conversion->toWidth();
-  if (!conversion->isNeeded()) return copyTile(to, {toStride, 1}, data, strides, rows, columns, width);
+  if (!conversion->isNeeded())
+    return copyTile(to, {toStride, 1}, data, strides, rows, columns, width);
   const int storedWidth = conversion->fromWidth();
   // A batch is as many rows as fit, so that a transposed source is read a few vectors deep.
   const Index batchColumns = std::min(columns, strides.column == 1 ? Conversion::kBatch : 64);
@@ -36,8 +38,8 @@ void Matrix::read(std::byte* to, Index toStride, Index rows, Index columns, std:
         source = scratch;
       }
       for (Index i = 0; i < height; ++i) {
-        conversion->run(to + ((row + i) * toStride + column) * width, source + i * count * storedWidth,
-                        count, scratch + Conversion::kBatchBytes);
+        conversion->run(to + ((row + i) * toStride + column) * width,
+                        source + i * count * storedWidth, count, scratch + Conversion::kBatchBytes);
       }
     }
   }

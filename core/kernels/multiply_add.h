@@ -1,7 +1,7 @@
 // What differs between the element types of a product: one vector multiply-add for each.
 //
-// A step is what a row contributes to one multiply-add: an element, or a pair of 16-bit ones. It has
-// the accumulator's width.
+// A step is what a row contributes to one multiply-add: an element, or a pair of 16-bit ones. It
+// has the accumulator's width.
 #pragma once
 
 #include "core/kernels/loop.h"
@@ -45,7 +45,8 @@ struct ScalarArithmetic {
 
 // The compiler would call a library routine for this product, since wasm has no wide multiply.
 template <>
-LAZULI_INLINE uint128_t ScalarArithmetic<uint128_t>::multiplyAdd(uint128_t a, uint128_t b, uint128_t sum) {
+LAZULI_INLINE uint128_t ScalarArithmetic<uint128_t>::multiplyAdd(uint128_t a, uint128_t b,
+                                                                 uint128_t sum) {
   const auto low = [](auto x) -> uint64_t { return static_cast<uint32_t>(x); };
   const auto a0 = static_cast<uint64_t>(a);
   const auto b0 = static_cast<uint64_t>(b);

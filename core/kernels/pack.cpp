@@ -12,7 +12,8 @@ using simd::U32;
 
 constexpr Index kRowBytes = PanelFormat::kRowBytes;
 constexpr Index kStagingBytes = kPackScratchBytes - Matrix::kScratchBytes;
-// Few enough rows for their cache lines to share one set, and enough to fill whole lines of a panel.
+// Few enough rows for their cache lines to share one set, and enough to fill whole lines of a
+// panel.
 constexpr Index kBandSteps = 4;
 
 void clear(std::byte* to, Index bytes) {
@@ -30,7 +31,8 @@ void packFromColumns(std::byte* to, Index panelBytes, const Matrix& b, Index row
     const Matrix source = b.at(0, column).transposed();
     if (count < panelColumns) clear(to, steps * kRowBytes);
     if (source.hasPlainRows() && format.rowsPerStep() == 1) {
-      copyTile(to, {panelColumns, 1}, source.data, {1, source.strides.row}, steps, count, stepBytes);
+      copyTile(to, {panelColumns, 1}, source.data, {1, source.strides.row}, steps, count,
+               stepBytes);
       continue;
     }
     if (rows % format.rowsPerStep() != 0) clear(scratch, steps * kRowBytes);
@@ -39,7 +41,8 @@ void packFromColumns(std::byte* to, Index panelBytes, const Matrix& b, Index row
   }
 }
 
-void copyBand(std::byte* to, Index panelBytes, const std::byte* from, Index fromStep, Index steps, Index panels) {
+void copyBand(std::byte* to, Index panelBytes, const std::byte* from, Index fromStep, Index steps,
+              Index panels) {
   for (Index panel = 0; panel < panels; ++panel, to += panelBytes, from += kRowBytes) {
     for (Index step = 0; step < steps; ++step) {
       const std::byte* row = offsetBy(from, int64_t{step} * fromStep);
@@ -49,13 +52,15 @@ void copyBand(std::byte* to, Index panelBytes, const std::byte* from, Index from
   }
 }
 
-void interleaveBand(std::byte* to, Index panelBytes, const std::byte* from, Index fromStep, Index steps, Index panels) {
+void interleaveBand(std::byte* to, Index panelBytes, const std::byte* from, Index fromStep,
+                    Index steps, Index panels) {
   for (Index panel = 0; panel < panels; ++panel, to += panelBytes, from += 16) {
     for (Index step = 0; step < steps; ++step) {
       const auto even = load<I16>(from + 2 * step * fromStep);
       const auto odd = load<I16>(from + (2 * step + 1) * fromStep);
       store(to + step * kRowBytes, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
-      store(to + step * kRowBytes + 16, __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
+      store(to + step * kRowBytes + 16,
+            __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
     }
   }
 }
@@ -71,9 +76,11 @@ void packStaged(std::byte* to, Index panelBytes, const Matrix& b, Index rows, In
   for (Index row = 0; row < rows; row += bandRows, to += bandSteps * kRowBytes) {
     const Index count = std::min(bandRows, rows - row);
     const auto steps = static_cast<Index>(ceilDiv(count, format.rowsPerStep()));
-    if (stride != columns || count % format.rowsPerStep() != 0) clear(scratch, steps * panels * kRowBytes);
+    if (stride != columns || count % format.rowsPerStep() != 0)
+      clear(scratch, steps * panels * kRowBytes);
     b.at(row, 0).read(scratch, stride, count, columns, scratch + kStagingBytes);
-    (format.rowsPerStep() == 1 ? copyBand : interleaveBand)(to, panelBytes, scratch, strideBytes, steps, panels);
+    (format.rowsPerStep() == 1 ? copyBand : interleaveBand)(to, panelBytes, scratch, strideBytes,
+                                                            steps, panels);
   }
 }
 
@@ -84,14 +91,17 @@ void packBlock(std::byte* to, Index panelBytes, const Matrix& b, Index rows, Ind
   if (std::abs(b.strides.row) < std::abs(b.strides.column)) {
     return packFromColumns(to, panelBytes, b, rows, columns, format, scratch);
   }
-  const Index direct = b.hasPlainRows() && format.rowsPerStep() == 1 ? columns / format.columns() : 0;
+  const Index direct =
+      b.hasPlainRows() && format.rowsPerStep() == 1 ? columns / format.columns() : 0;
   const auto rowStep = static_cast<Index>(int64_t{b.strides.row} * bytesOf(format.element));
   for (Index row = 0; row < rows && direct > 0; row += kBandSteps) {
-    copyBand(to + row * kRowBytes, panelBytes, b.at(row, 0).data, rowStep, std::min(kBandSteps, rows - row), direct);
+    copyBand(to + row * kRowBytes, panelBytes, b.at(row, 0).data, rowStep,
+             std::min(kBandSteps, rows - row), direct);
   }
   const Index done = direct * format.columns();
   if (done == columns) return;
-  packStaged(offsetBy(to, int64_t{direct} * panelBytes), panelBytes, b.at(0, done), rows, columns - done, format, scratch);
+  packStaged(offsetBy(to, int64_t{direct} * panelBytes), panelBytes, b.at(0, done), rows,
+             columns - done, format, scratch);
 }
 
 }  // namespace lazuli::kernels

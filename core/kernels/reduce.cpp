@@ -1,5 +1,8 @@
 #include "core/kernels/reduce.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/kernels/combiners.h"
 
 namespace lazuli::kernels {
@@ -20,19 +23,27 @@ LAZULI_INLINE T reduceSpan(const T* values, Index length) {
   V strands[kVectors];
   for (V& strand : strands) strand = identity;
   Index at = 0;
-  for (; at + kStrands <= length; at += kStrands) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kVectors; ++i) strands[i] = combine(strands[i], load<V>(values + at + i * kLanes));
-  }
+  const auto addLaps = [&](int laps) __attribute__((always_inline)) {
+    for (; at + laps * kStrands <= length; at += laps * kStrands) {
+#pragma GCC unroll 16
+      for (int i = 0; i < laps * kVectors; ++i)
+        strands[i % kVectors] = combine(strands[i % kVectors], load<V>(values + at + i * kLanes));
+    }
+  };
+  if (kVectors == 4) addLaps(4);
+  addLaps(1);
 #pragma GCC unroll 8
   for (int i = 0; i < kVectors; ++i) {
     using Numbers = Vec<std::make_signed_t<simd::UnsignedLike<T>>>;
     const Index left = length - at - i * kLanes;
     if (left <= 0) break;
     const auto isPresent = simd::laneNumbers<Numbers>() < splat<Numbers>(left);
-    strands[i] = combine(strands[i], select(isPresent, load<V>(values + at + i * kLanes), identity));
+    strands[i] =
+        combine(strands[i], select(isPresent, load<V>(values + at + i * kLanes), identity));
   }
-  const auto pairUp = [&](V a, V b) { return combine(simd::evenLanes(a, b), simd::oddLanes(a, b)); };
+  const auto pairUp = [&](V a, V b) {
+    return combine(simd::evenLanes(a, b), simd::oddLanes(a, b));
+  };
 #pragma GCC unroll 4
   for (int count = kVectors / 2; count > 0; count /= 2) {
 #pragma GCC unroll 4
@@ -49,24 +60,57 @@ template <typename Combine, typename T>
     for (Index i = 0; i < length; ++i) total = Combine{}(total, load<T>(values + i));
     return total;
   } else {
-    if (length <= kSpan) return reduceSpan<Combine>(values, length);
-    const auto half = static_cast<Index>(std::bit_floor(static_cast<size_t>(length - 1)));
-    const T first = reduceRun<Combine>(values, half);
-    return Combine{}(Vec<T>{first}, Vec<T>{reduceRun<Combine>(values + half, length - half)})[0];
+    // Spans are taken in turn from several places, since a core fetches from memory faster when it
+    // follows several streams.
+    constexpr Index kStreams = 4;
+    T totals[kLongestRun / kSpan];
+    auto spans = static_cast<Index>(ceilDiv(length, kSpan));
+    const Index gap = spans <= 2 * kStreams ? spans : static_cast<Index>(ceilDiv(spans, kStreams));
+    for (Index first = 0; first < gap; ++first) {
+      for (Index span = first; span < spans; span += gap) {
+        totals[span] =
+            reduceSpan<Combine>(values + span * kSpan, std::min(kSpan, length - span * kSpan));
+      }
+    }
+    for (; spans > 1; spans = (spans + 1) / 2) {
+      for (Index i = 0; 2 * i < spans; ++i) {
+        totals[i] = 2 * i + 1 < spans
+                        ? Combine{}(Vec<T>{totals[2 * i]}, Vec<T>{totals[2 * i + 1]})[0]
+                        : totals[2 * i];
+      }
+    }
+    return totals[0];
+  }
+}
+
+template <typename Combine, typename T>
+void foldRows(void* sums, const std::byte* const* rows, Index count, bool isFirst) {
+  using V =
+      std::conditional_t<sizeof(T) == 16, T, Vec<std::conditional_t<sizeof(T) == 16, uint64_t, T>>>;
+  const Combine combine;
+  const std::array<const std::byte*, kFoldRows> from{rows[0], rows[1], rows[2], rows[3]};
+  for (size_t at = 0; at < count * sizeof(T); at += sizeof(V)) {
+    std::byte* sum = static_cast<std::byte*>(sums) + at;
+    V total = load<V>(from[0] + at);
+    if (!isFirst) total = combine(load<V>(sum), total);
+    for (int row = 1; row < kFoldRows; ++row) total = combine(total, load<V>(from[row] + at));
+    simd::store(sum, total);
   }
 }
 
 template <typename Combine, typename T>
 void reduceRows(void* out, const void* values, Index rows, Index length) {
   for (Index row = 0; row < rows; ++row) {
-    static_cast<T*>(out)[row] = reduceRun<Combine>(static_cast<const T*>(values) + row * length, length);
+    static_cast<T*>(out)[row] =
+        reduceRun<Combine>(static_cast<const T*>(values) + row * length, length);
   }
 }
 
 template <bool Largest, typename V>
 LAZULI_INLINE auto beats(V challenger, V holder) {
   // NOLINTNEXTLINE(misc-redundant-expression): comparing a value with itself finds NaN
-  return (Largest ? challenger > holder : challenger < holder) | ((challenger != challenger) & (holder == holder));
+  return (Largest ? challenger > holder : challenger < holder) |
+         ((challenger != challenger) & (holder == holder));
 }
 
 // The run holds `wanted`, or a NaN if that is one.
@@ -80,7 +124,8 @@ Index findFirst(const T* values, T wanted) {
 }
 
 template <bool Largest, typename T>
-void argAlongRows(void* best, int32_t* positions, const void* values, Index rows, Index length, int32_t first) {
+void argAlongRows(void* best, int32_t* positions, const void* values, Index rows, Index length,
+                  int32_t first) {
   for (Index row = 0; row < rows; ++row) {
     const T* run = static_cast<const T*>(values) + row * length;
     T& holder = static_cast<T*>(best)[row];
@@ -92,15 +137,18 @@ void argAlongRows(void* best, int32_t* positions, const void* values, Index rows
 }
 
 template <bool Largest, typename T>
-void argAcrossRow(void* best, int32_t* positions, const void* values, Index count, int32_t position) {
+void argAcrossRow(void* best, int32_t* positions, const void* values, Index count,
+                  int32_t position) {
   using V = Vec<T, 4>;
   using Mask = Vec<std::make_signed_t<simd::UnsignedLike<T>>, 4>;
   for (Index at = 0; at < count; at += 4) {
     const V challenger = load<V>(static_cast<const T*>(values) + at);
     const V holder = load<V>(static_cast<T*>(best) + at);
     const auto held = load<simd::I32>(positions + at);
-    const simd::I32 wins = __builtin_convertvector(beats<Largest>(challenger, holder), simd::I32) | (held < 0);
-    simd::store(static_cast<T*>(best) + at, select(__builtin_convertvector(wins, Mask), challenger, holder));
+    const simd::I32 wins =
+        __builtin_convertvector(beats<Largest>(challenger, holder), simd::I32) | (held < 0);
+    simd::store(static_cast<T*>(best) + at,
+                select(__builtin_convertvector(wins, Mask), challenger, holder));
     simd::store(positions + at, select(wins, splat<simd::I32>(position), held));
   }
 }
@@ -113,11 +161,18 @@ RowReducer rowReducerFor(Opcode opcode, DType lanes) {
   });
 }
 
+RowFolder rowFolderFor(Opcode opcode, DType lanes) {
+  return withCombiner(opcode, lanes, []<typename Combine, typename T>(Combine, T) -> RowFolder {
+    return foldRows<Combine, T>;
+  });
+}
+
 void writeEmptyResult(void* out, Opcode opcode, DType dtype) {
   withCombiner(opcode, lanesOf(dtype), [&]<typename Combine, typename T>(Combine, T) {
     const T identity = Combine::template kIdentity<T>;
     // Adding 0 turns a sum's -0 into 0.
-    simd::store<T>(out, dtype == DType::Bool ? static_cast<T>(opcode == Opcode::Minimum) : identity + 0);
+    simd::store<T>(out,
+                   dtype == DType::Bool ? static_cast<T>(opcode == Opcode::Minimum) : identity + 0);
   });
 }
 

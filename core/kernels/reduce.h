@@ -1,8 +1,8 @@
 // Reductions of contiguous runs.
 //
-// Every reduction combines its elements in one order, whatever their layout, what is fused before it
-// or how many threads share it. The elements are cut into spans of kSpan. Within a span, element i
-// belongs to strand i % kStrands, and each strand is combined in order. The strands of all spans
+// Every reduction combines its elements in one order, whatever their layout, what is fused before
+// it or how many threads share it. The elements are cut into spans of kSpan. Within a span, element
+// i belongs to strand i % kStrands, and each strand is combined in order. The strands of all spans
 // are then the leaves of one binary tree, which is full but for its missing last leaves. So any
 // aligned power-of-two number of spans can be reduced apart.
 #pragma once
@@ -14,10 +14,17 @@ namespace lazuli::kernels {
 
 inline constexpr Index kStrands = 16;
 inline constexpr Index kSpan = 256;
+inline constexpr Index kLongestRun = 1 << 16;
 
-// Reduces each of `rows` consecutive runs of `length` elements, at least one.
+// Reduces each of `rows` consecutive runs of `length` elements, from 1 to kLongestRun.
 using RowReducer = void (*)(void* out, const void* values, Index rows, Index length);
 RowReducer rowReducerFor(Opcode opcode, DType lanes);
+
+// Combines kFoldRows rows of `count` elements, in order, onto `sums`, or into them if `isFirst`.
+// It writes whole vectors.
+inline constexpr int kFoldRows = 4;
+using RowFolder = void (*)(void* sums, const std::byte* const* rows, Index count, bool isFirst);
+RowFolder rowFolderFor(Opcode opcode, DType lanes);
 
 // Writes the result of reducing no elements, in the lanes of `dtype`.
 void writeEmptyResult(void* out, Opcode opcode, DType dtype);
@@ -29,7 +36,8 @@ struct ArgReducer {
   void (*alongRows)(void* best, int32_t* positions, const void* values, Index rows, Index length,
                     int32_t first);
   // Updates `count` results, each from one value at `position`. Works on whole vectors.
-  void (*acrossRow)(void* best, int32_t* positions, const void* values, Index count, int32_t position);
+  void (*acrossRow)(void* best, int32_t* positions, const void* values, Index count,
+                    int32_t position);
 };
 ArgReducer argReducerFor(Opcode opcode, DType lanes);
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "core/base/arithmetic.h"
 
@@ -72,6 +73,8 @@ template <typename V>
 LAZULI_INLINE void storeFirst(void* address, V v, Index count) {
   constexpr int kCount = sizeof(V) / sizeof(Lane<V>);
   if (count == kCount) return store(address, v);
+  if constexpr (kCount > 4)
+    return static_cast<void>(std::memcpy(address, &v, count * sizeof(Lane<V>)));
 #pragma GCC unroll 16
   for (int lane = 0; lane < kCount - 1; ++lane) {
     if (lane < count) store<Lane<V>>(static_cast<Lane<V>*>(address) + lane, v[lane]);
@@ -97,50 +100,96 @@ LAZULI_INLINE V select(Mask mask, V ifSet, V ifClear) {
   return as<V>((bits(ifSet) & chosen) | (bits(ifClear) & ~chosen));
 }
 
-template <typename Mask>
-LAZULI_INLINE bool any(Mask mask) {
-#ifdef __wasm_simd128__
-  return wasm_v128_any_true(as<v128_t>(mask));
-#else
-  return as<uint128_t>(mask) != 0;
-#endif
+// A constant, read from memory. V8 rebuilds a literal vector from two halves at each use, which
+// takes more of the vector units than the arithmetic around it. A variable hides the value from it.
+template <auto Value>
+inline constinit auto opaque = Value;
+
+template <typename V, auto Value>
+LAZULI_INLINE V constant() {
+  return splat<V>(opaque<static_cast<Lane<V>>(Value)>);
+}
+
+// The functions below also take vectors of several registers, which share each constant and give
+// the processor independent chains of work.
+template <bool High, typename V, size_t... I>
+LAZULI_INLINE auto half(V v, std::index_sequence<I...> /*lanes*/) {
+  return __builtin_shufflevector(v, v, (I + (High ? sizeof...(I) : 0))...);
+}
+
+template <bool High, typename V>
+LAZULI_INLINE auto half(V v) {
+  return half<High>(v, std::make_index_sequence<sizeof(V) / sizeof(Lane<V>) / 2>());
+}
+
+template <typename V, size_t... I>
+LAZULI_INLINE auto join(V low, V high, std::index_sequence<I...> /*lanes*/) {
+  return __builtin_shufflevector(low, high, I...);
 }
 
 template <typename V>
-inline constexpr bool kIsSingle = std::is_same_v<Lane<V>, float>;
+LAZULI_INLINE auto join(V low, V high) {
+  return join(low, high, std::make_index_sequence<2 * sizeof(V) / sizeof(Lane<V>)>());
+}
+
+template <typename Mask>
+LAZULI_INLINE bool any(Mask mask) {
+  if constexpr (sizeof(Mask) > 16) {
+    return any(half<false>(mask) | half<true>(mask));
+  } else {
+#ifdef __wasm_simd128__
+    return wasm_v128_any_true(as<v128_t>(mask));
+#else
+    return as<uint128_t>(mask) != 0;
+#endif
+  }
+}
+
+template <typename F, typename V, typename... Others>
+LAZULI_INLINE V eachRegister(F function, V v, Others... others) {
+  if constexpr (sizeof(V) > 16) {
+    return join(eachRegister(function, half<false>(v), half<false>(others)...),
+                eachRegister(function, half<true>(v), half<true>(others)...));
+  } else {
+    return as<V>(function(v, others...));
+  }
+}
 
 #ifdef __wasm_simd128__
-#define LAZULI_FLOAT_INTRINSIC(name, ...) \
-  as<V>(kIsSingle<V> ? wasm_f32x4_##name(__VA_ARGS__) : wasm_f64x2_##name(__VA_ARGS__))
-#define LAZULI_FLOAT_UNARY(name, intrinsic, native)          \
-  template <typename V>                                      \
-  LAZULI_INLINE V name(V v) {                                \
-    return LAZULI_FLOAT_INTRINSIC(intrinsic, as<v128_t>(v)); \
+#define LAZULI_FLOAT_INTRINSIC(name, ...)                                  \
+  eachRegister(                                                            \
+      [](auto... x) {                                                      \
+        return sizeof(Lane<V>) == 4 ? wasm_f32x4_##name(as<v128_t>(x)...)  \
+                                    : wasm_f64x2_##name(as<v128_t>(x)...); \
+      },                                                                   \
+      __VA_ARGS__)
+#define LAZULI_FLOAT_UNARY(name, native)    \
+  template <typename V>                     \
+  LAZULI_INLINE V name(V v) {               \
+    return LAZULI_FLOAT_INTRINSIC(name, v); \
   }
 #else
-#define LAZULI_FLOAT_UNARY(name, intrinsic, native)                                  \
-  template <typename V>                                                              \
-  LAZULI_INLINE V name(V v) {                                                        \
-    for (int lane = 0; lane < kLanes<Lane<V>>; ++lane) v[lane] = std::native(v[lane]); \
-    return v;                                                                        \
+#define LAZULI_FLOAT_UNARY(name, native)                                               \
+  template <typename V>                                                                \
+  LAZULI_INLINE V name(V v) {                                                          \
+    for (size_t i = 0; i < sizeof(V) / sizeof(Lane<V>); ++i) v[i] = std::native(v[i]); \
+    return v;                                                                          \
   }
 #endif
 
-LAZULI_FLOAT_UNARY(abs, abs, abs)
-LAZULI_FLOAT_UNARY(sqrt, sqrt, sqrt)
-LAZULI_FLOAT_UNARY(floor, floor, floor)
-LAZULI_FLOAT_UNARY(ceil, ceil, ceil)
-LAZULI_FLOAT_UNARY(trunc, trunc, trunc)
-LAZULI_FLOAT_UNARY(nearest, nearest, nearbyint)
+LAZULI_FLOAT_UNARY(abs, abs)
+LAZULI_FLOAT_UNARY(sqrt, sqrt)
+LAZULI_FLOAT_UNARY(floor, floor)
+LAZULI_FLOAT_UNARY(ceil, ceil)
+LAZULI_FLOAT_UNARY(trunc, trunc)
+LAZULI_FLOAT_UNARY(nearest, nearbyint)
 
 // `a < b ? b : a`, so a NaN in `a` survives and one in `b` does not. One instruction on x86, where
 // wasm's symmetric maximum takes eight.
 template <typename V>
 LAZULI_INLINE V atLeast(V a, V b) {
 #ifdef __wasm_simd128__
-  if constexpr (std::is_floating_point_v<Lane<V>>) {
-    return LAZULI_FLOAT_INTRINSIC(pmax, as<v128_t>(a), as<v128_t>(b));
-  }
+  if constexpr (std::is_floating_point_v<Lane<V>>) return LAZULI_FLOAT_INTRINSIC(pmax, a, b);
 #endif
   return a < b ? b : a;
 }
@@ -148,9 +197,7 @@ LAZULI_INLINE V atLeast(V a, V b) {
 template <typename V>
 LAZULI_INLINE V atMost(V a, V b) {
 #ifdef __wasm_simd128__
-  if constexpr (std::is_floating_point_v<Lane<V>>) {
-    return LAZULI_FLOAT_INTRINSIC(pmin, as<v128_t>(a), as<v128_t>(b));
-  }
+  if constexpr (std::is_floating_point_v<Lane<V>>) return LAZULI_FLOAT_INTRINSIC(pmin, a, b);
 #endif
   return b < a ? b : a;
 }
@@ -159,9 +206,8 @@ LAZULI_INLINE V atMost(V a, V b) {
 template <typename V>
 LAZULI_INLINE V multiplyAdd(V a, V b, V c) {
 #ifdef __wasm_relaxed_simd__
-  if constexpr (std::is_floating_point_v<Lane<V>>) {
-    return LAZULI_FLOAT_INTRINSIC(relaxed_madd, as<v128_t>(a), as<v128_t>(b), as<v128_t>(c));
-  }
+  if constexpr (std::is_floating_point_v<Lane<V>>)
+    return LAZULI_FLOAT_INTRINSIC(relaxed_madd, a, b, c);
 #endif
   return a * b + c;
 }

@@ -25,7 +25,8 @@ LAZULI_INLINE void coverWithVectors(size_t bytes, Write write) {
 
 void copyRows(std::byte* to, int64_t toStep, const std::byte* from, int64_t fromStep, Index rows,
               size_t bytes) {
-  for (Index row = 0; row < rows; ++row, to = offsetBy(to, toStep), from = offsetBy(from, fromStep)) {
+  for (Index row = 0; row < rows;
+       ++row, to = offsetBy(to, toStep), from = offsetBy(from, fromStep)) {
     // Wasm's memory.copy is a call out to the runtime, which pays only for long rows.
     if (bytes >= 2048) {
       std::memcpy(to, from, bytes);
@@ -41,7 +42,8 @@ void fillRows(T* to, Index toStride, const T* from, Index fromStride, Index rows
     std::array<T, simd::kLanes<T>> pattern;
     pattern.fill(load<T>(from + row * fromStride));
     auto* target = reinterpret_cast<std::byte*>(to + row * toStride);
-    coverWithVectors(columns * sizeof(T), [&](size_t at) { store(target + at, simd::as<U32>(pattern)); });
+    coverWithVectors(columns * sizeof(T),
+                     [&](size_t at) { store(target + at, simd::as<U32>(pattern)); });
   }
 }
 
@@ -100,7 +102,8 @@ template <typename T>
     const Index row = std::min(nextRow, rows - kSide);
     for (Index nextColumn = 0; nextColumn < columns; nextColumn += kSide) {
       const Index column = std::min(nextColumn, columns - kSide);
-      transposeSquare(to + row * toStride + column, toStride, from + column * fromStride + row, fromStride);
+      transposeSquare(to + row * toStride + column, toStride, from + column * fromStride + row,
+                      fromStride);
     }
   }
 }
@@ -135,14 +138,16 @@ void copyTyped(T* to, TileStrides toStrides, const T* from, TileStrides fromStri
                Index columns) {
   constexpr Index kSide = simd::kLanes<T>;
   if (toStrides.column == 1 && columns >= kSide) {
-    if (fromStrides.column == 0) return fillRows(to, toStrides.row, from, fromStrides.row, rows, columns);
+    if (fromStrides.column == 0)
+      return fillRows(to, toStrides.row, from, fromStrides.row, rows, columns);
     if constexpr (kSide > 1) {
       if (fromStrides.row == 1 && rows >= kSide) {
         return transpose(to, toStrides.row, from, fromStrides.column, rows, columns);
       }
     }
   }
-  if (columns >= 8 || rows <= columns) return copyElements(to, toStrides, from, fromStrides, rows, columns);
+  if (columns >= 8 || rows <= columns)
+    return copyElements(to, toStrides, from, fromStrides, rows, columns);
   // Short rows go down the columns, in bands that stay in cache from one column to the next.
   constexpr Index kBand = 256;
   for (Index row = 0; row < rows; row += kBand) {
@@ -154,14 +159,34 @@ void copyTyped(T* to, TileStrides toStrides, const T* from, TileStrides fromStri
 
 }  // namespace
 
+void copyScatteredRows(std::byte* to, const std::byte* from, const int32_t* starts, Index rows,
+                       Index columns, int width) {
+  const size_t bytes = static_cast<size_t>(columns) * width;
+  const auto source = [&](Index row) { return offsetBy(from, int64_t{starts[row]} * width); };
+  constexpr Index kGroup = 16;
+  for (Index first = 0; first < rows; first += kGroup) {
+    const Index last = std::min(first + kGroup, rows);
+    // Wasm has no prefetch. Reading a byte of each line first lets their misses overlap.
+    for (Index row = first; row < last; ++row) {
+      const volatile std::byte* lines = source(row);
+      for (size_t at = 0; at < std::min<size_t>(bytes, 1024); at += 64)
+        static_cast<void>(std::byte{lines[at]});
+    }
+    for (Index row = first; row < last; ++row)
+      copyRows(to + row * bytes, 0, source(row), 0, 1, bytes);
+  }
+}
+
 void copyTile(std::byte* to, TileStrides toStrides, const std::byte* from, TileStrides fromStrides,
               Index rows, Index columns, int width) {
   const size_t rowBytes = static_cast<size_t>(columns) * width;
   if (toStrides.column == 1 && fromStrides.column == 1 && rowBytes >= 16) {
-    return copyRows(to, int64_t{toStrides.row} * width, from, int64_t{fromStrides.row} * width, rows, rowBytes);
+    return copyRows(to, int64_t{toStrides.row} * width, from, int64_t{fromStrides.row} * width,
+                    rows, rowBytes);
   }
   withWidth(width, [&]<typename T>(T) {
-    copyTyped(reinterpret_cast<T*>(to), toStrides, reinterpret_cast<const T*>(from), fromStrides, rows, columns);
+    copyTyped(reinterpret_cast<T*>(to), toStrides, reinterpret_cast<const T*>(from), fromStrides,
+              rows, columns);
   });
 }
 

@@ -16,6 +16,10 @@ struct TileStrides {
 void copyTile(std::byte* to, TileStrides toStrides, const std::byte* from, TileStrides fromStrides,
               Index rows, Index columns, int width);
 
+// Copies the contiguous rows that begin at `starts`, one after another. Each has 16 bytes or more.
+void copyScatteredRows(std::byte* to, const std::byte* from, const int32_t* starts, Index rows,
+                       Index columns, int width);
+
 // Calls `visit` with an unsigned integer of `width` bytes.
 template <typename Visit>
 void withWidth(int width, Visit visit) {

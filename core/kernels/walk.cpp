@@ -44,7 +44,8 @@ Walk::Walk(const Layout& layout) : offset_(static_cast<Index>(layout.offset.valu
   if (axes_.empty()) axes_.push_back({1, 0});
 }
 
-void Walk::read(std::byte* to, const std::byte* base, int64_t position, Index count, int width) const {
+void Walk::read(std::byte* to, const std::byte* base, int64_t position, Index count,
+                int width) const {
   forEachTile(*this, position, count,
               [&](Index done, Index offset, TileStrides strides, Index rows, Index columns) {
                 copyTile(offsetBy(to, int64_t{done} * width), {columns, 1},
@@ -58,7 +59,8 @@ void Walk::readOffsets(int32_t* to, int64_t position, Index count) const {
                 int32_t* next = to + done;
                 for (Index row = 0; row < rows; ++row) {
                   for (Index column = 0; column < columns; ++column) {
-                    *next++ = static_cast<int32_t>(offset + row * strides.row + column * strides.column);
+                    *next++ =
+                        static_cast<int32_t>(offset + row * strides.row + column * strides.column);
                   }
                 }
               });

@@ -31,11 +31,13 @@ class Walk {
 
   Position locate(int64_t position) const {
     const Axis* axis = axes_.data();
-    if (rank() == 1) return {offset_ + static_cast<Index>(position * axis->stride), axis->size - position};
+    if (rank() == 1)
+      return {offset_ + static_cast<Index>(position * axis->stride), axis->size - position};
     int64_t rest = position / axis->size;
     const int64_t along = position - rest * axis->size;
     int64_t offset = offset_ + along * axis->stride;
-    for (int i = 1; i + 1 < rank(); rest /= axis[i++].size) offset += rest % axis[i].size * axis[i].stride;
+    for (int i = 1; i + 1 < rank(); rest /= axis[i++].size)
+      offset += rest % axis[i].size * axis[i].stride;
     return {static_cast<Index>(offset + rest * axis[rank() - 1].stride), axis->size - along};
   }
 

@@ -14,7 +14,9 @@ int resolveAmong(int64_t axis, int count, const Shape& shape) {
 
 }  // namespace
 
-int resolveAxis(int64_t axis, const Shape& shape) { return resolveAmong(axis, shape.size(), shape); }
+int resolveAxis(int64_t axis, const Shape& shape) {
+  return resolveAmong(axis, shape.size(), shape);
+}
 
 int resolveNewAxis(int64_t axis, const Shape& shape) {
   return resolveAmong(axis, shape.size() + 1, shape);

@@ -70,7 +70,8 @@ Value full(const Shape& shape, const Operand& value, DType dtype) {
 }
 
 Value arange(const Operand& start, const Operand& stop, const Scalar& step, DType dtype) {
-  if (start.tensor() != nullptr || stop.tensor() != nullptr) fail(ErrorCode::InvalidArgument, "start and stop must be numbers or sizes, got a tensor");
+  if (start.tensor() != nullptr || stop.tensor() != nullptr)
+    fail(ErrorCode::InvalidArgument, "start and stop must be numbers or sizes, got a tensor");
   if (step.number() == 0) fail(ErrorCode::InvalidArgument, "step must not be 0");
   if (start.scalar() == nullptr || stop.scalar() == nullptr) {
     return symbolicRange(sizeOfBound(start), sizeOfBound(stop), sizeOfBound(step), dtype);
@@ -84,7 +85,8 @@ Value arange(const Operand& start, const Operand& stop, const Scalar& step, DTyp
 }
 
 Value linspace(double start, double stop, Dim count, DType dtype) {
-  if (!isFloat(dtype) && !(Scalar(std::floor(start)).fits(dtype) && Scalar(std::floor(stop)).fits(dtype))) {
+  if (!isFloat(dtype) &&
+      !(Scalar(std::floor(start)).fits(dtype) && Scalar(std::floor(stop)).fits(dtype))) {
     fail(ErrorCode::InvalidArgument, "{} cannot hold the values from {} to {}", dtype, start, stop);
   }
   const Value index = convert(makeIota(count), DType::F64);

@@ -103,7 +103,8 @@ Value unary(Opcode opcode, const Value& x) {
   const bool rounds = opcode == Opcode::Floor || opcode == Opcode::Ceil ||
                       opcode == Opcode::Round || opcode == Opcode::Trunc;
   const bool isNonNegative = dtype == DType::Bool || isUnsigned(dtype);
-  if ((rounds && !isFloat(dtype)) || (opcode == Opcode::Abs && isNonNegative)) return cast(x, dtype);
+  if ((rounds && !isFloat(dtype)) || (opcode == Opcode::Abs && isNonNegative))
+    return cast(x, dtype);
   if (dtype == DType::Bool) {
     if (opcode != Opcode::Not) refuse(dtype);
     return binary(Opcode::Xor, x, Scalar::boolean(true));
@@ -113,7 +114,8 @@ Value unary(Opcode opcode, const Value& x) {
 
 Value binary(Opcode opcode, const Operand& a, const Operand& b) {
   if (infoOf(opcode).signature == Signature::Comparison) return compare(opcode, a, b);
-  const DType dtype = resultDType(opcode, commonDType(a, b, infoOf(opcode).signature == Signature::Float));
+  const DType dtype =
+      resultDType(opcode, commonDType(a, b, infoOf(opcode).signature == Signature::Float));
   const bool divides = opcode == Opcode::Div || opcode == Opcode::FloorDiv || opcode == Opcode::Mod;
   if (divides && b.equals(0)) fail(ErrorCode::DivisionByZero, "the divisor is the scalar 0");
   if (dtype == DType::Bool) return binaryOfBools(opcode, a, b);
@@ -143,7 +145,8 @@ Value bitcast(const Value& x, DType dtype) {
   Shape shape = x.shape();
   if (bytesOf(dtype) != bytesOf(x.dtype())) {
     const std::optional<Dim> last =
-        shape.empty() ? std::nullopt : (shape.back() * bytesOf(x.dtype())).dividedBy(bytesOf(dtype));
+        shape.empty() ? std::nullopt
+                      : (shape.back() * bytesOf(x.dtype())).dividedBy(bytesOf(dtype));
     if (!last) {
       fail(ErrorCode::InvalidArgument, "the last axis of {}{} is not a whole number of {} values",
            x.dtype(), shape, dtype);

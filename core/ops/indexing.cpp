@@ -18,7 +18,8 @@ Value asIndices(const Operand& indices) {
   if (!isInteger(dtype) || dtype == DType::U128) {
     fail(ErrorCode::UnsupportedDType, "indices must be integers of up to 64 bits, got {}", dtype);
   }
-  if (dtype != DType::U64) return indices.as(lanesOf(dtype) == DType::I32 ? DType::I32 : DType::I64);
+  if (dtype != DType::U64)
+    return indices.as(lanesOf(dtype) == DType::I32 ? DType::I32 : DType::I64);
   const Scalar largest = Scalar::bigint(false, std::numeric_limits<int64_t>::max());
   return convert(binary(Opcode::Minimum, indices, largest), DType::I64);
 }
@@ -40,16 +41,18 @@ struct FieldNames {
   const char* windowed;
 };
 
-constexpr FieldNames kGatherNames{"offsetDims", "collapsedSliceDims", "startIndexMap", "the result"};
+constexpr FieldNames kGatherNames{"offsetDims", "collapsedSliceDims", "startIndexMap",
+                                  "the result"};
 constexpr FieldNames kScatterNames{"updateWindowDims", "insertedWindowDims",
                                    "scatterDimsToOperandDims", "the updates"};
 
-Axes checkedAxes(const char* field, const Integers& axes, const char* owner, int rank, bool sorted) {
+Axes checkedAxes(const char* field, const Integers& axes, const char* owner, int rank,
+                 bool sorted) {
   Axes result;
   for (const int64_t axis : axes) {
     if (axis < 0 || axis >= rank) {
-      fail(ErrorCode::InvalidSpec, "{} {} must be axes of {}, which has rank {}", field, axes, owner,
-           rank);
+      fail(ErrorCode::InvalidSpec, "{} {} must be axes of {}, which has rank {}", field, axes,
+           owner, rank);
     }
     if (result.contains(static_cast<int>(axis))) {
       fail(ErrorCode::InvalidSpec, "{} {} must be unique", field, axes);
@@ -90,9 +93,12 @@ Windows resolveWindows(const Value& x, const Value& indices, const WindowSpec& s
          names.indexedAxes, spec.indexedAxes, vectorSize);
   }
   const int rank = batch.rank() + spec.windowAxes.size();
-  const Axes windowAxes = checkedAxes(names.windowAxes, spec.windowAxes, names.windowed, rank, true);
-  const Axes dropped = checkedAxes(names.droppedAxes, spec.droppedAxes, "the operand", x.rank(), true);
-  const Axes indexed = checkedAxes(names.indexedAxes, spec.indexedAxes, "the operand", x.rank(), false);
+  const Axes windowAxes =
+      checkedAxes(names.windowAxes, spec.windowAxes, names.windowed, rank, true);
+  const Axes dropped =
+      checkedAxes(names.droppedAxes, spec.droppedAxes, "the operand", x.rank(), true);
+  const Axes indexed =
+      checkedAxes(names.indexedAxes, spec.indexedAxes, "the operand", x.rank(), false);
   if (windowAxes.size() + dropped.size() != x.rank()) {
     fail(ErrorCode::InvalidSpec, "{} {} and {} {} must together have the operand's rank, {}",
          names.windowAxes, windowAxes, names.droppedAxes, dropped, x.rank());
@@ -161,7 +167,8 @@ Value oneHot(const Value& indices, Dim depth, DType dtype) {
   return convert(binary(Opcode::Equal, unsqueeze(take(classes, indices, 0), -1), classes), dtype);
 }
 
-Value gather(const Value& x, const Operand& indices, const WindowSpec& spec, const Dims& sliceSizes) {
+Value gather(const Value& x, const Operand& indices, const WindowSpec& spec,
+             const Dims& sliceSizes) {
   Windows windows = resolveWindows(x, asIndices(indices), spec, kGatherNames);
   const Axes& walked = windows.addressing.walkedAxes;
   if (sliceSizes.size() != x.rank()) {
@@ -194,8 +201,8 @@ Value gather(const Value& x, const Operand& indices, const WindowSpec& spec, con
   return makeGather(operand, windows.starts, shape, windows.addressing);
 }
 
-Value scatter(const Value& x, const Operand& indices, const Operand& updates, const WindowSpec& spec,
-              std::string_view combine) {
+Value scatter(const Value& x, const Operand& indices, const Operand& updates,
+              const WindowSpec& spec, std::string_view combine) {
   const Opcode opcode = parseCombine(combine, x.dtype());
   Windows windows = resolveWindows(x, asIndices(indices), spec, kScatterNames);
   Axes& walked = windows.addressing.walkedAxes;

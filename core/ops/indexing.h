@@ -20,8 +20,9 @@ struct WindowSpec {
   int64_t indexVectorDim;
 };
 
-Value gather(const Value& x, const Operand& indices, const WindowSpec& spec, const Dims& sliceSizes);
-Value scatter(const Value& x, const Operand& indices, const Operand& updates, const WindowSpec& spec,
-              std::string_view combine);
+Value gather(const Value& x, const Operand& indices, const WindowSpec& spec,
+             const Dims& sliceSizes);
+Value scatter(const Value& x, const Operand& indices, const Operand& updates,
+              const WindowSpec& spec, std::string_view combine);
 
 }  // namespace lazuli::ops

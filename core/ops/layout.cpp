@@ -29,7 +29,8 @@ Shape resolveShape(const Shape& source, const Shape& requested) {
   Shape target = requested;
   const int unknown = target.indexOf(-1);
   if (unknown >= 0) target[unknown] = 1;
-  const bool hasNegative = std::ranges::any_of(target, [](Dim size) { return size.isKnownBelow(0); });
+  const bool hasNegative =
+      std::ranges::any_of(target, [](Dim size) { return size.isKnownBelow(0); });
   if (hasNegative) {
     fail(ErrorCode::InvalidViewShape, "shape {} may have one -1, and no other negative size",
          requested);

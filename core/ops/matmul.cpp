@@ -46,9 +46,9 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
   const DType accumulator = lanesOf(dtype);
   const Value panels =
       panelsFor(left, right, PanelFormat::of(left.dtype(), right.dtype(), accumulator).element);
-  const Value product = makeMatMul(accumulator, withBatch(left, shape, 2),
-                                   withBatch(right, shape, 2),
-                                   panels ? withBatch(panels, shape, 1) : panels);
+  const Value product =
+      makeMatMul(accumulator, withBatch(left, shape, 2), withBatch(right, shape, 2),
+                 panels ? withBatch(panels, shape, 1) : panels);
   if (a.rank() > 1) shape.push_back(left.shape()[left.rank() - 2]);
   if (otherShape.size() > 1) shape.push_back(right.shape().back());
   return convert(shape == product.shape() ? product : reshape(product, shape), dtype);

@@ -40,10 +40,14 @@ Value Operand::as(DType dtype) const {
 }
 
 DType commonDType(const Operand& a, const Operand& b, bool inFloat) {
-  if (a.isRunTimeNumber() != b.isRunTimeNumber() && a.tensor() != nullptr && b.tensor() != nullptr) {
+  if (a.isRunTimeNumber() != b.isRunTimeNumber() && a.tensor() != nullptr &&
+      b.tensor() != nullptr) {
     const DType other = (a.isRunTimeNumber() ? b : a).dtype();
     if (isFloat(other) || inFloat) return floatDType(other);
-    fail(ErrorCode::InvalidArgument, "a number argument of a compiled function works beside float tensors, not {}; cast one of them first", other);
+    fail(ErrorCode::InvalidArgument,
+         "a number argument of a compiled function works beside float tensors, not {}; cast one of "
+         "them first",
+         other);
   }
   if ((a.tensor() == nullptr) == (b.tensor() == nullptr)) return promote(a.dtype(), b.dtype());
   const DType tensor = (a.tensor() != nullptr ? a : b).dtype();

@@ -42,7 +42,8 @@ Value extreme(Opcode opcode, const Value& x, const Over& over, Kind kind) {
          x.shape());
   }
   Value checked = guarded(x, count - 1, Guard::Reason::NotEmpty);
-  if (kind == Kind::ArgReduce) checked = guarded(checked, kMaxElements - count, Guard::Reason::Fits);
+  if (kind == Kind::ArgReduce)
+    checked = guarded(checked, kMaxElements - count, Guard::Reason::Fits);
   return reduce(opcode, checked, over, kind);
 }
 
@@ -61,7 +62,8 @@ Value wideVariance(const Value& x, const Over& over, double ddof) {
 }
 
 Value lessItsMaximum(const Value& x, const Over& along) {
-  return sub(widened(x), convert(reduce(Opcode::Maximum, x, along), lanesOf(floatDType(x.dtype()))));
+  return sub(widened(x),
+             convert(reduce(Opcode::Maximum, x, along), lanesOf(floatDType(x.dtype()))));
 }
 
 }  // namespace
@@ -81,8 +83,12 @@ Value mean(const Value& x, const Over& over) {
   return narrowedLike(div(sum(wide, over), Operand(countOver(x, over)).as(wide.dtype())), x);
 }
 
-Value max(const Value& x, const Over& over) { return extreme(Opcode::Maximum, x, over, Kind::Reduce); }
-Value min(const Value& x, const Over& over) { return extreme(Opcode::Minimum, x, over, Kind::Reduce); }
+Value max(const Value& x, const Over& over) {
+  return extreme(Opcode::Maximum, x, over, Kind::Reduce);
+}
+Value min(const Value& x, const Over& over) {
+  return extreme(Opcode::Minimum, x, over, Kind::Reduce);
+}
 Value maxAbs(const Value& x, const Over& over) { return max(unary(Opcode::Abs, x), over); }
 
 Value any(const Value& x, const Over& over) {

@@ -35,7 +35,9 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-Dim fromEnd(Dim position, Dim size) { return position.isKnownBelow(0) ? position + size : position; }
+Dim fromEnd(Dim position, Dim size) {
+  return position.isKnownBelow(0) ? position + size : position;
+}
 
 Run resolveSpan(const Range& range, Dim size) {
   const bool forward = range.step > 0;
@@ -74,7 +76,9 @@ Run resolveRun(const Range& range, const Shape& shape, int axis) {
   if (size == 0) return {0, 0, {}};
   const Run run = resolveSpan(range, size);
   if (impossible(run)) {
-    const auto spell = [](const std::optional<Dim>& bound) { return bound ? toString(*bound) : ""; };
+    const auto spell = [](const std::optional<Dim>& bound) {
+      return bound ? toString(*bound) : "";
+    };
     fail(ErrorCode::SliceOutOfBounds, "range {}:{}:{} selects nothing from axis {} of shape {}",
          spell(range.start), spell(range.stop), range.step, axis, shape);
   }

@@ -43,7 +43,8 @@ std::string listOps(const Step& step) {
       addItem(ops, infoOf(instruction.opcode).name);
     }
     if (const std::optional<Reduction>& reduction = kernel.reduction) {
-      addItem(ops, formatText(reduction->findsIndex ? "arg{}" : "{}", combinerName(reduction->opcode)));
+      addItem(ops,
+              formatText(reduction->findsIndex ? "arg{}" : "{}", combinerName(reduction->opcode)));
     }
   }
   if (ops.empty()) addItem(ops, "copy");
@@ -67,8 +68,8 @@ std::string explain(const Plan& plan) {
     std::string shape;
     for (const Dim size : output.shape) addItem(shape, toString(size), size.isSymbolic());
     addItem(steps,
-            formatText(R"({"ops":[{}],"shape":[{}],"dtype":"{}","buffer":{}})", listOps(step), shape,
-                   output.dtype, memoryOf[step.output()]),
+            formatText(R"({"ops":[{}],"shape":[{}],"dtype":"{}","buffer":{}})", listOps(step),
+                       shape, output.dtype, memoryOf[step.output()]),
             false);
   }
   return "[" + steps + "]";

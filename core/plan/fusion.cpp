@@ -23,7 +23,8 @@ bool readsInOrder(Node& input, const Node& consumer) {
   if (input.dtype != source.dtype) return false;
   if (&input == &source && source.shape == iterationShape(consumer)) return true;
   const Layout layout = readLayout(input, consumer);
-  return layout.offset == 0 && layout.isContiguous() && sizeOf(layout.shape) == sizeOf(source.shape);
+  return layout.offset == 0 && layout.isContiguous() &&
+         sizeOf(layout.shape) == sizeOf(source.shape);
 }
 
 // A node fuses across a reshape only if its own inputs can be read in the pass's shape.
@@ -77,7 +78,8 @@ std::vector<int> assignGroups(const Trace& trace) {
       if (source.kind != Kind::Map) continue;
       int& reader = groups[source.position];
       const bool isSoleReader = reader == kUnread || reader == group;
-      reader = isSoleReader && fusesItsInputs(node) && readsInOrder(*input, node) ? group : kMustStore;
+      reader =
+          isSoleReader && fusesItsInputs(node) && readsInOrder(*input, node) ? group : kMustStore;
     }
   }
   return groups;

@@ -25,7 +25,8 @@ struct Buffer {
   Shape shape;
 };
 
-// A strided read of a buffer. Without a buffer, it reads its own positions, which is how Iota works.
+// A strided read of a buffer. Without a buffer, it reads its own positions, which is how Iota
+// works.
 struct Access {
   BufferId buffer;
   DType dtype;

@@ -20,7 +20,8 @@ class Planner {
         firstMember_(trace.order.size(), kEnd) {
     for (int position = std::ssize(groups_) - 1; position >= 0; --position) {
       const int group = groups_[position];
-      if (group != kNotComputed) nextMember_[position] = std::exchange(firstMember_[group], position);
+      if (group != kNotComputed)
+        nextMember_[position] = std::exchange(firstMember_[group], position);
     }
   }
 
@@ -96,7 +97,8 @@ class Planner {
     for (int member = firstMember_[head.position]; member != kEnd; member = nextMember_[member]) {
       const Node& node = *trace_.order[member];
       Instruction instruction{node.opcode, node.dtype, {}};
-      for (Node* input : node.inputs) instruction.operands.push_back(operandFor(kernel, *input, node));
+      for (Node* input : node.inputs)
+        instruction.operands.push_back(operandFor(kernel, *input, node));
       if (node.kind == Kind::Reduce || node.kind == Kind::ArgReduce) {
         kernel.reduction = {node.opcode, decodeAxes(node.attributes), node.kind == Kind::ArgReduce};
       } else if (node.opcode == Opcode::Copy) {

@@ -127,9 +127,9 @@ void groupRows(Plan& plan) {
       steps.back().rowAxes = axes;
     } else {
       // An unrelated kernel, such as a cast of the weights, goes first so as not to end the group.
-      const bool goesFirst =
-          isPlainMap(step) && reduces(steps.back()) && !readsOutputOf(step, steps.back()) &&
-          step.kernels[0].shape.size() < steps.back().kernels[0].shape.size();
+      const bool goesFirst = isPlainMap(step) && reduces(steps.back()) &&
+                             !readsOutputOf(step, steps.back()) &&
+                             step.kernels[0].shape.size() < steps.back().kernels[0].shape.size();
       steps.insert(steps.end() - (goesFirst ? 1 : 0), std::move(step));
     }
   }

@@ -30,8 +30,8 @@ Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values argum
       caches_(std::move(caches)),
       execution_(compiled_->executableFor(bindings_)) {
   pins_.reserve(arguments_.size());
-  // Two to spare, since a kernel may read a whole vector from the last scalar.
-  scalars_.resize(arguments_.size() + 2);
+  // Kernels read past a scalar as they do past a block.
+  scalars_.resize(arguments_.size() + Block::kSlack / sizeof(uint128_t));
   for (size_t index = 0; index < arguments_.size(); ++index) {
     Node& node = *arguments_[index];
     std::byte* address = reinterpret_cast<std::byte*>(&scalars_[index]);
@@ -56,7 +56,8 @@ Values Run::finish() {
   advance();
   const Plan& plan = compiled_->plan();
   Values stored(plan.buffers.size());
-  for (size_t index = 0; index < arguments_.size(); ++index) stored[plan.arguments[index].buffer] = std::move(arguments_[index]);
+  for (size_t index = 0; index < arguments_.size(); ++index)
+    stored[plan.arguments[index].buffer] = std::move(arguments_[index]);
   for (size_t index = 0; index < caches_.size(); ++index) {
     const BufferId id = plan.caches[index].buffer;
     // An overlapping run may have finished first.
@@ -69,12 +70,15 @@ Values Run::finish() {
     Value& source = stored[root.buffer];
     if (!source) {
       const Buffer& buffer = plan.buffers[root.buffer];
-      source = makeInput(buffer.dtype, bindings_.apply(buffer.shape), std::make_shared<Storage>(execution_.takeResult(root.buffer)));
+      source = makeInput(buffer.dtype, bindings_.apply(buffer.shape),
+                         std::make_shared<Storage>(execution_.takeResult(root.buffer)));
     }
     const Layout own = layoutOf(source);
     Layout layout = root.layout.substitute(bindings_);
     layout.offset = layout.offset + own.offset;
-    results.push_back(layout == own && root.dtype == source.dtype() ? source : makeView(source, layout, root.dtype));
+    results.push_back(layout == own && root.dtype == source.dtype()
+                          ? source
+                          : makeView(source, layout, root.dtype));
   }
   return results;
 }

@@ -19,7 +19,9 @@ Values findConstantSteps(const Values& outputs) {
   Values found;
   const auto consider = [&](Node& input) {
     Node* source = sourceOf(input);
-    if (source->symbolic || groups[source->position] != source->position || isFound[source->position]) return;
+    if (source->symbolic || groups[source->position] != source->position ||
+        isFound[source->position])
+      return;
     isFound[source->position] = true;
     found.emplace_back(source);
   };
@@ -61,24 +63,29 @@ bool solve(Dim pattern, Dim actual, Bindings& bindings) {
 void checkBound(const Dims& dims, const Bindings& bindings) {
   for (const Dim dim : dims) {
     for (const Dim symbol : dim.symbols()) {
-      if (!bindings.find(symbol)) fail(ErrorCode::SlotMismatch, "no slot's shape determines the size {}", symbol);
+      if (!bindings.find(symbol))
+        fail(ErrorCode::SlotMismatch, "no slot's shape determines the size {}", symbol);
     }
   }
 }
 
 }  // namespace
 
-Skeleton::Skeleton(const Values& outputs, Values slots) : slots_(std::move(slots)), slotArguments_(slots_.size(), -1) {
+Skeleton::Skeleton(const Values& outputs, Values slots)
+    : slots_(std::move(slots)), slotArguments_(slots_.size(), -1) {
   std::unordered_map<const Node*, size_t> slotNumbers;
   for (size_t index = 0; index < slots_.size(); ++index) {
-    if (slots_[index]->kind != Kind::Slot) fail(ErrorCode::InvalidArgument, "entry {} of the slots is not a slot", index);
-    if (!slotNumbers.emplace(slots_[index].get(), index).second) fail(ErrorCode::SlotMismatch, "slot {} is listed twice", index);
+    if (slots_[index]->kind != Kind::Slot)
+      fail(ErrorCode::InvalidArgument, "entry {} of the slots is not a slot", index);
+    if (!slotNumbers.emplace(slots_[index].get(), index).second)
+      fail(ErrorCode::SlotMismatch, "slot {} is listed twice", index);
   }
   const Bindings determined = bindSizes(slots_);
   for (const Value& slot : slots_) checkBound(slot.shape(), determined);
   for (const Node* node : Trace(outputs).order) {
     if (node->kind == Kind::Slot && !slotNumbers.contains(node)) {
-      fail(ErrorCode::SlotMismatch, "an output depends on a slot of {}{} that is not in the list", node->dtype, node->shape);
+      fail(ErrorCode::SlotMismatch, "an output depends on a slot of {}{} that is not in the list",
+           node->dtype, node->shape);
     }
     checkBound(node->shape, determined);
     checkBound(node->attributes, determined);
@@ -89,7 +96,8 @@ Skeleton::Skeleton(const Values& outputs, Values slots) : slots_(std::move(slots
   compiled_ = std::make_shared<CompiledPlan>(trace);
   for (const NodeBuffer& argument : compiled_->plan().arguments) {
     Node* node = trace.order[argument.position];
-    if (node->kind == Kind::Slot) slotArguments_[slotNumbers[node]] = static_cast<int>(arguments_.size());
+    if (node->kind == Kind::Slot)
+      slotArguments_[slotNumbers[node]] = static_cast<int>(arguments_.size());
     arguments_.emplace_back(node);
   }
 }
@@ -101,7 +109,8 @@ Bindings Skeleton::bindSizes(const Values& operands) const {
     for (size_t index = 0; index < slots_.size(); ++index) {
       const Shape& pattern = slots_[index].shape();
       for (int axis = 0; axis < std::min(pattern.size(), operands[index].rank()); ++axis) {
-        if (pattern[axis].isSymbolic()) progressed |= solve(pattern[axis], operands[index].shape()[axis], bindings);
+        if (pattern[axis].isSymbolic())
+          progressed |= solve(pattern[axis], operands[index].shape()[axis], bindings);
       }
     }
   }
@@ -110,16 +119,19 @@ Bindings Skeleton::bindSizes(const Values& operands) const {
 
 Bindings Skeleton::matchSlots(const Values& operands) const {
   if (operands.size() != slots_.size()) {
-    fail(ErrorCode::IncorrectSlotAmount, "the skeleton has {} slots, but got {} inputs", slots_.size(), operands.size());
+    fail(ErrorCode::IncorrectSlotAmount, "the skeleton has {} slots, but got {} inputs",
+         slots_.size(), operands.size());
   }
   Bindings bindings = bindSizes(operands);
   for (size_t index = 0; index < slots_.size(); ++index) {
     const Value& slot = slots_[index];
     const Value& operand = operands[index];
-    if (operand.dtype() == slot.dtype() && operand.shape() == bindings.apply(slot.shape())) continue;
+    if (operand.dtype() == slot.dtype() && operand.shape() == bindings.apply(slot.shape()))
+      continue;
     const std::string sizes = anySymbolic(slot.shape()) ? toString(bindings) : "";
-    fail(ErrorCode::SlotMismatch, "input {} is {}{}, but its slot is {}{}{}", index, operand.dtype(), operand.shape(), slot.dtype(),
-         slot.shape(), sizes.empty() ? "" : " with " + sizes);
+    fail(ErrorCode::SlotMismatch, "input {} is {}{}, but its slot is {}{}{}", index,
+         operand.dtype(), operand.shape(), slot.dtype(), slot.shape(),
+         sizes.empty() ? "" : " with " + sizes);
   }
   return bindings;
 }
@@ -141,7 +153,8 @@ Values Skeleton::compose(const Values& operands) const {
     for (const Dim size : shape) Guard{size, Guard::Reason::Extent}.check(bindings);
   }
   std::vector<Replacement> replacements;
-  for (size_t index = 0; index < slots_.size(); ++index) replacements.push_back({slots_[index].get(), operands[index]});
+  for (size_t index = 0; index < slots_.size(); ++index)
+    replacements.push_back({slots_[index].get(), operands[index]});
   return rewrite(outputs_, replacements, bindings);
 }
 

@@ -12,23 +12,31 @@
 
 namespace lazuli {
 
-bool isTensor(const Node& node) { return node.kind == Kind::Input || (node.kind == Kind::View && isArgument(node)); }
+bool isTensor(const Node& node) {
+  return node.kind == Kind::Input || (node.kind == Kind::View && isArgument(node));
+}
 
 Value allocateTensor(DType dtype, const Shape& shape) {
-  if (anySymbolic(shape)) fail(ErrorCode::InvalidArgument, "data cannot have the symbolic shape {}", shape);
+  if (anySymbolic(shape))
+    fail(ErrorCode::InvalidArgument, "data cannot have the symbolic shape {}", shape);
   checkStorable(shape);
-  return makeInput(dtype, shape, std::make_shared<Storage>(Block(sizeOf(shape).value() * bytesOf(dtype))));
+  return makeInput(dtype, shape,
+                   std::make_shared<Storage>(Block(sizeOf(shape).value() * bytesOf(dtype))));
 }
 
 void checkRunnable(std::span<const Value> roots) {
   for (const Value& root : roots) {
     if (!root->symbolic) continue;
-    fail(ErrorCode::InvalidArgument, "the value of shape {} has a slot or a symbolic size beneath it; run it through intoSkeleton", root.shape());
+    fail(ErrorCode::InvalidArgument,
+         "the value of shape {} has a slot or a symbolic size beneath it; run it through "
+         "intoSkeleton",
+         root.shape());
   }
 }
 
 Values materialize(std::span<const Value> roots) {
-  if (std::ranges::all_of(roots, [](const Value& root) { return isTensor(*root); })) return {roots.begin(), roots.end()};
+  if (std::ranges::all_of(roots, [](const Value& root) { return isTensor(*root); }))
+    return {roots.begin(), roots.end()};
   return Run::of(roots).finish();
 }
 
@@ -41,7 +49,8 @@ Value contiguous(const Value& tensor) {
   const Layout layout = layoutOf(tensor);
   if (layout.isContiguous()) return tensor;
   const Pin pin(baseOf(*tensor)->storage);
-  cpu::Execution copy(std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
+  cpu::Execution copy(
+      std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
   copy.setArgument(0, pin.data());
   copy.advance();
   return makeInput(tensor.dtype(), layout.shape, std::make_shared<Storage>(copy.takeResult(1)));

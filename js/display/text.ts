@@ -19,7 +19,8 @@ function formatElement(element: number | bigint, dtype: DType): string {
 
 /** How many entries to show at each end of a long axis. */
 function edgeFor(shape: readonly number[]): number {
-  const shownWith = (edge: number): number => shape.reduce((count, size) => count * Math.min(size, 2 * edge), 1);
+  const shownWith = (edge: number): number =>
+    shape.reduce((count, size) => count * Math.min(size, 2 * edge), 1);
   return [Infinity, 3, 2].find((edge) => shownWith(edge) <= MAX_ELEMENTS) ?? 1;
 }
 
@@ -29,12 +30,16 @@ export function formatValues(value: Runnable): string {
   const edge = edgeFor(shape);
   const isCut = shape.map((size) => size > 2 * edge);
   // Cutting the longest axes first keeps the copies small.
-  const cutAxes = [...shape.keys()].filter((axis) => isCut[axis]).sort((a, b) => shape[b] - shape[a]);
+  const cutAxes = [...shape.keys()]
+    .filter((axis) => isCut[axis])
+    .sort((a, b) => shape[b] - shape[a]);
   const shown = cutAxes.reduce<Runnable>((rest, axis) => {
     const ends = Array.from({ length: 2 * edge }, (_, i) => (i < edge ? i : i - 2 * edge));
     return rest.take(ends, axis);
   }, value);
-  const cells = Array.from<number | bigint, string>(shown.data(), (element) => formatElement(element, dtype));
+  const cells = Array.from<number | bigint, string>(shown.data(), (element) =>
+    formatElement(element, dtype),
+  );
   const width = cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
 
   let next = 0;
@@ -43,7 +48,8 @@ export function formatValues(value: Runnable): string {
     const items = Array.from({ length: shown.shape[axis] }, () => layOut(axis + 1));
     if (isCut[axis]) items.splice(edge, 0, '...');
     const indent = ' '.repeat(axis + 1);
-    if (axis < rank - 1) return `[${items.join(`,${'\n'.repeat(Math.min(rank - axis - 1, 2))}${indent}`)}]`;
+    if (axis < rank - 1)
+      return `[${items.join(`,${'\n'.repeat(Math.min(rank - axis - 1, 2))}${indent}`)}]`;
     const perLine = Math.max(1, Math.floor((LINE_WIDTH - rank) / (width + 2)));
     return `[${items.map((item, i) => (i === 0 ? '' : i % perLine === 0 ? `,\n${indent}` : ', ') + item).join('')}]`;
   };

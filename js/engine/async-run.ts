@@ -1,5 +1,11 @@
 // Drives a run in slices, so that the event loop turns between them.
-import { checkOptions, checkProgressOptions, invalid, throwIfAborted, type ProgressOptions } from '../arguments.js';
+import {
+  checkOptions,
+  checkProgressOptions,
+  invalid,
+  throwIfAborted,
+  type ProgressOptions,
+} from '../arguments.js';
 import { OpError } from '../errors.js';
 import { expectTensors, takeTensors, type Wrapper } from './calls.js';
 import { collectCells, setCallSources, type Sources } from './cells.js';
@@ -21,7 +27,8 @@ const FINISHED = 2;
 
 export function checkDevice(operation: string, device: unknown = 'auto'): void {
   if (device === 'gpu') throw new OpError('DeviceUnavailable', `${operation}: no GPU is in use`);
-  if (device !== 'auto' && device !== 'cpu') throw invalid(operation, 'device', "'auto', 'cpu' or 'gpu'", device);
+  if (device !== 'auto' && device !== 'cpu')
+    throw invalid(operation, 'device', "'auto', 'cpu' or 'gpu'", device);
 }
 
 // Timers would wait 4 ms in a browser, and a second in a hidden tab.
@@ -45,21 +52,33 @@ export interface RunRequest {
   sources?: Sources;
 }
 
-export async function runInSlices<T>(wrapper: Wrapper<T>, request: RunRequest, options?: RunOptions): Promise<T[]> {
+export async function runInSlices<T>(
+  wrapper: Wrapper<T>,
+  request: RunRequest,
+  options?: RunOptions,
+): Promise<T[]> {
   const { operation } = request;
-  const { device, signal, onProgress } = checkOptions(operation, options, ['device', 'signal', 'onProgress']);
+  const { device, signal, onProgress } = checkOptions(operation, options, [
+    'device',
+    'signal',
+    'onProgress',
+  ]);
   checkDevice(operation, device);
   checkProgressOptions(operation, { signal, onProgress });
   // The cells are collected now, since a cache that another run fills first drops those beneath it.
   const [run, cells] = withData(
     operation,
     [request.inputs],
-    (native, beneath) => [checked(operation, request.start(native)), collectCells(beneath)] as const,
+    (native, beneath) =>
+      [checked(operation, request.start(native)), collectCells(beneath)] as const,
     request.sources,
   );
   const { Runs } = engine().native;
   try {
-    for (let progress; (progress = checked(operation, Runs.advance(run, SLICE_MILLISECONDS))) !== FINISHED; ) {
+    for (
+      let progress;
+      (progress = checked(operation, Runs.advance(run, SLICE_MILLISECONDS))) !== FINISHED;
+    ) {
       onProgress?.(progress);
       await nextTurn();
       throwIfAborted(operation, signal);

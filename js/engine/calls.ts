@@ -23,14 +23,27 @@ function numberOf(operation: string): number {
 }
 
 /** `caller` is the name that errors give, where that is not the operation's own. */
-export function build<T>(wrappers: Wrappers<T>, operation: string, items: readonly unknown[], caller = operation): T {
+export function build<T>(
+  wrappers: Wrappers<T>,
+  operation: string,
+  items: readonly unknown[],
+  caller = operation,
+): T {
   checkHandleLimit(caller);
   const sources = send(caller, items);
-  return wrapPromise(wrappers, checked(caller, engine(caller).native.Promises.build(numberOf(operation))), sources);
+  return wrapPromise(
+    wrappers,
+    checked(caller, engine(caller).native.Promises.build(numberOf(operation))),
+    sources,
+  );
 }
 
 /** For an operation with two results. */
-export function buildPair<T extends { sources: Sources }>(wrappers: Wrappers<T>, operation: string, items: readonly unknown[]): [T, T] {
+export function buildPair<T extends { sources: Sources }>(
+  wrappers: Wrappers<T>,
+  operation: string,
+  items: readonly unknown[],
+): [T, T] {
   const first = build(wrappers, operation, items);
   return [first, wrapPromise(wrappers, results()[0], first.sources)];
 }
@@ -48,20 +61,39 @@ export function takeTensors<T>(wrapper: Wrapper<T>, operation: string, status: n
   const tensors = [];
   for (let at = 0; at < 3 * count; at += 3) {
     const panels = numbers[at + 2] === 0 ? undefined : cellFor(numbers[at + 2]);
-    tensors.push(new wrapper(new Handle('Promises', numbers[at]), mergeSources(cellFor(numbers[at + 1]), panels)));
+    tensors.push(
+      new wrapper(
+        new Handle('Promises', numbers[at]),
+        mergeSources(cellFor(numbers[at + 1]), panels),
+      ),
+    );
   }
   return tensors;
 }
 
 /** A tensor whose bytes are yet to be written, through `accessBytes`. */
-export function allocate<T>(wrapper: Wrapper<T>, operation: string, shape: unknown, dtype: string): T {
+export function allocate<T>(
+  wrapper: Wrapper<T>,
+  operation: string,
+  shape: unknown,
+  dtype: string,
+): T {
   expectTensors(operation, 1);
-  return withData(operation, [shape, dtype], (native) => takeTensors(wrapper, operation, native.Tensors.allocate()))[0];
+  return withData(operation, [shape, dtype], (native) =>
+    takeTensors(wrapper, operation, native.Tensors.allocate()),
+  )[0];
 }
 
 /** Gives `access` the first `length` row-major bytes of a value, in the heap and only for the call. */
-export function accessBytes<T>(operation: string, value: unknown, length: number, access: (bytes: Uint8Array) => T): T {
-  const handle = withData(operation, [value], (native) => checked(operation, native.Tensors.expose()));
+export function accessBytes<T>(
+  operation: string,
+  value: unknown,
+  length: number,
+  access: (bytes: Uint8Array) => T,
+): T {
+  const handle = withData(operation, [value], (native) =>
+    checked(operation, native.Tensors.expose()),
+  );
   try {
     return access(heapBytes(results()[0], length));
   } finally {

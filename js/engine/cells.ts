@@ -29,7 +29,7 @@ export function mergeSources(a: Sources, b: Sources): Sources {
 export function collectCells(sources: Sources): Map<number, Cell> {
   const cells = new Map<number, Cell>();
   const seen = new Set<Sources>([undefined]);
-  for (const stack = [sources]; stack.length > 0; ) {
+  for (const stack = [sources]; stack.length > 0;) {
     const next = stack.pop();
     if (seen.has(next)) continue;
     seen.add(next);
@@ -55,7 +55,8 @@ export function setCallSources(sources: Sources, cells?: Map<number, Cell>): voi
   callCells = cells;
 }
 
-const reachable = (id: number): Cell | undefined => (callCells ??= collectCells(callSources)).get(id);
+const reachable = (id: number): Cell | undefined =>
+  (callCells ??= collectCells(callSources)).get(id);
 
 /** The cell of a storage that the current call has returned, which may be a new one. */
 export function cellFor(id: number): Cell {

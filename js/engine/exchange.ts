@@ -66,12 +66,16 @@ function putBigInt(operation: string, value: bigint): void {
   let magnitude = value < 0n ? -value : value;
   if (magnitude > LARGEST_BIGINT) return void put(operation, Tag.Number, Number(value));
   const target = put(operation, Tag.BigInt, value < 0n ? -1 : 1, 4);
-  for (let i = 0; i < 4; i++, magnitude >>= 32n) target[written++] = Number(magnitude & 0xffffffffn);
+  for (let i = 0; i < 4; i++, magnitude >>= 32n)
+    target[written++] = Number(magnitude & 0xffffffffn);
 }
 
 function putList(operation: string, items: readonly unknown[], depth: number): void {
   if (items.length > MAX_LIST_LENGTH) {
-    throw new OpError('LimitExceeded', `${operation}: an array argument may have ${MAX_LIST_LENGTH} entries, got ${items.length}`);
+    throw new OpError(
+      'LimitExceeded',
+      `${operation}: an array argument may have ${MAX_LIST_LENGTH} entries, got ${items.length}`,
+    );
   }
   put(operation, Tag.List, items.length);
   for (const item of items) putItem(operation, item, depth + 1);
@@ -88,7 +92,8 @@ function putItem(operation: string, item: unknown, depth: number): void {
   else if (typeof item === 'boolean') put(operation, Tag.Boolean, Number(item));
   else if (typeof item === 'string') putText(operation, Tag.Text, item);
   else if (typeof item === 'bigint') putBigInt(operation, item);
-  else if (item instanceof SizeReference) put(operation, item.isSymbolic ? Tag.Symbol : Tag.Number, item.number);
+  else if (item instanceof SizeReference)
+    put(operation, item.isSymbolic ? Tag.Symbol : Tag.Number, item.number);
   else putText(operation, Tag.Other, describe(item));
 }
 

@@ -81,7 +81,8 @@ export class Handle {
   }
 
   idFor(operation: string): number {
-    if (this.isReleased) throw new OpError('Disposed', `${operation}: a value was used after it was disposed`);
+    if (this.isReleased)
+      throw new OpError('Disposed', `${operation}: a value was used after it was disposed`);
     return this.id;
   }
 }

@@ -14,11 +14,23 @@ const WORKER_TIMEOUT_MILLISECONDS = 20_000;
 
 // Spelt out, so that bundlers can see each file.
 const BUILDS = {
-  lazuli: () => [import('../wasm/lazuli.mjs'), new URL('../wasm/lazuli.wasm', import.meta.url)] as const,
-  'lazuli-relaxed': () => [import('../wasm/lazuli-relaxed.mjs'), new URL('../wasm/lazuli-relaxed.wasm', import.meta.url)] as const,
-  'lazuli-threads': () => [import('../wasm/lazuli-threads.mjs'), new URL('../wasm/lazuli-threads.wasm', import.meta.url)] as const,
+  lazuli: () =>
+    [import('../wasm/lazuli.mjs'), new URL('../wasm/lazuli.wasm', import.meta.url)] as const,
+  'lazuli-relaxed': () =>
+    [
+      import('../wasm/lazuli-relaxed.mjs'),
+      new URL('../wasm/lazuli-relaxed.wasm', import.meta.url),
+    ] as const,
+  'lazuli-threads': () =>
+    [
+      import('../wasm/lazuli-threads.mjs'),
+      new URL('../wasm/lazuli-threads.wasm', import.meta.url),
+    ] as const,
   'lazuli-threads-relaxed': () =>
-    [import('../wasm/lazuli-threads-relaxed.mjs'), new URL('../wasm/lazuli-threads-relaxed.wasm', import.meta.url)] as const,
+    [
+      import('../wasm/lazuli-threads-relaxed.mjs'),
+      new URL('../wasm/lazuli-threads-relaxed.wasm', import.meta.url),
+    ] as const,
 };
 
 export function supportsRelaxedSimd(): boolean {
@@ -31,7 +43,8 @@ export function supportsRelaxedSimd(): boolean {
 }
 
 async function readBytes(location: string | URL): Promise<BufferSource> {
-  if (isFilePath(location)) return (await importNode('node:fs/promises')).readFile(asFilePath(location));
+  if (isFilePath(location))
+    return (await importNode('node:fs/promises')).readFile(asFilePath(location));
   const response = await fetch(location);
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
   return response.arrayBuffer();
@@ -57,7 +70,12 @@ export interface BuildChoice {
   locateFile?: (name: string) => string | URL;
 }
 
-export async function loadBuild({ threads, relaxedSimd, maxMemory, locateFile }: BuildChoice): Promise<Instance> {
+export async function loadBuild({
+  threads,
+  relaxedSimd,
+  maxMemory,
+  locateFile,
+}: BuildChoice): Promise<Instance> {
   const name = `lazuli${threads > 1 ? '-threads' : ''}${relaxedSimd ? '-relaxed' : ''}` as const;
   const memory = new WebAssembly.Memory({
     initial: INITIAL_BYTES / PAGE_BYTES,
@@ -65,22 +83,38 @@ export async function loadBuild({ threads, relaxedSimd, maxMemory, locateFile }:
     shared: threads > 1,
   });
   const [importing, wasmUrl] = BUILDS[name]();
-  const [glue, module] = await Promise.all([importing, compileWasm(locateFile?.(`${name}.wasm`) ?? wasmUrl)]);
+  const [glue, module] = await Promise.all([
+    importing,
+    compileWasm(locateFile?.(`${name}.wasm`) ?? wasmUrl),
+  ]);
   // In Node the generated code defines a global Worker, which would mislead other libraries.
   const globals = globalThis as { Worker?: unknown };
   const { Worker } = globals;
   let timer: ReturnType<typeof setTimeout> | undefined;
   const native = await new Promise<Native>((resolve, reject) => {
-    if (threads > 1) timer = setTimeout(reject, WORKER_TIMEOUT_MILLISECONDS, new Error('the workers did not start'));
-    const instantiateWasm = (imports: WebAssembly.Imports, receive: (...parts: unknown[]) => void): void => {
-      WebAssembly.instantiate(module, imports).then((instance) => receive(instance, module)).catch(reject);
+    if (threads > 1)
+      timer = setTimeout(
+        reject,
+        WORKER_TIMEOUT_MILLISECONDS,
+        new Error('the workers did not start'),
+      );
+    const instantiateWasm = (
+      imports: WebAssembly.Imports,
+      receive: (...parts: unknown[]) => void,
+    ): void => {
+      WebAssembly.instantiate(module, imports)
+        .then((instance) => receive(instance, module))
+        .catch(reject);
     };
-    glue.default({ wasmMemory: memory, workers: threads - 1, host: storageHost, instantiateWasm }).then(resolve, reject);
+    glue
+      .default({ wasmMemory: memory, workers: threads - 1, host: storageHost, instantiateWasm })
+      .then(resolve, reject);
   }).finally(() => {
     clearTimeout(timer);
     if (Worker) globals.Worker = Worker;
     else delete globals.Worker;
   });
-  if (native.Engine.start(threads, maxMemory) < 0) throw new Error('the threads could not be created');
+  if (native.Engine.start(threads, maxMemory) < 0)
+    throw new Error('the threads could not be created');
   return { native, memory };
 }

@@ -4,7 +4,10 @@ import type { Beside, FloatOf, NumberOf } from '../inference.js';
 import type { Lazy, LazyWith, Operand } from './base.js';
 import { LayoutOperations } from './layout.js';
 
-export abstract class ArithmeticOperations<D extends DType, S extends boolean> extends LayoutOperations<D, S> {
+export abstract class ArithmeticOperations<
+  D extends DType,
+  S extends boolean,
+> extends LayoutOperations<D, S> {
   add<T extends Operand>(other: T): LazyWith<Beside<D, T>, S, T> {
     return this.derive('add', [this, other]);
   }
@@ -165,7 +168,10 @@ export abstract class ArithmeticOperations<D extends DType, S extends boolean> e
   }
 
   /** `maximum(min)`, then `minimum(max)`. */
-  clamp<A extends Operand, B extends Operand>(min: A, max: B): LazyWith<Beside<Beside<D, A>, B>, S, A | B> {
+  clamp<A extends Operand, B extends Operand>(
+    min: A,
+    max: B,
+  ): LazyWith<Beside<Beside<D, A>, B>, S, A | B> {
     return this.derive('clamp', [this, min, max]);
   }
 

@@ -16,7 +16,9 @@ export type Operand = ValueBase<DType, boolean> | Scalar | Dim;
 export type Shape = readonly Size[];
 
 /** The result of an operation: a `SkeletonPromise` if `S`, and otherwise a `TensorPromise`. */
-export type Lazy<D extends DType, S extends boolean> = S extends true ? SkeletonPromise<D> : TensorPromise<D>;
+export type Lazy<D extends DType, S extends boolean> = S extends true
+  ? SkeletonPromise<D>
+  : TensorPromise<D>;
 /** The same, for an operation whose arguments `T` may bring a slot too. */
 export type LazyWith<D extends DType, S extends boolean, T> = Lazy<D, Or<S, T>>;
 

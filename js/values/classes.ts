@@ -14,7 +14,10 @@ import { IndexingOperations } from './indexing.js';
 import { readBytes, readData, readItem, readNested } from './read.js';
 
 /** Any value of dtype `D`. `S` says whether a slot is beneath it. */
-export abstract class Value<D extends DType = DType, S extends boolean = boolean> extends IndexingOperations<D, S> {
+export abstract class Value<
+  D extends DType = DType,
+  S extends boolean = boolean,
+> extends IndexingOperations<D, S> {
   /** @internal */
   derive(operation: string, items: readonly unknown[]): never {
     return build(PROMISES, operation, items) as never;
@@ -38,7 +41,9 @@ export abstract class Value<D extends DType = DType, S extends boolean = boolean
     if (this.handle.isReleased) return `${name} (disposed)`;
     const heading = `${name} ${this.dtype}[${this.shape.join(', ')}]`;
     const hasData = this instanceof Tensor || (this instanceof CachedTensorPromise && this.hasRun);
-    return hasData ? `${heading}\n${scope(() => formatValues(this as unknown as Runnable))}` : heading;
+    return hasData
+      ? `${heading}\n${scope(() => formatValues(this as unknown as Runnable))}`
+      : heading;
   }
 
   /** @internal */
@@ -62,7 +67,9 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
   /** An equal tensor that also keeps the packed form that `matmul` wants of its right operand. */
   packed(): Tensor<D> {
     expectTensors('packed', 1);
-    return withData('packed', [this], (native) => takeTensors(Tensor<D>, 'packed', native.Tensors.packed()))[0];
+    return withData('packed', [this], (native) =>
+      takeTensors(Tensor<D>, 'packed', native.Tensors.packed()),
+    )[0];
   }
 
   /** A copy of the elements in row-major order. `bool` gives bytes, and `f16` gives `f32` values. */
@@ -88,9 +95,14 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
   /** One element, by one index for each axis. Negative indices count from the end. */
   get(...index: number[]): ElementOf<D> {
     if (index.length < this.rank || !index.every((position) => typeof position === 'number')) {
-      throw new OpError('InvalidArgument', `get: needs one number for each axis of shape [${this.shape.join(', ')}]`);
+      throw new OpError(
+        'InvalidArgument',
+        `get: needs one number for each axis of shape [${this.shape.join(', ')}]`,
+      );
     }
-    return scope(() => readItem('get', build(PROMISES, 'slice', [this, index], 'get') as Runnable)) as ElementOf<D>;
+    return scope(() =>
+      readItem('get', build(PROMISES, 'slice', [this, index], 'get') as Runnable),
+    ) as ElementOf<D>;
   }
 }
 
@@ -106,7 +118,10 @@ export class TensorPromise<D extends DType = DType> extends Runnable<D> {
   /** A promise that keeps its first result. */
   cache(): CachedTensorPromise<D> {
     const cached = build(CACHES, 'cache', [this]);
-    cached.sources = cellForCache(engine().native.Promises.storageOf(cached.handle.id), cached.sources);
+    cached.sources = cellForCache(
+      engine().native.Promises.storageOf(cached.handle.id),
+      cached.sources,
+    );
     return cached as CachedTensorPromise<D>;
   }
 }
@@ -157,10 +172,24 @@ const CACHES: Wrappers<CachedTensorPromise> = [CachedTensorPromise, CachedTensor
 
 export function materializeAll(roots: readonly Runnable[]): Tensor[] {
   expectTensors('materialize', roots.length);
-  return withData('materialize', [roots], (native) => takeTensors(Tensor, 'materialize', native.Promises.materialize()));
+  return withData('materialize', [roots], (native) =>
+    takeTensors(Tensor, 'materialize', native.Promises.materialize()),
+  );
 }
 
-export function materializeAllAsync(roots: readonly Runnable[], options?: RunOptions): Promise<Tensor[]> {
+export function materializeAllAsync(
+  roots: readonly Runnable[],
+  options?: RunOptions,
+): Promise<Tensor[]> {
   const operation = 'materializeAsync';
-  return runInSlices(Tensor, { operation, inputs: roots, outputCount: roots.length, start: (native) => native.Promises.start() }, options);
+  return runInSlices(
+    Tensor,
+    {
+      operation,
+      inputs: roots,
+      outputCount: roots.length,
+      start: (native) => native.Promises.start(),
+    },
+    options,
+  );
 }

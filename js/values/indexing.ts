@@ -34,23 +34,40 @@ export interface ScatterOptions {
 }
 
 function asIndices(operation: string, indices: Indices): unknown {
-  if (Array.isArray(indices)) return upload(NodeReference, operation, indices, { numbersAs: 'i64' });
+  if (Array.isArray(indices))
+    return upload(NodeReference, operation, indices, { numbersAs: 'i64' });
   return ArrayBuffer.isView(indices) ? upload(NodeReference, operation, indices, {}) : indices;
 }
 
-function fieldsOf<T extends object>(operation: string, spec: T, names: readonly (keyof T & string)[]): unknown[] {
+function fieldsOf<T extends object>(
+  operation: string,
+  spec: T,
+  names: readonly (keyof T & string)[],
+): unknown[] {
   const fields = checkOptions(operation, spec, names);
   return names.map((name) => {
     const field = fields[name];
     const isValid = name === 'indexVectorDim' ? Number.isInteger(field) : Array.isArray(field);
-    if (!isValid) throw invalid(operation, `the spec's ${name}`, name === 'indexVectorDim' ? 'an integer' : 'an array', field);
+    if (!isValid)
+      throw invalid(
+        operation,
+        `the spec's ${name}`,
+        name === 'indexVectorDim' ? 'an integer' : 'an array',
+        field,
+      );
     return field;
   });
 }
 
-export abstract class IndexingOperations<D extends DType, S extends boolean> extends OrderingOperations<D, S> {
+export abstract class IndexingOperations<
+  D extends DType,
+  S extends boolean,
+> extends OrderingOperations<D, S> {
   /** The matrix product, with NumPy's rules for batches and vectors. `dtype` widens the result, as from `i8` to `i32`. */
-  matmul<T extends ValueBase<DType, boolean>, E extends DType = Promote<D, T['dtype']>>(other: T, options?: { dtype?: E }): LazyWith<NoInfer<E>, S, T> {
+  matmul<T extends ValueBase<DType, boolean>, E extends DType = Promote<D, T['dtype']>>(
+    other: T,
+    options?: { dtype?: E },
+  ): LazyWith<NoInfer<E>, S, T> {
     const { dtype } = checkOptions('matmul', options, ['dtype']);
     return this.derive('matmul', [this, other, dtype]);
   }
@@ -66,21 +83,49 @@ export abstract class IndexingOperations<D extends DType, S extends boolean> ext
   }
 
   /** Adds a last axis that is 1 at each index and 0 elsewhere. Indices are checked as in `take`. */
-  oneHot<T extends Size, E extends DType = 'f64'>(depth: T, options?: { dtype?: E }): LazyWith<NoInfer<E>, S, T> {
+  oneHot<T extends Size, E extends DType = 'f64'>(
+    depth: T,
+    options?: { dtype?: E },
+  ): LazyWith<NoInfer<E>, S, T> {
     const { dtype } = checkOptions('oneHot', options, ['dtype']);
     return this.derive('oneHot', [this, depth, dtype]);
   }
 
   /** Reads a window at each index. Starts are clamped so that the window fits. */
-  gather<T extends Indices, U extends Shape>(indices: T, spec: GatherSpec<U>): LazyWith<D, S, T | U> {
-    const fields = fieldsOf('gather', spec, ['offsetDims', 'collapsedSliceDims', 'startIndexMap', 'indexVectorDim', 'sliceSizes']);
+  gather<T extends Indices, U extends Shape>(
+    indices: T,
+    spec: GatherSpec<U>,
+  ): LazyWith<D, S, T | U> {
+    const fields = fieldsOf('gather', spec, [
+      'offsetDims',
+      'collapsedSliceDims',
+      'startIndexMap',
+      'indexVectorDim',
+      'sliceSizes',
+    ]);
     return this.derive('gather', [this, asIndices('gather', indices), ...fields]);
   }
 
   /** A copy with a window updated at each index, in order. Elements that land outside are dropped. */
-  scatter<T extends Indices, U extends Operand>(indices: T, updates: U, spec: ScatterSpec, options?: ScatterOptions): LazyWith<D, S, T | U> {
-    const fields = fieldsOf('scatter', spec, ['updateWindowDims', 'insertedWindowDims', 'scatterDimsToOperandDims', 'indexVectorDim']);
+  scatter<T extends Indices, U extends Operand>(
+    indices: T,
+    updates: U,
+    spec: ScatterSpec,
+    options?: ScatterOptions,
+  ): LazyWith<D, S, T | U> {
+    const fields = fieldsOf('scatter', spec, [
+      'updateWindowDims',
+      'insertedWindowDims',
+      'scatterDimsToOperandDims',
+      'indexVectorDim',
+    ]);
     const { combine = 'set' } = checkOptions('scatter', options, ['combine']);
-    return this.derive('scatter', [this, asIndices('scatter', indices), updates, ...fields, combine]);
+    return this.derive('scatter', [
+      this,
+      asIndices('scatter', indices),
+      updates,
+      ...fields,
+      combine,
+    ]);
   }
 }

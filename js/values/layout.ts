@@ -68,13 +68,19 @@ export abstract class LayoutOperations<D extends DType, S extends boolean> exten
   }
 
   /** Every window of `size` along an axis, on a new last axis, without copying. */
-  slidingWindow<T extends Size>(size: T, options?: { axis?: number; step?: number }): LazyWith<D, S, T> {
+  slidingWindow<T extends Size>(
+    size: T,
+    options?: { axis?: number; step?: number },
+  ): LazyWith<D, S, T> {
     const { axis, step } = checkOptions('slidingWindow', options, ['axis', 'step']);
     return this.derive('slidingWindow', [this, size, axis, step]);
   }
 
   /** Extends each axis at its ends, as NumPy's `pad` does. */
-  pad<T extends PadWidths, V extends Operand = number>(widths: T, options?: PadOptions<V>): LazyWith<D, S, T | V> {
+  pad<T extends PadWidths, V extends Operand = number>(
+    widths: T,
+    options?: PadOptions<V>,
+  ): LazyWith<D, S, T | V> {
     const { value = 0, mode = 'constant' } = checkOptions('pad', options, ['value', 'mode']);
     return this.derive('pad', [this, widths, value, mode]);
   }
@@ -85,7 +91,10 @@ export abstract class LayoutOperations<D extends DType, S extends boolean> exten
   }
 
   /** A copy in which what `ranges` select is replaced by `values`, broadcast and cast to fit. */
-  withSlice<T extends readonly Range[], V extends Operand>(ranges: T, values: V): LazyWith<D, S, T | V> {
+  withSlice<T extends readonly Range[], V extends Operand>(
+    ranges: T,
+    values: V,
+  ): LazyWith<D, S, T | V> {
     return this.derive('withSlice', [this, ranges, values]);
   }
 }

@@ -4,7 +4,10 @@ import type { Beside, Common, NumberOf } from '../inference.js';
 import { ArithmeticOperations } from './arithmetic.js';
 import type { Lazy, LazyWith, Operand } from './base.js';
 
-export abstract class LogicOperations<D extends DType, S extends boolean> extends ArithmeticOperations<D, S> {
+export abstract class LogicOperations<
+  D extends DType,
+  S extends boolean,
+> extends ArithmeticOperations<D, S> {
   equal<T extends Operand>(other: T): LazyWith<'bool', S, T> {
     return this.derive('equal', [this, other]);
   }
@@ -65,7 +68,10 @@ export abstract class LogicOperations<D extends DType, S extends boolean> extend
   }
 
   /** `ifTrue` where this is true or non-zero, and `ifFalse` elsewhere. */
-  where<A extends Operand, B extends Operand>(ifTrue: A, ifFalse: B): LazyWith<Common<A, B>, S, A | B> {
+  where<A extends Operand, B extends Operand>(
+    ifTrue: A,
+    ifFalse: B,
+  ): LazyWith<Common<A, B>, S, A | B> {
     return this.derive('where', [this, ifTrue, ifFalse]);
   }
 

@@ -13,7 +13,10 @@ export interface SortOptions {
 const descendingOf = (operation: string, options?: SortOptions): unknown =>
   checkOptions(operation, options, ['descending']).descending;
 
-export abstract class OrderingOperations<D extends DType, S extends boolean> extends Reductions<D, S> {
+export abstract class OrderingOperations<D extends DType, S extends boolean> extends Reductions<
+  D,
+  S
+> {
   cumsum(axis?: number): Lazy<SumOf<D>, S> {
     return this.derive('cumsum', [this, axis]);
   }
@@ -50,7 +53,11 @@ export abstract class OrderingOperations<D extends DType, S extends boolean> ext
 
   /** `[sort, argsort]`, from one sort. */
   sortWithIndices(axis?: number, options?: SortOptions): WithIndices<D, S> {
-    return this.derivePair('sortWithIndices', [this, axis, descendingOf('sortWithIndices', options)]);
+    return this.derivePair('sortWithIndices', [
+      this,
+      axis,
+      descendingOf('sortWithIndices', options),
+    ]);
   }
 
   /** The first `k` of the descending sort. */

@@ -13,7 +13,9 @@ const MAX_PLAIN_OBJECTS = 2 ** 24;
 
 export function readBytes(operation: string, value: Runnable): Uint8Array<ArrayBuffer> {
   const length = value.size * dtypeInfo(value.dtype).bytes;
-  return accessBytes(operation, value, length, (bytes) => allocating(operation, length, () => bytes.slice()));
+  return accessBytes(operation, value, length, (bytes) =>
+    allocating(operation, length, () => bytes.slice()),
+  );
 }
 
 function checkPlainSize(operation: string, value: Runnable, arrays: number): void {
@@ -29,7 +31,8 @@ function checkPlainSize(operation: string, value: Runnable, arrays: number): voi
 export function readData(operation: string, value: Runnable): DataOf[DType] {
   const { dtype } = value;
   if (dtype === 'f16') return scope(() => readData(operation, value.cast('f32')));
-  if (dtype !== 'u128') return new (storageOf(dtype))(readBytes(operation, value).buffer) as DataOf[DType];
+  if (dtype !== 'u128')
+    return new (storageOf(dtype))(readBytes(operation, value).buffer) as DataOf[DType];
   checkPlainSize(operation, value, 0);
   const words = new BigUint64Array(readBytes(operation, value).buffer);
   return Array.from({ length: value.size }, (_, i) => (words[2 * i + 1] << 64n) | words[2 * i]);
@@ -40,14 +43,21 @@ const elementAt = (data: DataOf[DType], dtype: DType, index: number): Scalar =>
 
 export function readItem(operation: string, value: Runnable): Scalar {
   if (value.size !== 1) {
-    throw new OpError('InvalidArgument', `${operation}: shape [${value.shape.join(', ')}] does not have exactly one element`);
+    throw new OpError(
+      'InvalidArgument',
+      `${operation}: shape [${value.shape.join(', ')}] does not have exactly one element`,
+    );
   }
   return elementAt(readData(operation, value), value.dtype, 0);
 }
 
 export function readNested(value: Runnable): Nested<Scalar> {
   const { shape, dtype } = value;
-  checkPlainSize('toArray', value, shape.slice(0, -1).reduceRight((inner, size) => size * (1 + inner), 0));
+  checkPlainSize(
+    'toArray',
+    value,
+    shape.slice(0, -1).reduceRight((inner, size) => size * (1 + inner), 0),
+  );
   const data = readData('toArray', value);
   let next = 0;
   const nest = (axis: number): Nested<Scalar> => {

@@ -16,7 +16,10 @@ export interface VarianceOptions extends ReduceOptions {
   ddof?: number;
 }
 
-export type WithIndices<D extends DType, S extends boolean> = [values: Lazy<D, S>, indices: Lazy<'i32', S>];
+export type WithIndices<D extends DType, S extends boolean> = [
+  values: Lazy<D, S>,
+  indices: Lazy<'i32', S>,
+];
 
 const keepDimsOf = (operation: string, options?: ReduceOptions): unknown =>
   checkOptions(operation, options, ['keepDims']).keepDims;

@@ -1,0 +1,5 @@
+export default {
+  testMatch: ['<rootDir>/tests/**/*.test.mjs'],
+  modulePathIgnorePatterns: ['<rootDir>/bench/', '<rootDir>/build/'],
+  transform: {},
+};
