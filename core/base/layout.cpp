@@ -7,8 +7,8 @@
 namespace lazuli {
 
 Dim sizeOf(const Shape& shape) {
-  Dim size = 1;
-  for (const Dim axis : shape) size = size * axis;
+  Dim size = shape.empty() ? 1 : shape[0];
+  for (int axis = 1; axis < shape.size(); ++axis) size = size * shape[axis];
   return size;
 }
 

@@ -73,8 +73,9 @@ class MatMulJob final : public Job {
 
     format_ = PanelFormat::of(a.dtype, b.dtype, routine.dtype);
     const bool converts = a.dtype != routine.dtype || b.dtype != routine.dtype;
-    const int64_t vectors = b.layout.strides.back() == 1 ? ceilDiv(columns * width_, 16) : columns;
-    if (!converts && depth * vectors <= (rows <= 8 ? 32 : 16) && (columns > 1 || rows <= 8)) {
+    const int64_t vectors = ceilDiv(columns * width_, 16);
+    if (!converts && depth * vectors <= kernels::kTinyVectors / (rows <= 8 ? 1 : 2) &&
+        (columns > 1 || rows <= 8)) {
       method_ = Method::Tiny;
     } else if (rows == 1 || columns == 1) {
       method_ = Method::Vector;

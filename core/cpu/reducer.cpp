@@ -180,8 +180,16 @@ class Reducer::Pass {
         const Index end = at + blockFrom(at, int64_t{rows} * inner);
         const std::byte* values = evaluator_.evaluate(origin + span * inner + at, end - at);
         while (at < end) {
-          const Index count = std::min(end - at, lap - at % lap);
-          accumulate(results_ + at % lap * width_, values, count, at < lap);
+          Index count = std::min(end - at, lap - at % lap);
+          if (count == lap && end - at >= kernels::kFoldRows * lap) {
+            const Index step = lap * width_;
+            const std::byte* const laps[] = {values, values + step, values + 2 * step,
+                                             values + 3 * step};
+            reducer_.foldRows_(results_, laps, lap, at == 0);
+            count *= kernels::kFoldRows;
+          } else {
+            accumulate(results_ + at % lap * width_, values, count, at < lap);
+          }
           values += count * width_;
           at += count;
         }

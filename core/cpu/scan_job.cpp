@@ -57,16 +57,19 @@ class LineScan final : public Scan {
     const int64_t piece = unit % columns_.count();
     const auto inner = static_cast<Index>(columns_.total);
     const Index count = columns_.length(piece);
+    if (inner < 8) {
+      // A unit has several planes only if they are whole, and so follow each other.
+      const int64_t at =
+          (planes_.first(planes) * stretches_.total + stretches_.first(phase)) * inner;
+      for (Index i = 0; i < inner; ++i) {
+        scanner_.scan(output(memory, at + i), input(memory, at + i), planes_.length(planes),
+                      stretches_.length(phase), inner, phase > 0);
+      }
+      return;
+    }
     for (int64_t plane = planes_.first(planes); plane < planes_.last(planes); ++plane) {
       int64_t at =
           (plane * stretches_.total + stretches_.first(phase)) * inner + columns_.first(piece);
-      if (inner < 8) {
-        for (Index i = 0; i < count; ++i) {
-          scanner_.scan(output(memory, at + i), input(memory, at + i), stretches_.length(phase),
-                        inner, phase > 0);
-        }
-        continue;
-      }
       for (int64_t row = stretches_.first(phase); row < stretches_.last(phase);
            ++row, at += inner) {
         const std::byte* values = input(memory, at);
@@ -107,7 +110,7 @@ class PiecewiseScan final : public Scan {
            std::byte* /*scratch*/) const override {
     const int64_t first = firstOf(unit);
     if (phase == 0) {
-      scanner_.scan(output(memory, first), input(memory, first), lengthOf(unit), 1, false);
+      scanner_.scan(output(memory, first), input(memory, first), 1, lengthOf(unit), 1, false);
     } else if (unit % pieces_.count() > 0) {
       scanner_.applyCarry(output(memory, first), output(memory, first - 1), lengthOf(unit) - 1);
     }

@@ -6,15 +6,16 @@ namespace {
 
 enum : uint8_t {
   kLoop = 0x03,
+  kIf = 0x04,
   kEnd = 0x0B,
   kBranchIf = 0x0D,
   kLocalGet = 0x20,
   kLocalSet = 0x21,
-  kLocalTee = 0x22,
+
   kI32Load = 0x28,
   kNoResult = 0x40,
   kI32Const = 0x41,
-  kI32LessUnsigned = 0x49,
+  kI32AtMostUnsigned = 0x4D,
   kI32Add = 0x6A,
   kTypeV128 = 0x7B,
   kTypeI32 = 0x7F,
@@ -87,8 +88,10 @@ class Writer {
   Writer& get(int local) { return bytes({kLocalGet}).number(local); }
   Writer& set(int local) { return bytes({kLocalSet}).number(local); }
   Writer& simd(uint8_t instruction) { return bytes({kSimdPrefix}).number(instruction); }
-  // With no promise of alignment, and no offset.
-  Writer& access(uint8_t instruction) { return simd(instruction).bytes({0, 0}); }
+  // With no promise of alignment.
+  Writer& access(uint8_t instruction, uint8_t offset) {
+    return simd(instruction).bytes({0, offset});
+  }
 };
 
 class BodyWriter {
@@ -101,18 +104,25 @@ class BodyWriter {
   }
 
   Writer write() {
-    for (const LaneOperation& operation : source_.operations) writeOperation(operation);
-    for (const int slot : source_.kept) address(slot).get(valueOf(slot)).access(kV128Store);
     Writer body;
     body.bytes({2})
         .number(1 + slots_.size())
         .bytes({kTypeI32})
         .number(slots_.size())
         .bytes({kTypeV128});
-    body.text += prologue_.text;
-    body.bytes({kLoop, kNoResult}).text += loop_.text;
-    body.get(kOffset).bytes({kI32Const, 16, kI32Add, kLocalTee, kOffset});
-    return body.get(kByteCount).bytes({kI32LessUnsigned, kBranchIf, 0, kEnd, kEnd});
+    for (const int slot : slots_) {
+      body.get(kSlots).bytes({kI32Load, 2}).number(4 * static_cast<size_t>(slot));
+      if (source_.uniform.contains(slot)) {
+        body.access(kV128Load, 0).set(valueOf(slot));
+      } else {
+        body.set(pointerOf(slot));
+      }
+    }
+    // A short body costs less than the loop around it, so it goes four vectors at a time first.
+    if (source_.operations.size() <= 8) writeLoop(4);
+    writeLoop(1);
+    body.text += loop_.text;
+    return body.bytes({kEnd});
   }
 
  private:
@@ -124,22 +134,33 @@ class BodyWriter {
   }
   int pointerOf(int slot) const { return kFirstPointer + slots_.indexOf(slot); }
   int valueOf(int slot) const { return pointerOf(slot) + slots_.size(); }
-  Writer& loadPointer(int slot) {
-    return prologue_.get(kSlots).bytes({kI32Load, 2}).number(4 * static_cast<size_t>(slot));
+  Writer& address(int slot) { return loop_.get(pointerOf(slot)).get(kOffset).bytes({kI32Add}); }
+
+  void writeLoop(int vectors) {
+    // In two bytes, since a constant of 64 is signed.
+    const auto advanced = [&]() -> Writer& {
+      return loop_.get(kOffset).bytes(
+          {kI32Const, static_cast<uint8_t>(0x80 | 16 * vectors), 0, kI32Add});
+    };
+    const auto testRoom = [&]() -> Writer& {
+      return advanced().get(kByteCount).bytes({kI32AtMostUnsigned});
+    };
+    testRoom().bytes({kIf, kNoResult, kLoop, kNoResult});
+    for (uint8_t offset = 0; offset < 16 * vectors; offset += 16) {
+      inLocals_ = source_.uniform;
+      for (const LaneOperation& operation : source_.operations) writeOperation(operation, offset);
+      for (const int slot : source_.kept)
+        address(slot).get(valueOf(slot)).access(kV128Store, offset);
+    }
+    advanced().set(kOffset);
+    testRoom().bytes({kBranchIf, 0, kEnd, kEnd});
   }
 
-  Writer& address(int slot) {
-    loadPointer(slot).set(pointerOf(slot));
-    return loop_.get(pointerOf(slot)).get(kOffset).bytes({kI32Add});
-  }
-
-  void writeOperation(const LaneOperation& operation) {
+  void writeOperation(const LaneOperation& operation, uint8_t offset) {
     for (const int slot : operation.operands) {
       if (inLocals_.contains(slot)) continue;
       inLocals_.push_back(slot);
-      (source_.uniform.contains(slot) ? loadPointer(slot) : address(slot))
-          .access(kV128Load)
-          .set(valueOf(slot));
+      address(slot).access(kV128Load, offset).set(valueOf(slot));
     }
     const auto [opcode, lanes, result, operands] = operation;
     // Negating turns a bool's 1 into a mask, and a mask back into 1.
@@ -162,7 +183,7 @@ class BodyWriter {
   const LoopSource& source_;
   SmallVector<int, 4> slots_;
   SmallVector<int, 4> inLocals_;
-  Writer prologue_;
+
   Writer loop_;
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 using simd::as;
 using simd::bits;
+using simd::constant;
 using simd::F32;
 using simd::I32;
 using simd::select;
@@ -21,12 +22,15 @@ constexpr uint32_t kRebias = (127 - 15) << 23;
 struct WidenHalf {
   LAZULI_INLINE F32 operator()(Vec<uint16_t, 4> stored) const {
     const U32 half = __builtin_convertvector(stored, U32);
-    const U32 magnitude = half & 0x7FFF;
-    const U32 normal = (magnitude << 13) + kRebias;
-    const F32 subnormal = __builtin_convertvector(as<I32>(magnitude), F32) * 0x1p-24F;
-    const U32 special = as<U32>(as<I32>(magnitude) >= 0x7C00) & kExponentMask;
-    const U32 value = select(as<I32>(magnitude) < 0x400, bits(subnormal), normal | special);
-    return as<F32>(value | ((half ^ magnitude) << 16));
+    const U32 shifted = half << 17 >> 4;
+    const U32 normal = shifted + constant<U32, kRebias>();
+    const F32 smallestNormal = constant<F32, 0x1p-14>();
+    // A subnormal is read as if it had a leading 1, which is then taken away.
+    const F32 subnormal = as<F32>(shifted | bits(smallestNormal)) - smallestNormal;
+    const U32 special =
+        as<U32>(as<F32>(normal) >= constant<F32, 65536>()) & constant<U32, kExponentMask>();
+    const U32 value = select(as<F32>(normal) < smallestNormal, bits(subnormal), normal | special);
+    return as<F32>(value | (half >> 15 << 31));
   }
 };
 
@@ -34,11 +38,14 @@ struct WidenHalf {
 struct NarrowHalf {
   LAZULI_INLINE Vec<uint16_t, 4> operator()(F32 x) const {
     const F32 size = simd::abs(x);
-    const U32 normal = (bits(simd::atMost(size, splat<F32>(65536))) - kRebias) >> 13;
+    // Infinity and NaN become the two numbers whose bits, rebiased, are theirs in f16.
+    const F32 finite =
+        simd::atMost(constant<F32, 98304>(), simd::atMost(size, constant<F32, 65536>()));
+    const U32 normal = (bits(finite) - constant<U32, kRebias>()) >> 13;
     // Beside 0.5 an f32 counts in units of 2^-24, as an f16 subnormal does.
-    const U32 subnormal = bits(size + 0.5F) & 0x7FF;
-    const U32 half = select(x != x, splat<U32>(0x7E00), select(size < 0x1p-14F, subnormal, normal));
-    return __builtin_convertvector(half | (bits(simd::signBit(x)) >> 16), Vec<uint16_t, 4>);
+    const U32 subnormal = bits(size + constant<F32, 0.5>());
+    const U32 half = select(size < constant<F32, 0x1p-14>(), subnormal, normal);
+    return __builtin_convertvector(half | (bits(x) >> 31 << 15), Vec<uint16_t, 4>);
   }
 };
 
@@ -46,15 +53,15 @@ struct NarrowHalf {
 struct RoundToHalf {
   template <typename V>
   LAZULI_INLINE V operator()(V x) const {
-    using T = simd::Lane<V>;
     const V size = simd::abs(x);
-    const V infinity = splat<V>(simd::kInfinity<V>);
+    const V infinity = constant<V, simd::kInfinity<V>>();
     // Adding a number whose last place is the f16's makes the hardware do the rounding.
     const V power = as<V>(bits(size) & bits(infinity));
-    const V rounder = simd::atMost(simd::atLeast(power, splat<V>(0x1p-14)), splat<V>(0x1p15)) *
-                      (simd::kFirstWhole<V> / T{1024});
+    const V rounder =
+        simd::atMost(simd::atLeast(power, constant<V, 0x1p-14>()), constant<V, 0x1p15>()) *
+        constant<V, simd::kFirstWhole<V> / 1024>();
     const V rounded = (size + rounder) - rounder;
-    return simd::withSignOf(select(rounded > T{65504}, infinity, rounded), x);
+    return simd::withSignOf(select(rounded > constant<V, 65504>(), infinity, rounded), x);
   }
 };
 

@@ -104,22 +104,27 @@ void multiplyTinyAs(const MatrixProduct& product) {
   const auto* a = reinterpret_cast<const Step*>(product.a.data);
   const auto* b = reinterpret_cast<const Step*>(product.b.data);
   const TileStrides left = product.a.strides;
-  const TileStrides right = product.b.strides;
-  // Where the columns of `b` are not contiguous, only the first lane of each vector counts.
-  const Index advance = right.column == 1 ? kLanes : 1;
+  TileStrides right = product.b.strides;
+  Step dense[(kTinyVectors + 1) * 16 / sizeof(Step)];
+  if (right.column != 1) {
+    copyTile(reinterpret_cast<std::byte*>(dense), {product.columns, 1}, product.b.data, right,
+             product.depth, product.columns, sizeof(Step));
+    b = dense;
+    right = {product.columns, 1};
+  }
   for (Index row = 0; row < product.rows; ++row) {
-    for (Index column = 0; column < product.columns; column += advance) {
+    for (Index column = 0; column < product.columns; column += kLanes) {
       Vector sum{};
       for (Index k = 0; k < product.depth; ++k) {
         sum = Arithmetic::multiplyAdd(
             Arithmetic::spread(load<Step>(a + row * left.row + k * left.column)),
-            load<Vector>(b + k * right.row + column * right.column), sum);
+            load<Vector>(b + k * right.row + column), sum);
       }
       Step* target = reinterpret_cast<Step*>(product.c) + row * product.cStride + column;
       if constexpr (kLanes == 1) {
         store(target, sum);
       } else {
-        simd::storeFirst(target, sum, std::min(advance, product.columns - column));
+        simd::storeFirst(target, sum, std::min(kLanes, product.columns - column));
       }
     }
   }

@@ -34,7 +34,9 @@ int tileRows(PanelFormat format);
 // For one column, with `c` contiguous. Every element of `a` is used once, so nothing is packed.
 void multiplyVector(const MatrixProduct& product, std::byte* scratch);
 
-// For sizes at which packing would cost more than the product. Neither operand converts.
+// For sizes at which packing would cost more than the product. Neither operand converts, and the
+// rows of `b` together fill at most kTinyVectors vectors.
+inline constexpr Index kTinyVectors = 32;
 void multiplyTiny(const MatrixProduct& product);
 
 }  // namespace lazuli::kernels

@@ -6,11 +6,12 @@ namespace lazuli::kernels {
 namespace {
 
 template <typename Combine, typename T>
-void scan(void* out, const void* values, Index count, Index stride, bool continues) {
+void scan(void* out, const void* values, Index lines, Index count, Index stride, bool continues) {
   T* results = static_cast<T*>(out);
-  T running = continues ? results[-stride] : Combine::template kIdentity<T>;
-  for (Index i = 0; i < count; ++i) {
-    results[i * stride] = running = Combine{}(running, static_cast<const T*>(values)[i * stride]);
+  for (Index line = 0, at = 0; line < lines; ++line) {
+    T running = continues ? results[at - stride] : Combine::template kIdentity<T>;
+    for (Index i = 0; i < count; ++i, at += stride)
+      results[at] = running = Combine{}(running, static_cast<const T*>(values)[at]);
   }
 }
 

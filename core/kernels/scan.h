@@ -7,8 +7,10 @@
 namespace lazuli::kernels {
 
 struct Scanner {
-  // If `continues`, it starts from the result one stride before `out`.
-  void (*scan)(void* out, const void* values, Index count, Index stride, bool continues);
+  // Scans `lines` runs, each right after the one before. If `continues`, a run starts from the
+  // result one stride before it.
+  void (*scan)(void* out, const void* values, Index lines, Index count, Index stride,
+               bool continues);
   // Combines the one value at `carry` into each of `count` contiguous results.
   void (*applyCarry)(void* out, const void* carry, Index count);
 };

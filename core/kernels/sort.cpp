@@ -131,7 +131,7 @@ constexpr int kMaxDigitBits = 11;
 // wait for that address, and this way the waits overlap.
 template <typename Visit>
 LAZULI_INLINE void inGroups(Index count, Visit visit) {
-  constexpr Index kGroup = 4;
+  constexpr Index kGroup = 8;
   Index at = 0;
   for (; at + kGroup <= count; at += kGroup) visit(at, std::make_index_sequence<kGroup>());
   for (; at < count; ++at) visit(at, std::make_index_sequence<1>());

@@ -23,6 +23,12 @@ LAZULI_INLINE void coverWithVectors(size_t bytes, Write write) {
   write(bytes - 16);
 }
 
+// Wasm has no prefetch. Reading a byte of each cache line ahead of a copy lets their misses
+// overlap.
+LAZULI_INLINE void touch(const volatile std::byte* from, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += 64) static_cast<void>(std::byte{from[at]});
+}
+
 void copyRows(std::byte* to, int64_t toStep, const std::byte* from, int64_t fromStep, Index rows,
               size_t bytes) {
   for (Index row = 0; row < rows;
@@ -53,13 +59,35 @@ void copyElements(T* to, TileStrides toStrides, const T* from, TileStrides fromS
   for (Index row = 0; row < rows; ++row) {
     T* target = to + row * toStrides.row;
     const T* source = from + row * fromStrides.row;
+    Index column = 0;
+    if constexpr (sizeof(T) == 4) {
+      const Index step = fromStrides.column;
+      for (; toStrides.column == 1 && column + 4 <= columns; column += 4) {
+        const T* next = source + column * step;
+        store(target + column, step == -1
+                                   ? __builtin_shufflevector(load<U32>(next - 3), U32{}, 3, 2, 1, 0)
+                                   : U32{load<T>(next), load<T>(next + step),
+                                         load<T>(next + 2 * step), load<T>(next + 3 * step)});
+      }
+    }
 #ifdef __clang__
 #pragma clang loop vectorize(disable) unroll_count(4)
 #endif
-    for (Index column = 0; column < columns; ++column) {
+    for (; column < columns; ++column) {
       store(target + column * toStrides.column, load<T>(source + column * fromStrides.column));
     }
   }
+}
+
+// Rows shorter than a vector, each one value. A row's whole vector spills into the next row, which
+// then overwrites it, so the last few are left to the caller. Returns how many it wrote.
+template <typename T>
+Index fillShortRows(T* to, const T* from, Index fromStride, Index rows, Index columns) {
+  const Index safe = std::max<Index>(0, rows - simd::kLanes<T>);
+#pragma GCC unroll 4
+  for (Index row = 0; row < safe; ++row)
+    store(to + row * columns, simd::splat<simd::Vec<T>>(load<T>(from + row * fromStride)));
+  return safe;
 }
 
 template <bool High, typename V, size_t... Lane>
@@ -100,10 +128,12 @@ template <typename T>
   constexpr Index kSide = simd::kLanes<T>;
   for (Index nextRow = 0; nextRow < rows; nextRow += kSide) {
     const Index row = std::min(nextRow, rows - kSide);
-    for (Index nextColumn = 0; nextColumn < columns; nextColumn += kSide) {
-      const Index column = std::min(nextColumn, columns - kSide);
-      transposeSquare(to + row * toStride + column, toStride, from + column * fromStride + row,
-                      fromStride);
+    T* target = to + row * toStride;
+    const T* source = from + row;
+    const Index last = columns - kSide;
+    for (Index column = 0;; column = std::min(column + kSide, last)) {
+      transposeSquare(target + column, toStride, source + column * fromStride, fromStride);
+      if (column == last) break;
     }
   }
 }
@@ -118,6 +148,7 @@ void transpose(T* to, Index toStride, const T* from, Index fromStride, Index row
   if (columns <= 8 || std::abs(fromStride) <= kBlockRows) {
     return transposeSquares(to, toStride, from, fromStride, rows, columns);
   }
+
   alignas(64) T dense[kBlockColumns * kBlockRows];
   for (Index nextColumn = 0; nextColumn < columns; nextColumn += kBlockColumns) {
     const Index column = std::min(nextColumn, columns - kSide);
@@ -146,6 +177,13 @@ void copyTyped(T* to, TileStrides toStrides, const T* from, TileStrides fromStri
       }
     }
   }
+  if constexpr (kSide > 1) {
+    if (toStrides.column == 1 && toStrides.row == columns && fromStrides.column == 0) {
+      const Index done = fillShortRows(to, from, fromStrides.row, rows, columns);
+      return copyElements(to + done * columns, toStrides, from + done * fromStrides.row,
+                          fromStrides, rows - done, columns);
+    }
+  }
   if (columns >= 8 || rows <= columns)
     return copyElements(to, toStrides, from, fromStrides, rows, columns);
   // Short rows go down the columns, in bands that stay in cache from one column to the next.
@@ -166,12 +204,7 @@ void copyScatteredRows(std::byte* to, const std::byte* from, const int32_t* star
   constexpr Index kGroup = 16;
   for (Index first = 0; first < rows; first += kGroup) {
     const Index last = std::min(first + kGroup, rows);
-    // Wasm has no prefetch. Reading a byte of each line first lets their misses overlap.
-    for (Index row = first; row < last; ++row) {
-      const volatile std::byte* lines = source(row);
-      for (size_t at = 0; at < std::min<size_t>(bytes, 1024); at += 64)
-        static_cast<void>(std::byte{lines[at]});
-    }
+    for (Index row = first; row < last; ++row) touch(source(row), std::min<size_t>(bytes, 1024));
     for (Index row = first; row < last; ++row)
       copyRows(to + row * bytes, 0, source(row), 0, 1, bytes);
   }

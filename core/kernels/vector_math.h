@@ -24,8 +24,8 @@ struct FloatFormat<float> {
   // The high part ends in enough zeros for its product with any exponent to be exact.
   static constexpr float kLn2High = 0x1.62e4p-1F;
   static constexpr float kLn2Low = 0x1.7f7d1cp-20F;
-  // exp is a normal number within the first of these, and is 0 or infinite beyond the second.
-  static constexpr float kExpNormal = 86;
+  // Within the first of these, exp is far from subnormal. Beyond the second it is 0 or infinite.
+  static constexpr float kExpNormal = 64;
   static constexpr float kExpExtreme = 105;
   // (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2
   static constexpr std::array kExp{0.5F, 0.16666578F, 0.041666556F, 0.008363174F, 0.0013926177F};
@@ -39,7 +39,7 @@ struct FloatFormat<double> {
   static constexpr int kBias = 1023;
   static constexpr double kLn2High = 0x1.62e42ffp-1;
   static constexpr double kLn2Low = -0x1.718432a1b0e26p-35;
-  static constexpr double kExpNormal = 707;
+  static constexpr double kExpNormal = 640;
   static constexpr double kExpExtreme = 746;
   static constexpr std::array kExp{0.5000000000000001,     0.16666666666666669,
                                    0.04166666666662416,    0.008333333333330063,
@@ -61,12 +61,15 @@ inline constexpr Lane<V> kInfinity = std::numeric_limits<Lane<V>>::infinity();
 template <typename V>
 inline constexpr auto kFirstWhole = static_cast<Lane<V>>(uint64_t{1} << FormatOf<V>::kFractionBits);
 
+// Horner's rule in x^2 over pairs of terms, which halves the chain of dependent operations.
 template <auto Coefficients, typename V>
 LAZULI_INLINE V polynomial(V x) {
-  const auto& terms = opaque<Coefficients>;
-  V sum = splat<V>(terms.back());
+  constexpr int kCount = Coefficients.size();
+  const auto term = [](int i) { return splat<V>(opaque<Coefficients>[i]); };
+  V sum = kCount % 2 == 1 ? term(kCount - 1) : multiplyAdd(term(kCount - 1), x, term(kCount - 2));
 #pragma GCC unroll 16
-  for (size_t i = terms.size() - 1; i > 0; --i) sum = multiplyAdd(sum, x, splat<V>(terms[i - 1]));
+  for (int i = (kCount - 3) / 2 * 2; i >= 0; i -= 2)
+    sum = multiplyAdd(sum, x * x, multiplyAdd(term(i + 1), x, term(i)));
   return sum;
 }
 
@@ -87,16 +90,17 @@ struct ExpParts {
   // Adding this rounds to a whole number, and leaves it in the low bits with the exponent's bias.
   static constexpr Lane<V> kRounder = kFirstWhole<V> * Lane<V>{1.5} + FormatOf<V>::kBias;
 
-  V n;
   V shifted;
-  V fraction;
+  V r;  // x - n ln(2)
 
-  explicit LAZULI_INLINE ExpParts(V x) {
-    shifted = multiplyAdd(x, constant<V, std::numbers::log2e>(), constant<V, kRounder>());
-    n = shifted - constant<V, kRounder>();
-    V r = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2High>(), x);
-    r = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2Low>(), r);
-    fraction = multiplyAdd(r * r, polynomial<FormatOf<V>::kExp>(r), r);
+  explicit LAZULI_INLINE ExpParts(V x)
+      : shifted(multiplyAdd(x, constant<V, std::numbers::log2e>(), constant<V, kRounder>())),
+        r(multiplyAdd(n(), constant<V, -FormatOf<V>::kLn2Low>(),
+                      multiplyAdd(n(), constant<V, -FormatOf<V>::kLn2High>(), x))) {}
+
+  LAZULI_INLINE V n() const { return shifted - constant<V, kRounder>(); }
+  LAZULI_INLINE V fraction() const {
+    return multiplyAdd(r * r, polynomial<FormatOf<V>::kExp>(r), r);
   }
 
   static LAZULI_INLINE V powerOfTwo(V rounded) {
@@ -104,7 +108,11 @@ struct ExpParts {
   }
   // 2^n, if that is a normal number.
   LAZULI_INLINE V scale() const { return powerOfTwo(shifted); }
-  LAZULI_INLINE V significand() const { return fraction + constant<V, 1>(); }
+  // These two are for |x| up to kExpNormal.
+  LAZULI_INLINE V exp() const { return multiplyAdd(fraction(), scale(), scale()); }
+  LAZULI_INLINE V expm1() const {
+    return multiplyAdd(fraction(), scale(), scale() - constant<V, 1>());
+  }
 };
 
 // 2^Extra exp(x) for any x. Scaling in two halves reaches the subnormals and infinity.
@@ -113,56 +121,68 @@ LAZULI_INLINE V scaledExp(V x) {
   using Parts = ExpParts<V>;
   const V bound = constant<V, FormatOf<V>::kExpExtreme>();
   const Parts parts(atMost(atLeast(x, -bound), bound));
-  const V half = floor(parts.n * constant<V, 0.5>());
-  return parts.significand() * Parts::powerOfTwo(half + constant<V, Parts::kRounder>()) *
-         Parts::powerOfTwo(parts.n - half + constant<V, Parts::kRounder + Extra>());
+  const V half = floor(parts.n() * constant<V, 0.5>());
+  return (parts.fraction() + constant<V, 1>()) *
+         Parts::powerOfTwo(half + constant<V, Parts::kRounder>()) *
+         Parts::powerOfTwo(parts.n() - half + constant<V, Parts::kRounder + Extra>());
 }
 
+// The commonest functions come in two stages, for `pipelinedLoop`.
 template <typename V>
-LAZULI_INLINE V exp(V x) {
-  if (any(abs(x) > constant<V, FormatOf<V>::kExpNormal>())) [[unlikely]] {
-    return scaledExp<0>(x);
+struct Exp {
+  V x;
+  ExpParts<V> parts;
+
+  explicit LAZULI_INLINE Exp(V argument) : x(argument), parts(argument) {}
+
+  LAZULI_INLINE V finish() const {
+    if (any(abs(x) > constant<V, FormatOf<V>::kExpNormal>())) [[unlikely]] {
+      return scaledExp<0>(x);
+    }
+    return parts.exp();
   }
-  const ExpParts<V> parts(x);
-  return parts.significand() * parts.scale();
-}
-
-// For |x| up to kExpNormal.
-template <typename V>
-LAZULI_INLINE V moderateExpm1(V x) {
-  const ExpParts<V> parts(x);
-  return multiplyAdd(parts.fraction, parts.scale(), parts.scale() - constant<V, 1>());
-}
+};
 
 // Beyond this, exp(-x) is too small to change 1 in either format.
 inline constexpr int kNegligible = 40;
 
 template <typename V>
 LAZULI_INLINE V expm1(V x) {
-  const V moderate = moderateExpm1(atLeast(x, constant<V, -kNegligible>()));
+  const V moderate = ExpParts<V>(atLeast(x, constant<V, -kNegligible>())).expm1();
   const auto isLarge = x > constant<V, kNegligible>();
   return any(isLarge) ? select(isLarge, scaledExp<0>(x), moderate) : moderate;
 }
 
+// With t = exp(-2|x|) - 1, tanh |x| = -t / (t + 2), and nothing cancels near 0.
 template <typename V>
-LAZULI_INLINE V tanh(V x) {
-  // With t = exp(-2|x|) - 1, tanh |x| = -t / (t + 2), and nothing cancels near 0.
-  const V signs = constant<V, -0.0>();
-  const V negative = as<V>(bits(x + x) | bits(signs));
-  const V t = moderateExpm1(atLeast(negative, constant<V, -kNegligible>()));
-  return withSignOf(as<V>(bits(t / (t + constant<V, 2>())) & ~bits(signs)), x);
-}
+struct Tanh {
+  V x;
+  V t;
+
+  explicit LAZULI_INLINE Tanh(V argument)
+      : x(argument),
+        t(ExpParts<V>(
+              atLeast(as<V>(bits(x + x) | bits(constant<V, -0.0>())), constant<V, -kNegligible>()))
+              .expm1()) {}
+
+  LAZULI_INLINE V finish() const { return withSignOf(abs(t / (t + constant<V, 2>())), x); }
+};
 
 template <typename V>
-LAZULI_INLINE V sigmoid(V x) {
-  const V one = constant<V, 1>();
-  const V small = exp(-abs(x));
-  return select(x < 0, small, one) / (small + one);
-}
+struct Sigmoid {
+  V x;
+  V small;
+
+  explicit LAZULI_INLINE Sigmoid(V argument) : x(argument), small(Exp<V>(-abs(x)).finish()) {}
+
+  LAZULI_INLINE V finish() const {
+    return select(x < 0, small, constant<V, 1>()) / (small + constant<V, 1>());
+  }
+};
 
 template <typename V>
 LAZULI_INLINE V sinh(V x) {
-  const V t = moderateExpm1(abs(x));
+  const V t = ExpParts<V>(abs(x)).expm1();
   const V moderate = (t + t / (t + constant<V, 1>())) * constant<V, 0.5>();
   const auto isLarge = abs(x) > constant<V, kNegligible>();
   return withSignOf(any(isLarge) ? select(isLarge, scaledExp<-1>(abs(x)), moderate) : moderate, x);
@@ -272,7 +292,7 @@ LAZULI_INLINE V erf(V x) {
   const V size = atMost(abs(x), constant<V, 4>());
   const V near = multiplyAdd(size, polynomial<kNear>(size * size), size);
   const ExpParts<V> tail(polynomial<kFar>(size - one));
-  return withSignOf(select(size > one, one - tail.significand() * tail.scale(), near), x);
+  return withSignOf(select(size > one, one - tail.exp(), near), x);
 }
 
 }  // namespace lazuli::simd

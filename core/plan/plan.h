@@ -122,8 +122,11 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<NodeBuffer> arguments;
   std::vector<NodeBuffer> caches;
-  // Where each root's elements lie.
-  std::vector<Access> roots;
+  struct Root {
+    Access access;
+    bool isWholeBuffer;
+  };
+  std::vector<Root> roots;
 
   // What must be checked once the symbols are bound.
   std::vector<Guard> guards;

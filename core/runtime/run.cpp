@@ -66,19 +66,20 @@ Values Run::finish() {
   }
   Values results;
   results.reserve(plan.roots.size());
-  for (const Access& root : plan.roots) {
+  for (const auto& [root, isWholeBuffer] : plan.roots) {
     Value& source = stored[root.buffer];
     if (!source) {
       const Buffer& buffer = plan.buffers[root.buffer];
       source = makeInput(buffer.dtype, bindings_.apply(buffer.shape),
                          std::make_shared<Storage>(execution_.takeResult(root.buffer)));
     }
-    const Layout own = layoutOf(source);
+    if (isWholeBuffer) {
+      results.push_back(source);
+      continue;
+    }
     Layout layout = root.layout.substitute(bindings_);
-    layout.offset = layout.offset + own.offset;
-    results.push_back(layout == own && root.dtype == source.dtype()
-                          ? source
-                          : makeView(source, layout, root.dtype));
+    layout.offset = layout.offset + offsetOf(*source);
+    results.push_back(makeView(source, layout, root.dtype));
   }
   return results;
 }

@@ -126,7 +126,9 @@ Bindings Skeleton::matchSlots(const Values& operands) const {
   for (size_t index = 0; index < slots_.size(); ++index) {
     const Value& slot = slots_[index];
     const Value& operand = operands[index];
-    if (operand.dtype() == slot.dtype() && operand.shape() == bindings.apply(slot.shape()))
+    if (operand.dtype() == slot.dtype() &&
+        (anySymbolic(slot.shape()) ? operand.shape() == bindings.apply(slot.shape())
+                                   : operand.shape() == slot.shape()))
       continue;
     const std::string sizes = anySymbolic(slot.shape()) ? toString(bindings) : "";
     fail(ErrorCode::SlotMismatch, "input {} is {}{}, but its slot is {}{}{}", index,
@@ -139,7 +141,10 @@ Bindings Skeleton::matchSlots(const Values& operands) const {
 Run Skeleton::start(const Values& inputs) const {
   checkRunnable(inputs);
   Bindings bindings = matchSlots(inputs);
-  const Values tensors = materialize(inputs);
+  const bool areReady =
+      std::ranges::all_of(inputs, [](const Value& input) { return isTensor(*input); });
+  const Values computed = areReady ? Values() : materialize(inputs);
+  const Values& tensors = areReady ? inputs : computed;
   Values arguments = arguments_;
   for (size_t index = 0; index < slots_.size(); ++index) {
     if (slotArguments_[index] >= 0) arguments[slotArguments_[index]] = contiguous(tensors[index]);

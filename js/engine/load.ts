@@ -83,10 +83,10 @@ export async function loadBuild({
     shared: threads > 1,
   });
   const [importing, wasmUrl] = BUILDS[name]();
-  const [glue, module] = await Promise.all([
-    importing,
-    compileWasm(locateFile?.(`${name}.wasm`) ?? wasmUrl),
-  ]);
+  // The workers start while this compiles.
+  const compiling = compileWasm(locateFile?.(`${name}.wasm`) ?? wasmUrl);
+  compiling.catch(() => undefined); // reported below, once there is someone to await it
+  const glue = await importing;
   // In Node the generated code defines a global Worker, which would mislead other libraries.
   const globals = globalThis as { Worker?: unknown };
   const { Worker } = globals;
@@ -102,8 +102,8 @@ export async function loadBuild({
       imports: WebAssembly.Imports,
       receive: (...parts: unknown[]) => void,
     ): void => {
-      WebAssembly.instantiate(module, imports)
-        .then((instance) => receive(instance, module))
+      compiling
+        .then(async (module) => receive(await WebAssembly.instantiate(module, imports), module))
         .catch(reject);
     };
     glue
