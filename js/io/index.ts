@@ -1,0 +1,11 @@
+// The `lazuli/io` entry point.
+export { loadNpy, saveNpy } from './npy.js';
+export { loadNpz, saveNpz, type SaveNpzOptions } from './npz.js';
+export {
+  loadSafetensors,
+  saveSafetensors,
+  type Safetensors,
+  type SaveSafetensorsOptions,
+} from './safetensors.js';
+export type { Named } from './saving.js';
+export type { Source } from './source.js';

@@ -1,0 +1,40 @@
+// Reports a load's progress, and gives the event loop and the signal their turns.
+import { throwIfAborted, type ProgressOptions } from '../arguments.js';
+
+// Half a frame at 60 Hz.
+const SLICE_MILLISECONDS = 8;
+
+/** Called between pieces of work, with the share of that work that is done. */
+export type Report = (fraction: number) => Promise<void>;
+
+/** The report for work that takes the whole from `from` to `to`. */
+export const part =
+  (report: Report, from: number, to: number): Report =>
+  (fraction) =>
+    report(from + (to - from) * fraction);
+
+// Timers would wait 4 ms in a browser, and a second in a hidden tab.
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}
+
+/** It passes on only fractions that rise, and leaves 1 for when the load has succeeded. */
+export function createReport(operation: string, { signal, onProgress }: ProgressOptions): Report {
+  let reported = 0;
+  let lastTurn = performance.now();
+  return async (fraction) => {
+    if (fraction > reported && fraction < 1) {
+      reported = fraction;
+      onProgress?.(fraction);
+    }
+    if (performance.now() - lastTurn > SLICE_MILLISECONDS) {
+      await nextTurn();
+      lastTurn = performance.now();
+    }
+    throwIfAborted(operation, signal);
+  };
+}

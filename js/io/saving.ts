@@ -1,0 +1,88 @@
+// What every saver does around its format: checking values, computing them and copying them out.
+import { describe, invalid, isMap, isPlainObject } from '../arguments.js';
+import { dtypeInfo } from '../dtype.js';
+import { runInSlices } from '../engine/async-run.js';
+import { accessBytes } from '../engine/calls.js';
+import { allocating, OpError } from '../errors.js';
+import { Runnable, SkeletonPromise, Tensor } from '../values/classes.js';
+
+/** Tensors, or promises of them, by name. */
+export type Named = ReadonlyMap<string, Runnable> | Readonly<Record<string, Runnable>>;
+
+export const byteLength = ({ size, dtype }: Runnable): number => size * dtypeInfo(dtype).bytes;
+
+export function checkValue(operation: string, what: string, value: unknown): Runnable {
+  if (value instanceof SkeletonPromise)
+    throw new OpError(
+      'InvalidArgument',
+      `${operation}: ${what} has a slot beneath it, and so no data`,
+    );
+  if (!(value instanceof Runnable))
+    throw invalid(operation, what, 'a Tensor or a TensorPromise', value);
+  value.handle.idFor(operation);
+  if (value.dtype === 'u128')
+    throw new OpError(
+      'UnsupportedDType',
+      `${operation}: ${what} is u128, which the format lacks; bitcast it to u64 first`,
+    );
+  return value as Runnable;
+}
+
+/** The entries of a Map or a plain object, whose names UTF-8 can hold. */
+export function entriesOf(operation: string, what: string, named: unknown): [string, unknown][] {
+  if (!isMap(named) && !isPlainObject(named))
+    throw invalid(operation, what, 'a Map or a plain object', named);
+  return (isMap(named) ? [...named] : Object.entries(named)).map(([name, value]) => [
+    checkText(operation, 'each name', name),
+    value,
+  ]);
+}
+
+export function checkText(operation: string, what: string, text: unknown): string {
+  if (typeof text === 'string' && !/\p{Surrogate}/u.test(text)) return text;
+  throw invalid(operation, what, 'a string of whole Unicode characters', text);
+}
+
+export function checkNamed(operation: string, named: Named): [names: string[], values: Runnable[]] {
+  const entries = entriesOf(operation, 'the tensors', named);
+  return [
+    entries.map(([name]) => name),
+    entries.map(([name, value]) => checkValue(operation, describe(name), value)),
+  ];
+}
+
+/** Computes the values in one plan, and lends the results to `encode`. */
+export async function withTensors<T>(
+  operation: string,
+  values: Runnable[],
+  encode: (tensors: Tensor[]) => T,
+): Promise<T> {
+  const tensors = await runInSlices(Tensor, {
+    operation,
+    inputs: values,
+    outputCount: values.length,
+    start: (native) => native.Promises.start(),
+  });
+  try {
+    return encode(tensors);
+  } finally {
+    for (const tensor of tensors) tensor.dispose();
+  }
+}
+
+/** A header, followed by the row-major bytes of each tensor. */
+export function joinFile(
+  operation: string,
+  header: Uint8Array,
+  tensors: Tensor[],
+): Uint8Array<ArrayBuffer> {
+  const size = tensors.reduce((total, tensor) => total + byteLength(tensor), header.length);
+  const file = allocating(operation, size, () => new Uint8Array(size));
+  file.set(header);
+  let at = header.length;
+  for (const tensor of tensors) {
+    accessBytes(operation, tensor, byteLength(tensor), (bytes) => file.set(bytes, at));
+    at += byteLength(tensor);
+  }
+  return file;
+}
