@@ -62,6 +62,7 @@ export async function readElements(
     accessBytes(label, tensor, end * growth, (target) =>
       decode(stored, piece, target.subarray(at * growth)),
     );
+    reader.discard?.(start + at, start + end);
     await report(end / length);
   }
   return tensor;

@@ -4,7 +4,8 @@ import { bytesOf } from '../dtype.js';
 import { asFilePath, importNode, isFilePath } from '../engine/platform.js';
 import { allocating, messageOf, OpError } from '../errors.js';
 import { part, type Report } from './progress.js';
-import { Chunks, type Reader } from './reader.js';
+import type { Reader } from './reader.js';
+import { Spool } from './spool.js';
 
 /** Where a file is. A string is a URL, or in Node also a path. */
 export type Source = ArrayBufferView | ArrayBufferLike | Blob | Response | URL | string;
@@ -114,20 +115,18 @@ export class Opener {
     try {
       if (!response.ok) throw this.failure(name, `the server answered ${response.status}`);
       const announced = Number(response.headers.get('Content-Length'));
-      const chunks = new Chunks();
+      const spool = new Spool(this.operation);
       while (body) {
         const { done, value } = await this.reading(name, () => body.read());
         if (done) break;
         const chunk = bytesOf(value);
         if (!chunk) throw this.failure(name, 'its body is not a stream of bytes');
-        chunks.append(chunk);
+        spool.append(chunk);
         // A body that was sent compressed outgrows its announced length.
-        await this.report(
-          announced > 0 ? DOWNLOAD_SHARE * Math.min(chunks.size / announced, 1) : 0,
-        );
+        await this.report(announced > 0 ? DOWNLOAD_SHARE * Math.min(spool.size / announced, 1) : 0);
       }
       throwIfAborted(this.operation, this.signal);
-      return [chunks, part(this.report, announced > 0 ? DOWNLOAD_SHARE : 0, 1)];
+      return [spool, part(this.report, announced > 0 ? DOWNLOAD_SHARE : 0, 1)];
     } finally {
       this.signal?.removeEventListener('abort', cancel);
       cancel();

@@ -3,7 +3,8 @@ import { Inflate, ZipPassThrough } from 'fflate';
 import { messageOf, OpError } from '../errors.js';
 import { PIECE_BYTES } from './elements.js';
 import { malformed, type Input } from './loading.js';
-import { Chunks, type Reader } from './reader.js';
+import type { Reader } from './reader.js';
+import { Spool } from './spool.js';
 import type { ZipEntry } from './zip-directory.js';
 
 const STORED = 0;
@@ -43,7 +44,7 @@ export async function extract(input: Input, entry: ZipEntry): Promise<Reader> {
   if (method !== STORED && method !== DEFLATED)
     throw malformed(input, `the entry is compressed by zip method ${method}; only deflate is read`);
 
-  const contents = new Chunks();
+  const contents = new Spool(input.label, size);
   // This is the only way to fflate's CRC-32.
   const checksum = new ZipPassThrough(entry.name);
   checksum.ondata = () => undefined;

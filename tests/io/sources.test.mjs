@@ -121,6 +121,14 @@ describe.each([
     expect(fractions.at(-1)).toBe(1);
   });
 
+  test('a Response of several megabytes gives every element', async () => {
+    for (const tensor of (await load(new Response(bytes))).values()) {
+      expect(tensor.size).toBe(500_000);
+      expect(tensor.data().findIndex((value, i) => value !== i)).toBe(-1);
+      tensor.dispose();
+    }
+  });
+
   test('an aborted load frees what it made', async () => {
     const before = stats().liveBytes;
     const controller = new AbortController();
