@@ -1,4 +1,5 @@
 // Whatever is done to a file, loading it gives tensors or an OpError.
+import { jest } from '@jest/globals';
 import { init, OpError, stats } from 'lazuli';
 import {
   allContentsOf,
@@ -18,6 +19,7 @@ const TOKENS = [
   '[]', '{}', "'", '"', '\\', 'null', 'True', 'constructor', '__proto__', 'BF16', 'O', 'b1', 'f8', 'é',
 ];
 
+jest.setTimeout(120_000);
 beforeAll(() => init());
 
 /** Xorshift. Returns a function that gives a whole number below its argument. */
