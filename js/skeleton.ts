@@ -12,8 +12,10 @@ import { Owned } from './engine/references.js';
 import type { HasSlot } from './inference.js';
 import {
   BakedPromise,
+  materializeAllAsync,
   SkeletonPromise,
   Tensor,
+  TensorPromise,
   type Runnable,
   type SkeletonSlot,
   type Value,
@@ -29,6 +31,10 @@ type Composed<D extends DType, S> = S extends true ? SkeletonPromise<D> : BakedP
 type ComposedOf<O extends Outputs, S> = O extends DType
   ? Composed<O, S>
   : { -readonly [K in keyof O]: Composed<O[K] & DType, S> };
+
+const hasSlot = (operand: unknown): boolean => operand instanceof SkeletonPromise;
+const needsComputing = (input: unknown): boolean =>
+  input instanceof TensorPromise && input.explain().steps.length > 0;
 
 /** A plan made once. Its results are an array if it was made from an array of outputs. */
 export class Skeleton<O extends Outputs = Outputs> extends Owned {
@@ -63,6 +69,13 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
   /** Like `run`, but lets the event loop turn during long work. */
   async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
     const operation = 'runAsync';
+    if (Array.isArray(inputs) && inputs.some(needsComputing)) {
+      // Starting the plan would compute that input at once, so the two run as one graph.
+      const outputs = this.#splice(operation, inputs as Value[]);
+      const running = materializeAllAsync(outputs as Runnable[], options, operation);
+      for (const output of outputs) output.dispose();
+      return this.#shaped(await running);
+    }
     const id = this.handle.idFor(operation);
     const { sources } = this;
     return this.#shaped(
@@ -82,20 +95,24 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
 
   /** Splices the skeleton's graph over `operands`, so that it fuses with what is around it. */
   compose<T extends readonly Value[]>(operands: T): ComposedOf<O, HasSlot<T>> {
-    const id = this.handle.idFor('compose');
-    expectTensors('compose', this.#outputCount);
-    return this.#shaped(
-      withData(
-        'compose',
-        [operands],
-        (native, beneath) => {
-          const count = checked('compose', native.Skeletons.compose(id));
-          return Array.from(results().subarray(0, count), (promise) =>
-            wrapPromise<Value>([BakedPromise, SkeletonPromise], promise, beneath),
-          );
-        },
-        this.sources,
-      ),
+    return this.#shaped(this.#splice('compose', operands));
+  }
+
+  #splice(operation: string, operands: readonly Value[]): Value[] {
+    const id = this.handle.idFor(operation);
+    expectTensors(operation, this.#outputCount);
+    return withData(
+      operation,
+      [operands],
+      (native, beneath) => {
+        const count = checked(operation, native.Skeletons.compose(id));
+        // The types cannot know which outputs use the operand with the slot, so all are alike.
+        const wrapper = operands.some(hasSlot) ? SkeletonPromise : BakedPromise;
+        return Array.from(results().subarray(0, count), (promise) =>
+          wrapPromise<Value>([wrapper, SkeletonPromise], promise, beneath),
+        );
+      },
+      this.sources,
     );
   }
 }

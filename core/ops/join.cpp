@@ -20,6 +20,16 @@ void checkNotEmpty(const Values& parts) {
   if (parts.empty()) fail(ErrorCode::InvalidArgument, "needs at least one tensor");
 }
 
+// Starts from a float if there is one: f16 holds both u8 and i8, but not the i16 that they make.
+DType commonDTypeOf(const Values& parts) {
+  DType dtype = parts[0].dtype();
+  for (const Value& part : parts) {
+    if (isFloat(part.dtype())) dtype = part.dtype();
+  }
+  for (const Value& part : parts) dtype = promote(dtype, part.dtype());
+  return dtype;
+}
+
 Value padWithConstant(const Value& x, const Dims& widths, const Value& value) {
   Shape shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -77,7 +87,6 @@ Value concat(const Values& parts, int64_t axis) {
   checkNotEmpty(parts);
   const int at = resolveAxis(axis, parts[0].shape());
   Shape shape = parts[0].shape();
-  DType dtype = parts[0].dtype();
   shape[at] = 0;
   for (const Value& part : parts) {
     Shape expected = shape;
@@ -87,8 +96,8 @@ Value concat(const Values& parts, int64_t axis) {
            part.shape(), axis);
     }
     shape[at] = shape[at] + part.shape()[at];
-    dtype = promote(dtype, part.dtype());
   }
+  const DType dtype = commonDTypeOf(parts);
   checkShape(shape);
   const Layout whole = Layout::rowMajor(shape);
   std::vector<Placement> placements;

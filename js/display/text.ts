@@ -17,25 +17,31 @@ function formatElement(element: number | bigint, dtype: DType): string {
   return Math.abs(rounded) >= 1e9 ? rounded.toExponential() : String(rounded);
 }
 
-/** How many entries to show at each end of a long axis. */
-function edgeFor(shape: readonly number[]): number {
-  const shownWith = (edge: number): number =>
-    shape.reduce((count, size) => count * Math.min(size, 2 * edge), 1);
-  return [Infinity, 3, 2].find((edge) => shownWith(edge) <= MAX_ELEMENTS) ?? 1;
+/** How many entries to show at the start and at the end of each axis. */
+function endsFor(shape: readonly number[]): (readonly [head: number, tail: number])[] {
+  const endsWith = (edge: number): (readonly [number, number])[] =>
+    shape.map((size) => (size > 2 * edge ? [edge, edge] : [size, 0]));
+  const fits = (ends: (readonly [number, number])[]): boolean =>
+    ends.reduce((count, [head, tail]) => count * (head + tail), 1) <= MAX_ELEMENTS;
+  const ends = [Infinity, 3, 2].map(endsWith).find(fits) ?? endsWith(1);
+  // At a high rank, even two entries an axis are too many.
+  for (let axis = 0; !fits(ends); axis++) ends[axis] = [1, 0];
+  return ends;
 }
 
 export function formatValues(value: Runnable): string {
   const { shape, dtype, rank } = value;
   if (value.size === 0) return '[]';
-  const edge = edgeFor(shape);
-  const isCut = shape.map((size) => size > 2 * edge);
+  const ends = endsFor(shape);
+  const isCut = ends.map(([head, tail], axis) => head + tail < shape[axis]);
   // Cutting the longest axes first keeps the copies small.
   const cutAxes = [...shape.keys()]
     .filter((axis) => isCut[axis])
     .sort((a, b) => shape[b] - shape[a]);
   const shown = cutAxes.reduce<Runnable>((rest, axis) => {
-    const ends = Array.from({ length: 2 * edge }, (_, i) => (i < edge ? i : i - 2 * edge));
-    return rest.take(ends, axis);
+    const [head, tail] = ends[axis];
+    const kept = Array.from({ length: head + tail }, (_, i) => (i < head ? i : i - head - tail));
+    return rest.take(kept, axis);
   }, value);
   const cells = Array.from<number | bigint, string>(shown.data(), (element) =>
     formatElement(element, dtype),
@@ -46,7 +52,7 @@ export function formatValues(value: Runnable): string {
   const layOut = (axis: number): string => {
     if (axis === rank) return cells[next++].padStart(width);
     const items = Array.from({ length: shown.shape[axis] }, () => layOut(axis + 1));
-    if (isCut[axis]) items.splice(edge, 0, '...');
+    if (isCut[axis]) items.splice(ends[axis][0], 0, '...');
     const indent = ' '.repeat(axis + 1);
     if (axis < rank - 1)
       return `[${items.join(`,${'\n'.repeat(Math.min(rank - axis - 1, 2))}${indent}`)}]`;

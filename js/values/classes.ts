@@ -180,8 +180,8 @@ export function materializeAll(roots: readonly Runnable[]): Tensor[] {
 export function materializeAllAsync(
   roots: readonly Runnable[],
   options?: RunOptions,
+  operation = 'materializeAsync',
 ): Promise<Tensor[]> {
-  const operation = 'materializeAsync';
   return runInSlices(
     Tensor,
     {
