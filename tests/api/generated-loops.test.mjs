@@ -1,0 +1,87 @@
+// A plan that has done 2^18 elements of work switches to generated loops, which must give the
+// interpreter's bits. A long input repeats a short one, which the interpreter runs.
+import { jest } from '@jest/globals';
+import { concat, scope } from 'lazuli';
+import { expectBits } from './support/compare.mjs';
+import { startEngine } from './support/engine.mjs';
+import { FLOATS, Random } from './support/random.mjs';
+
+await startEngine();
+
+const PERIOD = 1031;
+const REPEATS = 255;
+
+const COMPARISONS = ['equal', 'notEqual', 'less', 'lessEqual'];
+const ARITHMETIC = ['add', 'sub', 'mul', 'maximum', 'minimum', 'neg', 'abs'];
+const opcodesOf = (dtype) => [
+  ...ARITHMETIC,
+  ...COMPARISONS,
+  ...(FLOATS.includes(dtype)
+    ? ['div', 'sqrt', 'floor', 'ceil', 'round', 'trunc']
+    : ['and', 'or', 'xor', 'not']),
+];
+
+function inputs(random, dtype) {
+  const mixed = () =>
+    concat([
+      random.awkward(dtype, [600]),
+      random.bits(dtype, [200]),
+      random.uniform(dtype, [231], -9, 9),
+    ]);
+  const short = [mixed().materialize(), mixed().materialize()];
+  return [short, short.map((x) => x.tile([REPEATS]).materialize())];
+}
+
+function expectRepeats(long, short, label) {
+  expectBits(long.data(), short.tile([long.size / short.size]).data(), label);
+}
+
+describe.each(['f32', 'f64', 'i32', 'u32', 'i64', 'u64', 'f16', 'i8', 'u16'])('%s', (dtype) => {
+  const [short, long] = inputs(new Random(1), dtype);
+
+  test('each opcode', () => {
+    for (const opcode of opcodesOf(dtype)) {
+      // One operation alone is not worth a loop.
+      const build = (x, y) => {
+        const result = x.neg()[opcode](y);
+        return COMPARISONS.includes(opcode) ? result.where(x, y) : result.neg();
+      };
+      scope(() => expectRepeats(build(...long), build(...short), opcode));
+    }
+  });
+
+  test('scalars, broadcast rows and columns, and a reduction', () => {
+    const build = (x, row) =>
+      x
+        .mul(3)
+        .maximum(row)
+        .sub(x.slice(null, [5, 6]))
+        .minimum(2)
+        .add(x);
+    const few = build(short[0].view([1, PERIOD]), short[1]);
+    const many = build(long[0].view([REPEATS, PERIOD]), short[1]);
+    expectRepeats(many, few);
+    expectRepeats(many.equal(2).sum(1), few.equal(2).sum(1));
+  });
+
+  test('values that are used again after an interpreted operation', () => {
+    const build = (x, y) => {
+      const [sum, isLess] = [x.add(y).mul(x), x.less(y)];
+      const between = sum.sign().sub(sum).mul(y);
+      return isLess.where(between, sum.cast('f64').mul(2).add(1).cast(dtype)).add(isLess.not());
+    };
+    expectRepeats(build(...long), build(...short));
+  });
+});
+
+test('a small plan gives the same bits before and after it turns hot', () => {
+  const [[x, y]] = inputs(new Random(2), 'f32');
+  const value = x.mul(y).add(x).abs().sqrt().maximum(y).sub(0.25);
+  const instances = jest.spyOn(WebAssembly, 'Instance');
+  const cold = value.data();
+  expect(instances).not.toHaveBeenCalled();
+  for (let i = 0; i < 2 * REPEATS; i++) value.materialize().dispose();
+  expect(instances).toHaveBeenCalled();
+  expectBits(value.data(), cold);
+  instances.mockRestore();
+});

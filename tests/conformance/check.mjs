@@ -1,0 +1,115 @@
+// Runs conformance cases against the package, which is passed in as `lib`. This works in browsers too.
+
+const EPSILON = { f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
+const SMALLEST = { f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
+
+/** The modes that need no GPU. There is also `gpu`. */
+export const CPU_MODES = ['plain', 'strided', 'skeleton', 'symbolic'];
+
+// The code of other groups spells out sizes that must match its inputs'.
+const GENERIC_GROUPS = [
+  'elementwise',
+  'functions',
+  'reduce',
+  'matmul',
+  'fusion',
+  'ordered',
+  'u128',
+  'symbolic',
+];
+
+export const parseCases = (text) =>
+  text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+export const groupOf = (test) => test.id.split('/')[0];
+
+const usesSlots = (mode) => mode === 'skeleton' || mode === 'symbolic';
+
+export function applies(test, mode) {
+  if (mode === 'plain') return true;
+  if (test.when === 'build') return false;
+  if (usesSlots(mode) && /cache\(\)|packed\(\)/.test(test.code)) return false;
+  return (
+    mode !== 'symbolic' ||
+    (GENERIC_GROUPS.includes(groupOf(test)) && !test.code.startsWith('a.broadcast('))
+  );
+}
+
+const decode = ({ dtype, data }) =>
+  data.map(['i64', 'u64', 'u128'].includes(dtype) ? BigInt : Number);
+
+function makeInput(lib, input, mode) {
+  const { dtype, shape } = input;
+  const plain = lib.tensor(dtype === 'bool' ? input.data : decode(input), { dtype, shape });
+  if (mode !== 'strided' || shape.length === 0) return plain;
+  // The same values, stored transposed and reversed, so strides and offset are both unusual.
+  return plain.flip(0).transpose().asContiguous().materialize().transpose().flip(0).materialize();
+}
+
+function makeOperand(lib, input, mode) {
+  if (!usesSlots(mode)) return makeInput(lib, input, mode);
+  // Equal sizes share a symbol. A symbol never broadcasts, so 1 stays a number.
+  const sizeFor = (size) => (mode === 'symbolic' && size !== 1 ? lib.dim(`n${size}`) : size);
+  return lib.slot(input.shape.map(sizeFor), input.dtype);
+}
+
+function run(lib, test, mode, roots, operands) {
+  if (mode === 'gpu') return lib.materializeAsync(roots, { device: 'gpu' });
+  if (!usesSlots(mode)) return lib.materialize(roots);
+  return lib
+    .intoSkeleton(roots, operands)
+    .run(test.inputs.map((input) => makeInput(lib, input, 'strided')));
+}
+
+/** What is wrong with `actual`, or undefined. */
+export function difference(actual, expected, { ulps = 0, atol = 0 } = {}) {
+  const { dtype, shape } = expected;
+  if (actual.dtype !== dtype) return `dtype ${actual.dtype}, expected ${dtype}`;
+  if (`${actual.shape}` !== `${shape}`) return `shape [${actual.shape}], expected [${shape}]`;
+  const [got, want] = [actual.data(), decode(expected)];
+  if (got.length !== want.length) return `${got.length} values, expected ${want.length}`;
+  const allowance = (y) => atol + ulps * Math.max(EPSILON[dtype] * Math.abs(y), SMALLEST[dtype]);
+  const isClose = (x, y) =>
+    x === y ||
+    Object.is(x, y) ||
+    (dtype in EPSILON && Number.isFinite(y) && Math.abs(x - y) <= allowance(y));
+  const at = want.findIndex((value, i) => !isClose(got[i], value));
+  return at < 0 ? undefined : `element ${at} is ${got[at]}, expected ${want[at]}`;
+}
+
+/** Runs one case in one mode. Resolves to what went wrong, or undefined. */
+export async function check(lib, test, mode) {
+  const build = new Function('lib', 'a', 'b', 'c', `return [${test.code}].flat();`);
+  let stage = 'build';
+  try {
+    const operands = test.inputs.map((input) => makeOperand(lib, input, mode));
+    const roots = build(lib, ...operands);
+    stage = 'run';
+    const results = await run(lib, test, mode, roots, operands);
+    if (test.error) return `no error, expected ${test.error}`;
+    return test.outputs.map((output, i) => difference(results[i], output, test)).find(Boolean);
+  } catch (error) {
+    if (test.error && error.code === test.error && stage === test.when) return undefined;
+    const wanted = test.error ? `; expected ${test.error} at ${test.when}` : '';
+    return `${error.code ?? error.name} at ${stage}: ${error.message}${wanted}`;
+  }
+}
+
+/** Runs each case in each mode that applies to it. Resolves to a count of passes and a line for each failure. */
+export async function runCases(lib, cases, modes) {
+  const outcome = { passed: 0, failures: [] };
+  for (const test of cases) {
+    for (const mode of modes.filter((candidate) => applies(test, candidate))) {
+      const fault = await check(lib, test, mode);
+      const inputs = test.inputs.map(({ dtype, shape }) => `${dtype}[${shape}]`).join(' ');
+      if (fault)
+        outcome.failures.push(
+          `${test.id} (${mode}) ${test.code.slice(0, 120)} on ${inputs}: ${fault}`,
+        );
+      else outcome.passed++;
+    }
+  }
+  return outcome;
+}

@@ -1,0 +1,54 @@
+"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy and scipy."""
+
+import argparse
+import gzip
+
+import numpy as np
+from generator import (
+    cases,
+    casts,
+    creation,
+    elementwise,
+    errors,
+    functions,
+    indexing,
+    layout,
+    ordering,
+    products,
+    reductions,
+    sampling,
+    symbolic,
+    u128,
+)
+
+TOPICS = [
+    creation,
+    layout,
+    elementwise,
+    functions,
+    casts,
+    reductions,
+    products,
+    ordering,
+    indexing,
+    u128,
+    symbolic,
+    errors,
+]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("out", help="a .jsonl.gz file")
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--long", action="store_true", help="cross block and thread boundaries")
+args = parser.parse_args()
+
+sampling.configure(args.seed, args.long)
+with np.errstate(all="ignore"):
+    for topic in TOPICS:
+        for write in topic.WRITERS:
+            write()
+with gzip.GzipFile(args.out, "wb", mtime=0) as out:
+    out.write(
+        "".join(cases.js(entry, separators=(",", ":")) + "\n" for entry in cases.recorded).encode()
+    )
+print(f"{len(cases.recorded)} cases from NumPy {np.__version__}")

@@ -1,0 +1,33 @@
+"""Records cases, in the form that ../check.mjs reads."""
+
+import json
+import math
+
+import numpy as np
+
+from .dtypes import FLOATS, NAME_OF
+
+js = json.dumps
+recorded = []
+
+
+def encode(x):
+    x = np.asarray(x)
+    name, data = NAME_OF[x.dtype], x.ravel().tolist()
+    if name in FLOATS:
+        spell = lambda v: "NaN" if math.isnan(v) else "Infinity" if v > 0 else "-Infinity"
+        data = [v if math.isfinite(v) else spell(v) for v in data]
+    elif name in ("i64", "u64", "u128"):
+        data = [str(v) for v in data]
+    return dict(dtype=name, shape=x.shape, data=data)
+
+
+def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when="build"):
+    """`code` is JavaScript over the inputs a, b and c. `expected` is an array or a list of them."""
+    entry = dict(id=f"{group}/{len(recorded)}", code=code, inputs=[encode(x) for x in inputs])
+    if error:
+        entry.update(error=error, when=when)
+    else:
+        outputs = expected if isinstance(expected, list) else [expected]
+        entry.update(outputs=[encode(x) for x in outputs], ulps=ulps, atol=float(atol))
+    recorded.append(entry)
