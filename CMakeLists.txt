@@ -12,7 +12,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-ffp-contract=off -fno-strict-aliasing -Wall -Wextra -Wno-psabi)
 
 file(GLOB graph_sources CONFIGURE_DEPENDS
-     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/plan/*.cpp core/runtime/*.cpp)
+     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/plan/*.cpp core/wgsl/*.cpp
+     core/runtime/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS core/kernels/*.cpp)
 file(GLOB cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
 # The rest of the executor runs once a unit or less, and is compiled for size.

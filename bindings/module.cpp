@@ -7,6 +7,7 @@
 #include "bindings/operations.h"
 #include "core/base/counters.h"
 #include "core/base/error.h"
+#include "core/runtime/gpu_schedule.h"
 #include "core/runtime/tensor.h"
 
 namespace lazuli::bindings {
@@ -115,8 +116,8 @@ struct Promises {
     return static_cast<double>(valueHandles[handle]->storage->id());
   }
 
-  static double explain() {
-    message = lazuli::explain(kArguments[0].values("the roots"));
+  static double explain(int choice) {
+    message = lazuli::explain(kArguments[0].values("the roots"), static_cast<DeviceChoice>(choice));
     return 0;
   }
 };
@@ -167,13 +168,57 @@ struct Skeletons {
 };
 
 struct Runs {
-  static double advance(int handle, double milliseconds) {
-    Run& run = *runHandles[handle];
-    return run.advance(cpu::now() + milliseconds) ? 2 : run.progress();
+  static cpu::Execution& execution(int handle) { return runHandles[handle]->execution(); }
+
+  static double advance(int handle, double milliseconds, int endStep) {
+    return execution(handle).advance(cpu::now() + milliseconds, endStep)
+               ? 2
+               : execution(handle).progress();
+  }
+
+  static double schedule(int handle, int choice) {
+    message = scheduleForGpu(*runHandles[handle], static_cast<DeviceChoice>(choice));
+    return 0;
+  }
+
+  static double skipTo(int handle, int endStep) {
+    execution(handle).skipTo(endStep);
+    return execution(handle).progress();
+  }
+
+  static double restart(int handle) {
+    execution(handle).restart();
+    return 0;
+  }
+
+  static double addressOf(int handle, int buffer) {
+    return static_cast<double>(reinterpret_cast<uintptr_t>(execution(handle).addressOf(buffer)));
   }
 
   static double finish(int handle) { return returnTensors(runHandles[handle]->finish()); }
   static void release(int handle) { runHandles.release(handle); }
+};
+
+struct Device {
+  static void setLimits(double bindingBytes, int bindings, int workgroups, bool subgroups) {
+    gpu.limits = {static_cast<int64_t>(bindingBytes), bindings, workgroups, subgroups};
+  }
+
+  static double setCosts() {
+    const auto cost = [](int index) { return kArguments[index].number("a cost"); };
+    gpu.onCpu = {cost(0), cost(1)};
+    gpu.onGpu = {cost(2), cost(3)};
+    gpu.roundTrip = cost(4);
+    gpu.uploadedByte = cost(5);
+    gpu.downloadedByte = cost(6);
+    return 0;
+  }
+
+  static double setResident(double storage, bool isResident) {
+    gpu.resident.erase(static_cast<StorageId>(storage));
+    if (isResident) gpu.resident.insert(static_cast<StorageId>(storage));
+    return 0;
+  }
 };
 
 struct Sizes {
@@ -240,7 +285,18 @@ EMSCRIPTEN_BINDINGS(lazuli) {
       .GUARDED(Skeletons, run)
       .GUARDED(Skeletons, start)
       .GUARDED(Skeletons, compose);
-  class_<Runs>("Runs").GUARDED(Runs, advance).GUARDED(Runs, finish).PLAIN(Runs, release);
+  class_<Runs>("Runs")
+      .GUARDED(Runs, advance)
+      .GUARDED(Runs, schedule)
+      .GUARDED(Runs, skipTo)
+      .GUARDED(Runs, restart)
+      .GUARDED(Runs, addressOf)
+      .GUARDED(Runs, finish)
+      .PLAIN(Runs, release);
+  class_<Device>("Device")
+      .PLAIN(Device, setLimits)
+      .GUARDED(Device, setCosts)
+      .GUARDED(Device, setResident);
   class_<Sizes>("Sizes")
       .GUARDED(Sizes, symbol)
       .GUARDED(Sizes, add)

@@ -1,7 +1,7 @@
 // A plan as data.
 import { checkOptions } from './arguments.js';
 import type { DType } from './dtype.js';
-import { checkDevice, type Device } from './engine/async-run.js';
+import { chooseDevice, type Device } from './engine/devices.js';
 import { checked, send } from './engine/exchange.js';
 import { engine } from './engine/native.js';
 
@@ -25,9 +25,9 @@ export class Explanation {
 
   toString(): string {
     if (this.steps.length === 0) return 'nothing to compute';
-    const lines = this.steps.map(({ ops, shape, dtype, device, buffer }, index) => {
+    const lines = this.steps.map(({ ops, shape, dtype, device, why, buffer }, index) => {
       const more = ops.length > MAX_OPS_SHOWN ? ` and ${ops.length - MAX_OPS_SHOWN} more` : '';
-      return `${index + 1}. ${ops.slice(0, MAX_OPS_SHOWN).join(', ')}${more} -> ${dtype}[${shape.join(', ')}] in buffer ${buffer}, on the ${device}`;
+      return `${index + 1}. ${ops.slice(0, MAX_OPS_SHOWN).join(', ')}${more} -> ${dtype}[${shape.join(', ')}] in buffer ${buffer}, on the ${device} (${why})`;
     });
     return lines.join('\n');
   }
@@ -35,11 +35,9 @@ export class Explanation {
 
 export function explain(root: unknown, options?: { device?: Device }): Explanation {
   const { device } = checkOptions('explain', options, ['device']);
-  checkDevice('explain', device);
+  const choice = chooseDevice('explain', device);
   send('explain', [[root]]);
   const { Promises, Engine } = engine().native;
-  checked('explain', Promises.explain());
-  const steps = JSON.parse(Engine.lastMessage()) as Omit<PlanStep, 'device' | 'why'>[];
-  const why = device === 'cpu' ? 'the CPU was asked for' : 'no GPU is in use';
-  return new Explanation(steps.map((step) => ({ ...step, device: 'cpu', why })));
+  checked('explain', Promises.explain(choice));
+  return new Explanation(JSON.parse(Engine.lastMessage()) as PlanStep[]);
 }

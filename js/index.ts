@@ -30,7 +30,16 @@ export type { Device, RunOptions } from './engine/async-run.js';
 export { OpError, type ErrorCode } from './errors.js';
 export type { Explanation, PlanStep } from './explain.js';
 export type { Promote } from './inference.js';
-export { info, init, stats, type Info, type InitOptions, type Stats } from './init.js';
+export {
+  info,
+  init,
+  initGpu,
+  stats,
+  type GpuOptions,
+  type Info,
+  type InitOptions,
+  type Stats,
+} from './init.js';
 export { materialize, materializeAsync } from './materialize.js';
 export { scope } from './scope.js';
 export { intoSkeleton, Skeleton } from './skeleton.js';

@@ -1,5 +1,6 @@
 // Start-up, and what the running engine reports.
 import { checkFunction, checkOptions, invalid } from './arguments.js';
+import { devices } from './engine/devices.js';
 import { checked, reserve, results } from './engine/exchange.js';
 import {
   INITIAL_BYTES,
@@ -109,10 +110,39 @@ export async function init(options?: InitOptions): Promise<void> {
   return starting;
 }
 
+/** Options of `initGpu`. */
+export interface GpuOptions {
+  /** A WebGPU `GPU` object. The default is `navigator.gpu`, or in Node the `webgpu` package's. */
+  gpu?: { requestAdapter(options?: object): Promise<unknown> };
+  /** Accepts an adapter that runs on the CPU, which is slower than using the CPU directly. */
+  allowSoftware?: boolean;
+}
+
+/** Loads the WebGPU driver, and resolves to whether a device is now in use. */
+export async function initGpu(options?: GpuOptions): Promise<boolean> {
+  const { gpu, allowSoftware = false } = checkOptions('initGpu', options, ['gpu', 'allowSoftware']);
+  if (
+    gpu !== undefined &&
+    typeof (gpu as Partial<typeof gpu> | null)?.requestAdapter !== 'function'
+  ) {
+    throw invalid('initGpu', 'gpu', 'a GPU object, such as navigator.gpu', gpu);
+  }
+  if (typeof allowSoftware !== 'boolean')
+    throw invalid('initGpu', 'allowSoftware', 'true or false', allowSoftware);
+  await starting;
+  engine('initGpu');
+  const { connect } = await import('./gpu/connect.js').catch((cause: unknown) => {
+    throw new OpError('LoadFailed', `initGpu: cannot load the driver (${messageOf(cause)})`, {
+      cause,
+    });
+  });
+  return connect(gpu as GPU | undefined, allowSoftware);
+}
+
 /** Which build is running, and on how many threads. */
 export function info(): Info {
   engine('info');
-  return { ...build, gpu: null };
+  return { ...build, gpu: devices.gpu?.description ?? null };
 }
 
 /** The engine's counters, now. */
@@ -120,5 +150,5 @@ export function stats(): Stats {
   reserve('stats', 4);
   checked('stats', engine('stats').native.Engine.counters());
   const [liveBytes, peakBytes, plansBuilt, cpuSteps] = results();
-  return { liveBytes, peakBytes, plansBuilt, cpuSteps, gpuDispatches: 0, gpuUploadedBytes: 0 };
+  return { liveBytes, peakBytes, plansBuilt, cpuSteps, ...devices.counters };
 }

@@ -9,6 +9,7 @@ namespace lazuli {
 
 using Shape = Dims;
 using Axes = SmallVector<int, 4>;
+using Integers = SmallVector<int64_t, 4>;
 
 inline constexpr int kMaxRank = 16;
 // Bounds each axis, and the element count of anything that is stored.

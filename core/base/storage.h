@@ -38,7 +38,11 @@ class Storage {
   ~Storage();
 
   StorageId id() const { return id_; }
+  size_t bytes() const { return bytes_; }
   void fill(Block block);
+
+  // How many runs could have used it on a GPU.
+  int64_t gpuRequests = 0;
 
   static void configure(StorageHost* host, int64_t heapLimit);
   static int64_t heapLimit();

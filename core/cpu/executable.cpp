@@ -5,19 +5,6 @@
 namespace lazuli::cpu {
 namespace {
 
-Step bind(Step step, const Bindings& bindings) {
-  if (step.routine) {
-    step.routine->shape = bindings.apply(step.routine->shape);
-    step.routine->attributes = bindings.apply(step.routine->attributes);
-    for (Access& input : step.routine->inputs) input.layout = input.layout.substitute(bindings);
-  }
-  for (Kernel& kernel : step.kernels) {
-    kernel.shape = bindings.apply(kernel.shape);
-    for (Access& load : kernel.loads) load.layout = load.layout.substitute(bindings);
-  }
-  return step;
-}
-
 void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
   switch (routine.kind) {
     case Kind::MatMul:
@@ -80,7 +67,7 @@ Executable::Executable(const Plan& plan, const Bindings& bindings) {
     bufferBytes.push_back(countOf(bindings.apply(buffer.shape)) * bytesOf(buffer.dtype));
   }
   for (const Step& step : plan.steps) {
-    tasks.push_back(makeTask(bind(step, bindings), plan, bindings));
+    tasks.push_back(makeTask(step.substitute(bindings), plan, bindings));
     for (const auto& job : tasks.back().jobs) cost += job->cost;
   }
 }

@@ -29,11 +29,13 @@ Execution::Execution(std::shared_ptr<const Executable> executable)
       addresses_(executable_->bufferBytes.size()),
       blocks_(executable_->bufferBytes.size()) {}
 
+void Execution::allocate(BufferId id) {
+  blocks_[id] = Block(executable_->bufferBytes[id]);
+  addresses_[id] = blocks_[id].data();
+}
+
 void Execution::startTask(const Task& task) {
-  for (const BufferId id : task.allocates) {
-    blocks_[id] = Block(executable_->bufferBytes[id]);
-    addresses_[id] = blocks_[id].data();
-  }
+  for (const BufferId id : task.allocates) allocate(id);
   if (task.overwrites != kNoBuffer) {
     blocks_[task.output] = std::move(blocks_[task.overwrites]);
     addresses_[task.output] = addresses_[task.overwrites];
@@ -70,22 +72,46 @@ bool Execution::advanceJob(const Job& job, double deadline) {
   return true;
 }
 
-bool Execution::advance(double deadline) {
-  const std::vector<Task>& tasks = executable_->tasks;
-  while (task_ < tasks.size()) {
-    const Task& task = tasks[task_];
+void Execution::finishTask(const Task& task) {
+  for (const BufferId id : task.frees) blocks_[id] = Block();
+  ++task_;
+  taskHasStarted_ = false;
+  job_ = 0;
+}
+
+bool Execution::advance(double deadline, size_t endTask) {
+  endTask = std::min(endTask, executable_->tasks.size());
+  while (task_ < endTask) {
+    const Task& task = executable_->tasks[task_];
     if (!std::exchange(taskHasStarted_, true)) startTask(task);
     if (job_ < task.jobs.size() && advanceJob(*task.jobs[job_], deadline)) ++job_;
     if (job_ == task.jobs.size()) {
-      for (const BufferId id : task.frees) blocks_[id] = Block();
+      finishTask(task);
       ++counters.cpuSteps;
-      ++task_;
-      taskHasStarted_ = false;
-      job_ = 0;
     }
     if (deadline != kNoDeadline && now() >= deadline) break;
   }
-  return task_ == tasks.size();
+  return task_ == endTask;
+}
+
+void Execution::skipTo(size_t endTask) {
+  while (task_ < endTask) {
+    const Task& task = executable_->tasks[task_];
+    for (const auto& job : task.jobs) finishedCost_ += job->cost;
+    finishTask(task);
+  }
+}
+
+void Execution::restart() {
+  Execution fresh(executable_);
+  // The arguments keep their addresses, and the rest are set again before they are used.
+  fresh.addresses_ = addresses_;
+  *this = std::move(fresh);
+}
+
+std::byte* Execution::addressOf(BufferId id) {
+  if (addresses_[id] == nullptr) allocate(id);
+  return addresses_[id];
 }
 
 double Execution::progress() const {

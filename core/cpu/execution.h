@@ -13,14 +13,21 @@ class Execution {
   explicit Execution(std::shared_ptr<const Executable> executable);
 
   void setArgument(BufferId id, std::byte* address) { addresses_[id] = address; }
-  // Returns whether it has finished.
-  bool advance(double deadline = kNoDeadline);
+  // Runs the tasks before `endTask`. Returns whether it got there before the deadline.
+  bool advance(double deadline = kNoDeadline, size_t endTask = SIZE_MAX);
+  // Passes over the tasks before `endTask`, which another device has done.
+  void skipTo(size_t endTask);
+  void restart();
+  // Where a buffer is. One that a skipped task would have written is allocated now.
+  std::byte* addressOf(BufferId id);
   // From 0 to 1.
   double progress() const;
   Block takeResult(BufferId id) { return std::move(blocks_[id]); }
 
  private:
+  void allocate(BufferId id);
   void startTask(const Task& task);
+  void finishTask(const Task& task);
   bool advanceJob(const Job& job, double deadline);
 
   std::shared_ptr<const Executable> executable_;

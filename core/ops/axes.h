@@ -7,7 +7,7 @@
 
 namespace lazuli::ops {
 
-using Integers = SmallVector<int64_t, 4>;
+using lazuli::Integers;
 // Nothing stands for every axis.
 using AxisChoice = std::optional<Integers>;
 

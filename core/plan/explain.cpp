@@ -53,12 +53,13 @@ std::string listOps(const Step& step) {
 
 }  // namespace
 
-std::string explain(const Plan& plan) {
+std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
   std::vector<int> memoryOf(plan.buffers.size());
   int memories = 0;
   std::string steps;
   for (const Step& step : plan.steps) {
     const Buffer& output = plan.buffers[step.output()];
+    const StepPlace& place = places[&step - plan.steps.data()];
     step.forEachWrite([&](BufferId id) { memoryOf[id] = memories; });
     if (step.overwrites == kNoBuffer) {
       ++memories;
@@ -67,10 +68,12 @@ std::string explain(const Plan& plan) {
     }
     std::string shape;
     for (const Dim size : output.shape) addItem(shape, toString(size), size.isSymbolic());
-    addItem(steps,
-            formatText(R"({"ops":[{}],"shape":[{}],"dtype":"{}","buffer":{}})", listOps(step),
-                       shape, output.dtype, memoryOf[step.output()]),
-            false);
+    addItem(
+        steps,
+        formatText(R"({"ops":[{}],"shape":[{}],"dtype":"{}","buffer":{},"device":"{}","why":"{}"})",
+                   listOps(step), shape, output.dtype, memoryOf[step.output()],
+                   place.onGpu ? "gpu" : "cpu", place.why),
+        false);
   }
   return "[" + steps + "]";
 }

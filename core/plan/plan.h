@@ -91,6 +91,7 @@ struct Step {
   // One of `releases`, whose memory becomes the output.
   BufferId overwrites = kNoBuffer;
 
+  Step substitute(const Bindings& bindings) const;
   BufferId output() const { return kernels.empty() ? routine->output : kernels.back().output; }
 
   template <typename Visit>

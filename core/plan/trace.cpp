@@ -27,6 +27,13 @@ bool isArgument(const Node& node) {
 
 Trace::Trace(std::span<const Value> roots) : roots(roots), order(orderGraph(roots, isArgument)) {}
 
+Values Trace::nodesAt(const std::vector<NodeBuffer>& entries) const {
+  Values nodes;
+  nodes.reserve(entries.size());
+  for (const NodeBuffer& entry : entries) nodes.emplace_back(order[entry.position]);
+  return nodes;
+}
+
 std::string Trace::key() const {
   std::string key;
   key.reserve(12 * order.size());

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/graph/node.h"
+#include "core/plan/plan.h"
 
 namespace lazuli {
 
@@ -21,6 +21,8 @@ struct Trace {
 
   // Equal for graphs that differ only in their arguments' data.
   std::string key() const;
+
+  Values nodesAt(const std::vector<NodeBuffer>& entries) const;
 
   std::span<const Value> roots;
   std::vector<Node*> order;

@@ -14,13 +14,6 @@ uint128_t scalarBits(const Node& node, const Bindings& bindings) {
   return Scalar::bigint(size < 0, std::abs(size)).bitsAs(node.dtype);
 }
 
-Values nodesAt(const std::vector<NodeBuffer>& entries, const Trace& trace) {
-  Values nodes;
-  nodes.reserve(entries.size());
-  for (const NodeBuffer& entry : entries) nodes.emplace_back(trace.order[entry.position]);
-  return nodes;
-}
-
 }  // namespace
 
 Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values arguments, Values caches)
@@ -49,11 +42,11 @@ Run Run::of(std::span<const Value> roots) {
   const Trace trace(roots);
   std::shared_ptr<CompiledPlan> compiled = CompiledPlan::cached(trace);
   const Plan& plan = compiled->plan();
-  return {std::move(compiled), {}, nodesAt(plan.arguments, trace), nodesAt(plan.caches, trace)};
+  return {std::move(compiled), {}, trace.nodesAt(plan.arguments), trace.nodesAt(plan.caches)};
 }
 
 Values Run::finish() {
-  advance();
+  execution_.advance();
   const Plan& plan = compiled_->plan();
   Values stored(plan.buffers.size());
   for (size_t index = 0; index < arguments_.size(); ++index)

@@ -15,9 +15,12 @@ class Run {
   // The roots have no slot beneath them.
   static Run of(std::span<const Value> roots);
 
-  // Returns whether it has finished.
-  bool advance(double deadline = cpu::kNoDeadline) { return execution_.advance(deadline); }
-  double progress() const { return execution_.progress(); }
+  const Plan& plan() const { return compiled_->plan(); }
+  const Bindings& bindings() const { return bindings_; }
+  const Values& arguments() const { return arguments_; }
+  uint128_t scalar(size_t argument) const { return scalars_[argument]; }
+  cpu::Execution& execution() { return execution_; }
+
   // Runs what is left, fills the caches, and returns a tensor for each root.
   Values finish();
 

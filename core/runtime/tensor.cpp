@@ -42,7 +42,11 @@ Values materialize(std::span<const Value> roots) {
 
 Value materialize(const Value& root) { return materialize(std::span(&root, 1))[0]; }
 
-std::string explain(std::span<const Value> roots) { return explain(makePlan(Trace(roots))); }
+std::string explain(std::span<const Value> roots, DeviceChoice choice) {
+  const Trace trace(roots);
+  const Plan plan = makePlan(trace);
+  return explain(plan, placeSteps(plan, {}, trace.nodesAt(plan.arguments), choice));
+}
 
 Value contiguous(const Value& tensor) {
   if (tensor->kind == Kind::Input) return tensor;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/graph/node.h"
+#include "core/runtime/placement.h"
 
 namespace lazuli {
 
@@ -18,7 +19,7 @@ Value allocateTensor(DType dtype, const Shape& shape);
 void checkRunnable(std::span<const Value> roots);
 Values materialize(std::span<const Value> roots);
 Value materialize(const Value& root);
-std::string explain(std::span<const Value> roots);
+std::string explain(std::span<const Value> roots, DeviceChoice choice);
 
 // An equal tensor that is contiguous. It plans nothing.
 Value contiguous(const Value& tensor);

@@ -2,18 +2,18 @@
 import {
   checkOptions,
   checkProgressOptions,
-  invalid,
   throwIfAborted,
   type ProgressOptions,
 } from '../arguments.js';
-import { OpError } from '../errors.js';
+
 import { expectTensors, takeTensors, type Wrapper } from './calls.js';
 import { collectCells, setCallSources, type Sources } from './cells.js';
+import { Choice, chooseDevice, devices, type Device } from './devices.js';
 import { checked, withData } from './exchange.js';
 import { engine, type Native } from './native.js';
+import { nextTurn, SLICE_MILLISECONDS } from './platform.js';
 
-/** Where work may run. */
-export type Device = 'auto' | 'cpu' | 'gpu';
+export type { Device };
 
 /** Options of `materializeAsync` and `runAsync`. */
 export interface RunOptions extends ProgressOptions {
@@ -21,28 +21,8 @@ export interface RunOptions extends ProgressOptions {
   device?: Device;
 }
 
-// Half a frame at 60 Hz.
-const SLICE_MILLISECONDS = 8;
 const FINISHED = 2;
-
-export function checkDevice(operation: string, device: unknown = 'auto'): void {
-  if (device === 'gpu') throw new OpError('DeviceUnavailable', `${operation}: no GPU is in use`);
-  if (device !== 'auto' && device !== 'cpu')
-    throw invalid(operation, 'device', "'auto', 'cpu' or 'gpu'", device);
-}
-
-// Timers would wait 4 ms in a browser, and a second in a hidden tab.
-function nextTurn(): Promise<void> {
-  return new Promise((resolve) => {
-    if (typeof setImmediate === 'function') return void setImmediate(resolve);
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(null);
-  });
-}
+const ALL_STEPS = 2 ** 31 - 1;
 
 export interface RunRequest {
   operation: string;
@@ -63,7 +43,7 @@ export async function runInSlices<T>(
     'signal',
     'onProgress',
   ]);
-  checkDevice(operation, device);
+  const choice = chooseDevice(operation, device);
   checkProgressOptions(operation, { signal, onProgress });
   // The cells are collected now, since a cache that another run fills first drops those beneath it.
   const [run, cells] = withData(
@@ -74,16 +54,27 @@ export async function runInSlices<T>(
     request.sources,
   );
   const { Runs } = engine().native;
-  try {
-    for (
-      let progress;
-      (progress = checked(operation, Runs.advance(run, SLICE_MILLISECONDS))) !== FINISHED;
-    ) {
-      onProgress?.(progress);
+  let reported = 0;
+  // Progress never falls, even if the run starts again on the CPU.
+  const report = (progress: number): void => {
+    onProgress?.((reported = Math.max(reported, progress)));
+  };
+  const runOnCpu = async (endStep: number): Promise<void> => {
+    for (;;) {
+      const progress = checked(operation, Runs.advance(run, SLICE_MILLISECONDS, endStep));
+      if (progress === FINISHED) return;
+      report(progress);
       await nextTurn();
       throwIfAborted(operation, signal);
     }
-    onProgress?.(1);
+  };
+  try {
+    if (choice === Choice.Auto || choice === Choice.Gpu) {
+      await devices.gpu?.run({ operation, run, choice, signal, report, runOnCpu });
+    }
+    await runOnCpu(ALL_STEPS);
+    throwIfAborted(operation, signal);
+    report(1);
     expectTensors(operation, request.outputCount);
     setCallSources(undefined, cells);
     return takeTensors(wrapper, operation, Runs.finish(run));

@@ -3,6 +3,7 @@
 // Each storage has a cell, which holds its data while that is evicted. Values refer to the cells
 // that they need, and the engine only to those that are resident. So evicted data lives exactly as
 // long as some value needs it, and the garbage collector frees it even in a synchronous loop.
+import { devices } from './devices.js';
 import { heapBytes } from './native.js';
 
 export class Cell {
@@ -102,5 +103,6 @@ export const storageHost = {
 
   freed(id: number): void {
     resident.delete(id);
+    devices.gpu?.forget(id);
   },
 };

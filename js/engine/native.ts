@@ -24,7 +24,7 @@ export interface Native {
     /** Items, for these three: the roots. */
     materialize(): number;
     start(): number;
-    explain(): number;
+    explain(choice: number): number;
     storageOf(handle: number): number;
   };
   Tensors: {
@@ -44,10 +44,22 @@ export interface Native {
     compose(handle: number): number;
   };
   Runs: {
-    /** Returns the progress, or 2 once it has finished. */
-    advance(handle: number, milliseconds: number): number;
+    /** Runs the steps before `endStep`. Returns the progress, or 2 once it has got there. */
+    advance(handle: number, milliseconds: number, endStep: number): number;
+    /** Leaves the GPU's part of the run as the message. */
+    schedule(handle: number, choice: number): number;
+    /** Passes over steps that the GPU has done, and returns the progress. */
+    skipTo(handle: number, endStep: number): number;
+    restart(handle: number): number;
+    addressOf(handle: number, buffer: number): number;
     finish(handle: number): number;
     release(handle: number): void;
+  };
+  Device: {
+    setLimits(bindingBytes: number, bindings: number, workgroups: number, subgroups: boolean): void;
+    /** Items: the costs, in the order of `Gpu` in `core/runtime/placement.h`. */
+    setCosts(): number;
+    setResident(storage: number, isResident: boolean): number;
   };
   /** Items: the operands. Each leaves one size, but for `spell`, which leaves a message. */
   Sizes: Record<'symbol' | SizeOperation | 'substitute' | 'spell', () => number>;

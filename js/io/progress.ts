@@ -1,8 +1,6 @@
 // Reports a load's progress, and gives the event loop and the signal their turns.
 import { throwIfAborted, type ProgressOptions } from '../arguments.js';
-
-// Half a frame at 60 Hz.
-const SLICE_MILLISECONDS = 8;
+import { nextTurn, SLICE_MILLISECONDS } from '../engine/platform.js';
 
 /** Called between pieces of work, with the share of that work that is done. */
 export type Report = (fraction: number) => Promise<void>;
@@ -12,15 +10,6 @@ export const part =
   (report: Report, from: number, to: number): Report =>
   (fraction) =>
     report(from + (to - from) * fraction);
-
-// Timers would wait 4 ms in a browser, and a second in a hidden tab.
-function nextTurn(): Promise<void> {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
-  });
-}
 
 /** It passes on only fractions that rise, and leaves 1 for when the load has succeeded. */
 export function createReport(operation: string, { signal, onProgress }: ProgressOptions): Report {

@@ -30,7 +30,7 @@ const QUIET_FLAGS = [
 ];
 const NO_BROWSER = 'Chromium is not on PATH; install it, or set CHROMIUM to its path';
 
-const browserPath =
+export const browserPath =
   process.env.CHROMIUM ||
   BROWSER_NAMES.flatMap((name) =>
     process.env.PATH.split(delimiter).map((folder) => join(folder, name)),

@@ -1,0 +1,94 @@
+// Finds a device and puts it to use. This folder is loaded only by `initGpu`.
+import { devices } from '../engine/devices.js';
+import { engine, type Native } from '../engine/native.js';
+import { isNode } from '../engine/platform.js';
+import { messageOf } from '../errors.js';
+import { calibrate } from './calibrate.js';
+import { Driver } from './driver.js';
+
+// Shaders count bytes in i32, and larger allocations fail more often than they help.
+const LARGEST_PAGE_BYTES = 2 ** 30;
+const MOST_BINDINGS = 32;
+
+type Limits = Parameters<Native['Device']['setLimits']>;
+
+let nodeGpu: GPU | undefined;
+
+async function defaultGpu(): Promise<GPU> {
+  const own = (globalThis as { navigator?: { gpu?: GPU } }).navigator?.gpu ?? nodeGpu;
+  if (own) return own;
+  if (!isNode) throw new Error('this browser has no WebGPU, or the page is not a secure context');
+  const name = 'webgpu';
+  const dawn = (await import(/* webpackIgnore: true */ /* @vite-ignore */ name).catch(
+    (cause: unknown) => {
+      throw new Error(`Node needs "npm install webgpu" (${messageOf(cause)})`);
+    },
+  )) as { create(flags: string[]): GPU };
+  return (nodeGpu = dawn.create([]));
+}
+
+async function open(source: GPU, allowSoftware: boolean): Promise<[Driver, Limits]> {
+  const adapter = await source.requestAdapter({ powerPreference: 'high-performance' });
+  if (!adapter) throw new Error('WebGPU found no adapter');
+  const { vendor, architecture, device: model, description, isFallbackAdapter } = adapter.info;
+  const name =
+    [vendor, architecture, model, description].filter(Boolean).join(', ') || 'an unnamed adapter';
+  if (
+    !allowSoftware &&
+    (isFallbackAdapter || /swiftshader|llvmpipe|lavapipe|basic render|software/i.test(name))
+  ) {
+    throw new Error(`${name} is a software adapter; pass allowSoftware to use it`);
+  }
+  const {
+    maxBufferSize,
+    maxStorageBufferBindingSize,
+    maxStorageBuffersPerShaderStage,
+    maxComputeWorkgroupsPerDimension,
+  } = adapter.limits;
+  const wanted = {
+    maxBufferSize,
+    maxStorageBufferBindingSize,
+    maxStorageBuffersPerShaderStage,
+    maxComputeWorkgroupsPerDimension,
+  };
+  const device = await adapter.requestDevice({
+    requiredLimits: wanted,
+    requiredFeatures: adapter.features.has('subgroups') ? ['subgroups'] : [],
+  });
+  const limit = (key: keyof typeof wanted, most: number): number =>
+    Math.min(wanted[key], device.limits[key], most);
+  const pageBytes = Math.floor(limit('maxBufferSize', LARGEST_PAGE_BYTES) / 256) * 256;
+  const limits: Limits = [
+    limit('maxStorageBufferBindingSize', pageBytes),
+    limit('maxStorageBuffersPerShaderStage', MOST_BINDINGS),
+    limit('maxComputeWorkgroupsPerDimension', 65535),
+    device.features.has('subgroups'),
+  ];
+  return [new Driver(source, device, name, pageBytes), limits];
+}
+
+async function connectNow(given: GPU | undefined, allowSoftware: boolean): Promise<boolean> {
+  const current = devices.gpu as Driver | undefined;
+  if (current && (given === undefined || given === current.source)) return true;
+  let driver: Driver | undefined;
+  try {
+    const [opened, limits] = await open(given ?? (await defaultGpu()), allowSoftware);
+    current?.close('another device has replaced it');
+    engine().native.Device.setLimits(...limits);
+    devices.gpu = driver = opened;
+    const counters = { ...devices.counters };
+    await calibrate(limits[0]);
+    devices.counters = counters;
+  } catch (error) {
+    driver?.close(messageOf(error));
+    devices.whyNoGpu = messageOf(error);
+  }
+  return devices.gpu !== undefined;
+}
+
+let connecting = Promise.resolve(false);
+
+/** Calls take turns, so that two never open a device each. */
+export function connect(given: GPU | undefined, allowSoftware: boolean): Promise<boolean> {
+  return (connecting = connecting.then(() => connectNow(given, allowSoftware)));
+}

@@ -1,0 +1,40 @@
+// The GPU's part of one run, as `core/runtime/gpu_schedule.cpp` writes it. Buffers are numbered, and
+// sizes and offsets are in bytes.
+
+/** The part of a buffer that one binding shows. */
+export interface Window {
+  buffer: number;
+  offset: number;
+  size: number;
+  isWritten: boolean;
+}
+
+export interface Dispatch {
+  shader: number;
+  uniforms: number[];
+  windows: Window[];
+  groups: [x: number, y: number];
+}
+
+export interface Upload {
+  buffer: number;
+  /** The storage's id, or 0 for a temporary of this run. */
+  storage: number;
+  /** How far into the storage the engine's address for the buffer is. */
+  offset: number;
+}
+
+/** Consecutive GPU steps, which go in one submit. */
+export interface Segment {
+  firstStep: number;
+  endStep: number;
+  uploads: Upload[];
+  dispatches: Dispatch[];
+  downloads: number[];
+}
+
+export interface Schedule {
+  sizes: number[];
+  shaders: string[];
+  segments: Segment[];
+}

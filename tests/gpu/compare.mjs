@@ -1,0 +1,75 @@
+// What the GPU checks share. Like them, it runs in Node and in a browser.
+
+export function assert(condition, message) {
+  if (!condition) throw new Error(message);
+}
+
+export async function rejectsWith(code, promise) {
+  const error = await promise.then(
+    () => ({ code: 'no error' }),
+    (thrown) => thrown,
+  );
+  assert(error.code === code, `expected ${code}, got ${error.code}: ${error.message}`);
+}
+
+/** Seeded whole numbers from -4 to 4, on which f32 sums and products are exact in any order. */
+export function wholeNumbers(lib, shape, dtype = 'f32', seed = 1) {
+  const data = new Int8Array(shape.reduce((count, size) => count * size, 1));
+  let state = seed + data.length;
+  for (let i = 0; i < data.length; i++) {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    data[i] = ((state >>> 16) % 9) - 4;
+  }
+  return lib.tensor(data, { shape, dtype });
+}
+
+export function assertSame(label, actual, expected, tolerance = 0) {
+  assert(
+    `${actual.dtype}[${actual.shape}]` === `${expected.dtype}[${expected.shape}]`,
+    `${label}: wrong dtype or shape`,
+  );
+  const [got, want] = [actual.data(), expected.data()];
+  const at = want.findIndex(
+    (y, i) =>
+      !(
+        got[i] === y ||
+        Object.is(got[i], y) ||
+        Math.abs(got[i] - y) <= tolerance * (1 + Math.abs(y))
+      ),
+  );
+  assert(at < 0, `${label}: element ${at} is ${got[at]}, expected ${want[at]}`);
+}
+
+/** Runs `roots` wholly on the GPU, and compares them with the CPU's results, which NumPy's check. */
+export async function matchesCpu(lib, label, roots, tolerance = 0) {
+  const list = [roots].flat();
+  const before = lib.stats();
+  const results = await lib.materializeAsync(list, { device: 'gpu' });
+  const after = lib.stats();
+  assert(after.gpuDispatches > before.gpuDispatches, `${label}: nothing was dispatched`);
+  assert(after.cpuSteps === before.cpuSteps, `${label}: a step ran on the CPU`);
+  lib.materialize(list).forEach((expected, i) => {
+    assertSame(`${label}, root ${i}`, results[i], expected, tolerance);
+    expected.dispose();
+    results[i].dispose();
+  });
+  return after.gpuDispatches - before.gpuDispatches;
+}
+
+/** `gpu`, but with some limits lowered or no features. `devices` collects those that it gives out. */
+export function restricted(gpu, { limits = {}, features = true } = {}) {
+  const devices = [];
+  const requestAdapter = async (options) => {
+    const adapter = await gpu.requestAdapter(options);
+    return {
+      info: adapter.info,
+      features: features ? adapter.features : new Set(),
+      limits: new Proxy({}, { get: (_, key) => limits[key] ?? adapter.limits[key] }),
+      async requestDevice(descriptor) {
+        devices.push(await adapter.requestDevice(descriptor));
+        return devices.at(-1);
+      },
+    };
+  };
+  return { requestAdapter, devices };
+}

@@ -1,0 +1,86 @@
+// The GPU checks on SwiftShader, the software adapter that comes with Chromium. It shows that results
+// are right, and says nothing of speed.
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { browserPath, describeInBrowser } from '../browser/harness.mjs';
+import { readCases } from '../conformance/read-cases.mjs';
+import { outputOf } from '../package/programs.mjs';
+import { checks } from './checks.mjs';
+
+const MANIFEST = 'vk_swiftshader_icd.json';
+const MILLISECONDS = 600_000;
+const allPassed = Object.fromEntries(Object.keys(checks).map((name) => [name, 'passed']));
+
+// Beside the browser itself, or in the library folder of a launcher such as /usr/bin/chromium.
+function swiftShaderFolder() {
+  const program = realpathSync(browserPath);
+  const folder = [dirname(program), join(dirname(program), '../lib', basename(program))].find(
+    (candidate) => existsSync(join(candidate, MANIFEST)),
+  );
+  if (!folder) throw new Error(`${MANIFEST} is not beside ${program}`);
+  return folder;
+}
+
+describeInBrowser(
+  'WebGPU on SwiftShader',
+  (openPage) => {
+    test(
+      'in Chromium, which fetches the driver only for initGpu',
+      async () => {
+        const page = await openPage();
+        const scripts = [];
+        page.on('request', (request) => scripts.push(request.url()));
+        await page.evaluate(async () => (await import('lazuli')).init());
+        const loaded = await Promise.all(
+          scripts
+            .filter((url) => url.endsWith('.js'))
+            .map(async (url) => (await page.request.get(url)).text()),
+        );
+        expect(loaded.length).toBeGreaterThan(0);
+        expect(loaded.join()).not.toContain('createComputePipelineAsync');
+
+        const cases = readCases().filter(({ id }) => /^(matmul|reduce)/.test(id));
+        const result = await page.evaluate(async (json) => {
+          const lib = await import('lazuli');
+          const { runChecks } = await import('/tests/gpu/checks.mjs');
+          const refusesByDefault = !(await lib.initGpu());
+          await lib.initGpu({ allowSoftware: true });
+          return {
+            adapter: lib.info().gpu,
+            refusesByDefault,
+            outcomes: await runChecks(lib, navigator.gpu, JSON.parse(json)),
+          };
+        }, JSON.stringify(cases));
+        expect(result).toEqual({
+          adapter: expect.stringMatching(/swiftshader/i),
+          refusesByDefault: true,
+          outcomes: allPassed,
+        });
+      },
+      MILLISECONDS,
+    );
+
+    test(
+      'in Node, which then exits by itself',
+      () => {
+        const folder = swiftShaderFolder();
+        // The folder also has a Vulkan loader, which the machine may lack.
+        const env = {
+          ...process.env,
+          VK_ICD_FILENAMES: join(folder, MANIFEST),
+          LD_LIBRARY_PATH: folder,
+        };
+        const result = JSON.parse(
+          outputOf(process.execPath, ['tests/gpu/run.mjs'], { env, timeout: MILLISECONDS }),
+        );
+        expect(result).toEqual({
+          adapter: expect.stringMatching(/swiftshader/i),
+          refusesByDefault: true,
+          outcomes: allPassed,
+        });
+      },
+      MILLISECONDS,
+    );
+  },
+  { flags: ['--enable-unsafe-webgpu', '--use-webgpu-adapter=swiftshader'] },
+);
