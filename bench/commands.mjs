@@ -1,6 +1,6 @@
 // What the runner can ask of one library's process, in Node or in a page.
 //
-// An adapter exports `start(threads)`, which resolves to `{ threads, note? }`, and
+// An adapter exports `start(threads, settings)`, which resolves to `{ threads, note? }`, and
 // `prepare(workload, inputs)`, which resolves to `{ lacks: reason }` or to:
 //   run()      computes and frees the result; returns a promise only if it must be awaited
 //   read()     computes and returns the outputs, each as `{ shape, data }`
@@ -10,18 +10,18 @@ import { fingerprint } from './fingerprint.mjs';
 import { makeInputs } from './inputs.mjs';
 import { hasRelaxedSimd } from './multiply-add.mjs';
 import { medianTime, SLOW_CALL_MS, warmUp } from './timing.mjs';
-import { listWorkloads } from './workloads.mjs';
 
 let adapter;
 let prepared;
 
 export async function start({ library, threads }) {
-  adapter = await import(`./adapters/${library}.mjs`);
-  return { ...(await adapter.start(threads)), relaxedSimd: hasRelaxedSimd() };
+  adapter = await import(library.adapter ?? `./adapters/${library.name}.mjs`);
+  return { ...(await adapter.start(threads, library.settings)), relaxedSimd: hasRelaxedSimd() };
 }
 
-export async function prepare({ name, odd, budgetMs }) {
-  const workload = listWorkloads({ odd }).find((candidate) => candidate.name === name);
+export async function prepare({ name, suite, budgetMs }) {
+  const { listWorkloads } = await import(suite.module);
+  const workload = listWorkloads(suite.sizes).find((candidate) => candidate.name === name);
   prepared = await adapter.prepare(workload, makeInputs(workload));
   if (prepared.lacks) return { lacks: prepared.lacks };
 

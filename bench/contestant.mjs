@@ -15,7 +15,7 @@ function withinLimit(reply) {
   return Promise.race([reply, expiry]).finally(() => clearTimeout(timer));
 }
 
-/** One library at one thread count, in a process of its own. */
+/** One library at one thread count (or, without one, its default), in a process of its own. */
 export class Contestant {
   #host;
   #process;
@@ -31,7 +31,8 @@ export class Contestant {
   }
 
   get title() {
-    return `${this.library.title} (${formatThreads(this.threads)})`;
+    const { library, threads } = this;
+    return threads ? `${library.title} (${formatThreads(threads)})` : library.title;
   }
 
   /** Runs a command, and returns once the process is idle again. */
@@ -56,11 +57,9 @@ export class Contestant {
   async #start() {
     const { library, threads } = this;
     this.#process = await this.#host.spawn();
-    this.started = await withinLimit(
-      this.#process.call('start', { library: library.name, threads }),
-    );
+    this.started = await withinLimit(this.#process.call('start', { library, threads }));
     if (this.started.note) this.notes.add(this.started.note);
-    if (this.started.threads !== threads) {
+    if (threads && this.started.threads !== threads) {
       this.notes.add(`its thread count could not be set, and is ${this.started.threads}`);
     }
   }

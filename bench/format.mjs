@@ -11,8 +11,7 @@ export const formatThreads = (threads) => `${threads} thread${threads > 1 ? 's' 
 export const libraryTitle = (name) =>
   LIBRARIES.find((library) => library.name === name)?.title ?? name;
 
-export function describeSetting({ runtime, cpu, odd }) {
+export function describeSetting({ runtime, cpu, odd }, sizes = odd ? 'odd sizes' : 'listed sizes') {
   const simd = runtime.relaxedSimd ? 'relaxed SIMD' : 'no relaxed SIMD';
-  const sizes = odd ? 'odd sizes' : 'listed sizes';
   return `${RUNTIME_TITLES[runtime.name]} ${runtime.version} (${simd}); ${cpu.model}, ${cpu.cores} cores; ${sizes}`;
 }

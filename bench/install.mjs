@@ -11,9 +11,16 @@ export function libraryVersion(library) {
   return readManifest(library.package ? `node_modules/${library.package}` : '..')?.version;
 }
 
-export function installPeersIfMissing() {
-  const pinned = Object.entries(readManifest('.').dependencies);
-  if (pinned.every(([name, version]) => libraryVersion({ package: name }) === version)) return;
+export function checkLazuliIsBuilt(libraries) {
+  const isBuilt = existsSync(new URL('../dist/index.js', import.meta.url));
+  if (isBuilt || !libraries.some(({ isOurs }) => isOurs)) return;
+  throw new Error('dist/index.js is missing: build Lazuli, or leave it out with --libraries');
+}
+
+const PINNED = readManifest('.').dependencies;
+
+export function installPeersIfMissing(needed = Object.keys(PINNED)) {
+  if (needed.every((name) => libraryVersion({ package: name }) === PINNED[name])) return;
   console.error('Installing the libraries to compare with');
   execSync('npm ci --ignore-scripts --no-audit --no-fund', {
     cwd: new URL('.', import.meta.url),

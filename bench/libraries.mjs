@@ -1,6 +1,12 @@
-// `name` is also the adapter's file. `threadsIn` lists the runtimes where it can use threads.
+// `name` is also the adapter's file, unless `adapter` gives one. `threadsIn` lists the runtimes
+// where it can use threads. A run fails if a library that `isOurs` does.
 
-export const LAZULI = { name: 'lazuli', title: 'Lazuli', threadsIn: ['node', 'chromium'] };
+export const LAZULI = {
+  name: 'lazuli',
+  title: 'Lazuli',
+  isOurs: true,
+  threadsIn: ['node', 'chromium'],
+};
 
 export const PEERS = [
   {

@@ -4,7 +4,7 @@ import { LIBRARIES } from './libraries.mjs';
 import { listWorkloads } from './workloads.mjs';
 
 const RUNTIMES = ['node', 'chromium'];
-const names = (items) => items.map(({ name }) => name).join(', ');
+export const names = (items) => items.map(({ name }) => name).join(', ');
 
 const OPTIONS = {
   libraries: { type: 'string' },
@@ -33,7 +33,7 @@ A filter selects the name that it equals, or else every name that contains it.
 Workloads: ${names(listWorkloads({ odd: false }))}
 Libraries: ${names(LIBRARIES)}`;
 
-function select(items, filters) {
+export function select(items, filters) {
   if (filters.length === 0) return items;
   const chosen = filters.flatMap((filter) => {
     const matches = items.filter(({ name }) => name.includes(filter));
@@ -43,7 +43,7 @@ function select(items, filters) {
   return items.filter((item) => chosen.includes(item));
 }
 
-function positiveInteger(text, option) {
+export function positiveInteger(text, option) {
   if (/^[1-9]\d*$/.test(text)) return Number(text);
   throw new Error(`--${option} takes a positive integer, not "${text}"`);
 }
@@ -60,6 +60,7 @@ export function parseOptions(args) {
       listWorkloads({ odd }),
       positionals.flatMap((list) => list.split(',')),
     ),
+    suite: { module: './workloads.mjs', sizes: { odd } },
     libraries: select(LIBRARIES, values.libraries?.split(',') ?? []),
     threadCounts: [...new Set(threadCounts)].sort((a, b) => a - b),
     rounds: positiveInteger(values.rounds, 'rounds'),

@@ -2,15 +2,15 @@
 
 import { describeSetting, formatRatio, formatThreads, libraryTitle } from './format.mjs';
 
-const formatMs = (ms) => (ms >= 100 ? ms.toFixed(0) : ms.toPrecision(3));
+export const formatMs = (ms) => (ms >= 100 ? ms.toFixed(0) : ms.toPrecision(3));
 const formatPercent = (share) => `${(share * 100).toFixed(0)}%`;
 
-function againstTarget(value, target, format) {
+export function againstTarget(value, target, format) {
   if (target === undefined) return format(value);
   return `${format(value)} (target ${format(target)}: ${value >= target ? 'met' : 'MISSED'})`;
 }
 
-function table(rows) {
+export function table(rows) {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   const pad = (cell, column) => (column ? cell.padStart(widths[column]) : cell.padEnd(widths[0]));
   const rule = widths.map((width, column) => '-'.repeat(width - 1) + (column ? ':' : '-'));
@@ -62,11 +62,11 @@ function matmulLines({ title, peakGflops, gflops, peakShare, twoThreadSpeedUp, t
   return lines;
 }
 
-function absences(workloads) {
+function absences(workloads, titleOf) {
   const lines = workloads.flatMap(({ name, measurements }) =>
     measurements
       .filter(({ absent }) => absent)
-      .map(({ library, absent }) => `${name}: ${libraryTitle(library)} ${absent}`),
+      .map(({ library, absent }) => `${name}: ${titleOf(library)} ${absent}`),
   );
   return [...new Set(lines)];
 }
@@ -74,8 +74,21 @@ function absences(workloads) {
 const list = (heading, items) =>
   items.length > 0 ? [heading, ...items.map((item) => `- ${item}`)] : [];
 
+/** Joins paragraphs, each a list of lines, and ends with all that went wrong in the run. */
+export function withCaveats(paragraphs, { workloads, notes, failures }, titleOf) {
+  return [
+    ...paragraphs,
+    list('Absent:', absences(workloads, titleOf)),
+    list('Notes:', notes),
+    list('THE RUN FAILED, so its times must not be quoted:', failures),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
 export function formatReport(results) {
-  const { libraries, workloads, comparisons, matmul, notes, failures } = results;
+  const { libraries, comparisons, matmul } = results;
   const versions = libraries.map(({ name, version }) => `${libraryTitle(name)} ${version}`);
   const paragraphs = [
     [describeSetting(results), versions.join(', ')],
@@ -84,12 +97,6 @@ export function formatReport(results) {
       ratioLines(comparison),
     ]),
     matmul ? matmulLines(matmul) : [],
-    list('Absent:', absences(workloads)),
-    list('Notes:', notes),
-    list('THE RUN FAILED, so its times must not be quoted:', failures),
   ];
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  return withCaveats(paragraphs, results, libraryTitle);
 }

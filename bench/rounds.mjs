@@ -1,7 +1,7 @@
 // Runs one workload across all contestants. The machine's speed drifts, so they take turns.
 
 import { findDifference } from './fingerprint.mjs';
-import { LAZULI, PEAK, PEERS } from './libraries.mjs';
+import { PEAK, PEERS } from './libraries.mjs';
 import { FEWEST_SAMPLES } from './timing.mjs';
 
 // Well beyond the factor by which a busy machine's speed drifts.
@@ -47,13 +47,13 @@ function toMeasurement(entry) {
   return { library: contestant.library.name, threads: contestant.threads, ...outcome };
 }
 
-export async function runWorkload(workload, contestants, { odd, rounds, budgetMs }) {
+async function runWorkload(workload, contestants, { suite, rounds, budgetMs }) {
   const entries = contestants
     .filter(({ library }) => library !== PEAK || workload.comparedWithPeak)
     .map((contestant) => ({ contestant, medians: [] }));
 
   for (const entry of entries) {
-    const reply = await attempt(entry, 'prepare', { name: workload.name, odd, budgetMs });
+    const reply = await attempt(entry, 'prepare', { name: workload.name, suite, budgetMs });
     Object.assign(entry, reply?.lacks ? { absent: reply.lacks } : reply);
   }
   const failures = findDisagreements(present(entries), workload.tolerance);
@@ -70,8 +70,37 @@ export async function runWorkload(workload, contestants, { odd, rounds, budgetMs
   await Promise.all(present(entries).map((entry) => attempt(entry, 'release')));
 
   for (const { contestant, absent } of entries) {
-    if (absent && contestant.library === LAZULI) failures.push(`${contestant.title} ${absent}`);
+    if (absent && contestant.library.isOurs) failures.push(`${contestant.title} ${absent}`);
   }
   const { name, title, flops, comparedWith } = workload;
   return { name, title, flops, comparedWith, measurements: entries.map(toMeasurement), failures };
+}
+
+function listNotes(contestants, { libraries }) {
+  const notes = contestants.flatMap(({ title, notes }) =>
+    [...notes].map((note) => `${title}: ${note}`),
+  );
+  if (libraries.length === 1) notes.push('With one library, no other checked its results');
+  return notes;
+}
+
+/**
+ * Measures every workload, then stops the contestants. `options.suite` tells their processes where
+ * to find the same workloads: `listWorkloads(sizes)` in `module`.
+ */
+export async function runWorkloads(contestants, options) {
+  const workloads = [];
+  try {
+    for (const [index, workload] of options.workloads.entries()) {
+      console.error(`[${index + 1}/${options.workloads.length}] ${workload.title}`);
+      workloads.push(await runWorkload(workload, contestants, options));
+    }
+  } finally {
+    await Promise.all(contestants.map((contestant) => contestant.stop()));
+  }
+  return {
+    notes: listNotes(contestants, options),
+    failures: workloads.flatMap(({ name, failures }) => failures.map((text) => `${name}: ${text}`)),
+    workloads,
+  };
 }

@@ -19,8 +19,8 @@ function timeOf({ measurements }, { name }, threads) {
   return measurements.find((entry) => entry.library === name && entry.threads === threads)?.ms;
 }
 
-const divide = (a, b) => (a && b ? a / b : undefined);
-const leastBy = (items, key) => items.toSorted((a, b) => key(a) - key(b))[0];
+export const divide = (a, b) => (a && b ? a / b : undefined);
+export const leastBy = (items, key) => items.toSorted((a, b) => key(a) - key(b))[0];
 
 function compareWorkload(workload, runtime, threads) {
   const times = {};

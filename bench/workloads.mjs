@@ -32,7 +32,7 @@ function perceptron(op, x, hiddenWeights, hiddenBias, outputWeights, outputBias)
   return op.softmax(op.dense(hidden, outputWeights, outputBias, { relu: false }));
 }
 
-function product(name, shape, dtype = 'f32') {
+export function product(name, shape, dtype = 'f32') {
   const batches = shape.length > 2 ? `${shape[0]} batches of ` : '';
   return {
     name,
@@ -44,6 +44,21 @@ function product(name, shape, dtype = 'f32') {
     compute: (op, a, b) => op.matmul(a, b),
     flops: 2 * shape.reduce((count, size) => count * size) * shape.at(-1),
     tolerance: dtype === 'f64' ? F64_ROUNDING : F32_ROUNDING,
+  };
+}
+
+export function total(name, title, length) {
+  const inputs = [{ shape: [length] }];
+  return { name, title, inputs, compute: (op, x) => op.sum(x), tolerance: F32_LONG_SUM };
+}
+
+export function search(documents, features) {
+  return {
+    name: 'search',
+    title: `search ${documents} × ${features}, top 10`,
+    inputs: [{ shape: [documents, features], constant: true }, { shape: [features] }],
+    compute: (op, rows, query) => op.topkWithIndices(op.matvec(rows, query), 10),
+    tolerance: F32_ROUNDING,
   };
 }
 
@@ -66,7 +81,6 @@ export function listWorkloads({ odd }) {
   const matrix = { shape: square(2048) };
   const features = { shape: [size(1024)], constant: true };
   const table = { shape: [size(50_000), size(128)], constant: true };
-  const corpus = { shape: [size(100_000), size(384)], constant: true };
 
   const workloads = [
     { ...product('matmul-1024', square(1024)), comparedWithPeak: true, comparedWith: 'tfjs' },
@@ -86,13 +100,7 @@ export function listWorkloads({ odd }) {
       compute: gelu,
       comparedWith: 'tfjs',
     },
-    {
-      name: 'sum-all',
-      title: 'sum 4M',
-      inputs: [long],
-      compute: (op, x) => op.sum(x),
-      tolerance: F32_LONG_SUM,
-    },
+    total('sum-all', 'sum 4M', size(2 ** 22)),
     {
       name: 'sum-axis0',
       title: `sum on axis 0 of ${size(2048)}²`,
@@ -149,12 +157,7 @@ export function listWorkloads({ odd }) {
       compute: (op, rows, indices) => op.takeRows(rows, indices),
       tolerance: EXACT,
     },
-    {
-      name: 'search',
-      title: `search ${corpus.shape.join(' × ')}, top 10`,
-      inputs: [corpus, { shape: [corpus.shape[1]] }],
-      compute: (op, rows, query) => op.topkWithIndices(op.matvec(rows, query), 10),
-    },
+    search(size(100_000), size(384)),
     {
       name: 'mlp',
       title: `MLP ${size(784)}-${size(512)}-10, batch ${size(256)}`,

@@ -1,5 +1,5 @@
 import { reportCores } from './cores.mjs';
-import { disposeAll, listOutputs } from './outputs.mjs';
+import { disposeAll, listOutputs, readAll } from './outputs.mjs';
 
 const DTYPES = { f32: 'float32', f64: 'float64', i32: 'int32' };
 
@@ -53,21 +53,26 @@ export async function start(threads) {
   return started;
 }
 
-export function prepare({ compute, precompiled }, inputs) {
+/** Puts the inputs on the default device, and wraps the workload in `jit`. */
+export function compile(jax, compute, inputs) {
   const arrays = inputs.map(({ data, shape, dtype }) =>
     jax.numpy.array(data, { shape, dtype: DTYPES[dtype] }),
   );
   const compiled = jax.jit((...tracers) => compute(vocabulary(jax), ...tracers));
-  const evaluate = () => listOutputs(compiled(...arrays.map(borrow)));
+  return {
+    evaluate: () => listOutputs(compiled(...arrays.map(borrow))),
+    release: () => disposeAll([...arrays, compiled]),
+  };
+}
+
+export function prepare({ compute, precompiled }, inputs) {
+  const { evaluate, release } = compile(jax, compute, inputs);
   const runAndWait = async () => disposeAll(await jax.blockUntilReady(evaluate()));
   // For a tiny result, a synchronous read (which frees it) is cheaper than a trip to a worker.
   const runAndRead = () => evaluate().forEach((output) => output.dataSync());
   return {
     run: precompiled && globalThis.Worker ? runAndRead : runAndWait,
-    read: () =>
-      Promise.all(
-        evaluate().map(async (output) => ({ shape: output.shape, data: await output.data() })),
-      ),
-    release: () => disposeAll([...arrays, compiled]),
+    read: () => readAll(evaluate()),
+    release,
   };
 }

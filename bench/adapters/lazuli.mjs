@@ -1,7 +1,7 @@
 import { info, init, materialize, tensor } from '../../dist/index.js';
 import { disposeAll, listOutputs } from './outputs.mjs';
 
-const op = {
+export const op = {
   add: (a, b) => a.add(b),
   sub: (a, b) => a.sub(b),
   mul: (a, b) => a.mul(b),
@@ -33,7 +33,7 @@ export async function start(threads) {
   };
 }
 
-function load({ data, shape, packable }) {
+export function load({ data, shape, packable }) {
   const plain = tensor(data, { shape });
   if (!packable) return plain;
   const packed = plain.packed();

@@ -6,3 +6,10 @@ export function listOutputs(result) {
 export function disposeAll(tensors) {
   for (const tensor of tensors) tensor.dispose();
 }
+
+/** Each output as `{ shape, data }`. The reads overlap, where they are asynchronous. */
+export function readAll(outputs) {
+  return Promise.all(
+    outputs.map(async (output) => ({ shape: output.shape, data: await output.data() })),
+  );
+}

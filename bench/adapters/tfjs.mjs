@@ -2,33 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { getThreadsCount, setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import { reportCores } from './cores.mjs';
 import { disposeAll, listOutputs } from './outputs.mjs';
-
-// There is no sort; a top-k of every element is the usual substitute, and it is descending.
-const ascending = (x) => tf.topk(tf.neg(x), x.size);
-
-const op = {
-  add: tf.add,
-  sub: tf.sub,
-  mul: tf.mul,
-  div: tf.div,
-  sqrt: tf.sqrt,
-  tanh: tf.tanh,
-  sum: tf.sum,
-  rowMean: (x) => tf.mean(x, -1, true),
-  softmax: tf.softmax,
-  matmul: tf.matMul,
-  matvec: tf.dot,
-  dense: (a, b, bias, { relu }) =>
-    tf.fused.matMul({ a, b, bias, activation: relu ? 'relu' : 'linear' }),
-  transposedCopy: tf.transpose,
-  sort: (x) => tf.neg(ascending(x).values),
-  argsort: (x) => ascending(x).indices,
-  topkWithIndices(x, k) {
-    const { values, indices } = tf.topk(x, k);
-    return [values, indices];
-  },
-  takeRows: tf.gather,
-};
+import { op } from './tfjs-vocabulary.mjs';
 
 export async function start(threads) {
   tf.enableProdMode();
