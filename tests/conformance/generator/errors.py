@@ -156,6 +156,7 @@ def refusals():
     for error, calls in REFUSED.items():
         for code in calls:
             case("errors", code, [a, b], error=error)
+    case("errors", "a.pow(a)", [np.array([2, -1], "i4")], error="InvalidArgument", when="run")
 
 
 def bad_scatters():
