@@ -65,7 +65,7 @@ function trace(fn: (...inputs: unknown[]) => unknown, inputs: unknown[]): Trace 
     const slots: ReturnType<Value['toSlot']>[] = [];
     const traced = mapLeaves(inputs, (leaf) => {
       if (typeof leaf === 'number') slots.push(build(SLOTS, 'numberSlot', []));
-      else if (leaf instanceof Value) slots.push(leaf.toSlot());
+      else if (leaf instanceof Value) slots.push((leaf as Value).toSlot());
       else return leaf;
       return slots.at(-1);
     });

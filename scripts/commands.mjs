@@ -1,8 +1,8 @@
 // Running other programs, for the build and test scripts. Only Node's own modules may be used here,
 // since these scripts install everything else.
 import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { delimiter, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
@@ -46,3 +46,13 @@ export function installPackages() {
   // Without scripts, since this package's own `prepare` would start the build again.
   run('npm', ['ci', '--ignore-scripts', '--include=dev']);
 }
+
+/** The matching files beneath some folders, as paths from the root with forward slashes. */
+export const sourceFiles = (folders, pattern) =>
+  folders
+    .flatMap((folder) =>
+      readdirSync(join(root, folder), { recursive: true }).map(
+        (name) => `${folder}/${name.replaceAll(sep, '/')}`,
+      ),
+    )
+    .filter((path) => pattern.test(path));

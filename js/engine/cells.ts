@@ -23,8 +23,8 @@ export function mergeSources(a: Sources, b: Sources): Sources {
   if (a === b || b === undefined) return a;
   if (a === undefined) return b;
   // A loop that keeps using the same few tensors then adds nothing to the chain.
-  if (Array.isArray(a) && a.includes(b)) return a;
-  return Array.isArray(b) && b.includes(a) ? b : [a, b];
+  if (!(a instanceof Cell) && a.includes(b)) return a;
+  return !(b instanceof Cell) && b.includes(a) ? b : [a, b];
 }
 
 export function collectCells(sources: Sources): Map<number, Cell> {

@@ -41,9 +41,7 @@ export abstract class Value<
     if (this.handle.isReleased) return `${name} (disposed)`;
     const heading = `${name} ${this.dtype}[${this.shape.join(', ')}]`;
     const hasData = this instanceof Tensor || (this instanceof CachedTensorPromise && this.hasRun);
-    return hasData
-      ? `${heading}\n${scope(() => formatValues(this as unknown as Runnable))}`
-      : heading;
+    return hasData ? `${heading}\n${scope(() => formatValues(this))}` : heading;
   }
 
   /** @internal */

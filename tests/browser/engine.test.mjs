@@ -1,5 +1,5 @@
 // The browser bundles, in pages with no bundler. Functions given to `evaluate` run in the page.
-/* global document, Worker */
+
 import { jest } from '@jest/globals';
 import { describeInBrowser } from './harness.mjs';
 

@@ -1,0 +1,38 @@
+// Checks that each part of the project uses only the parts beneath it.
+import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { root, sourceFiles, stop } from './commands.mjs';
+
+// Each may use itself and those before it.
+const LAYERS = ['core/base', 'core/graph', 'core/ops', 'core/plan', 'core/kernels', 'core/cpu', 'core/wgsl', 'core/runtime', 'bindings']; // prettier-ignore
+const layerOf = (path) => LAYERS.findIndex((layer) => path.startsWith(`${layer}/`));
+
+function checkInclude(file, header) {
+  if (file.startsWith('core/') && /^emscripten\/(bind|val|em_js|em_asm)/.test(header))
+    return 'the core has no JavaScript';
+  if (layerOf(header) > layerOf(file)) return 'that is a later layer';
+  if (file.startsWith('core/kernels/') && /^core\/(?!base|kernels)/.test(header))
+    return 'kernels use only core/base';
+}
+
+function checkImport(file, specifier) {
+  const target = specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : specifier;
+  if (!file.startsWith('js/'))
+    return /^(js|dist)\//.test(target) ? 'programs use the public entry points' : undefined;
+  const folder = /^js\/(gpu|io)\//.exec(target)?.[0];
+  if (folder && !file.startsWith(folder)) return `${folder} must stay out of the main download`;
+}
+
+const problems = [];
+function scan(files, pattern, check) {
+  for (const file of files) {
+    for (const [, used] of readFileSync(posix.join(root, file), 'utf8').matchAll(pattern)) {
+      const problem = check(file, used);
+      if (problem) problems.push(`${file} may not use ${used}: ${problem}`);
+    }
+  }
+}
+
+scan(sourceFiles(['core', 'bindings'], /\.(cpp|h)$/), /^#include ["<](.+)[">]/gm, checkInclude);
+scan(sourceFiles(['js', 'demo', 'examples'], /\.(ts|mjs)$/), /\bfrom '(.+)';/g, checkImport);
+if (problems.length > 0) stop(problems.join('\n'));
