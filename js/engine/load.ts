@@ -2,7 +2,7 @@
 import { messageOf, OpError } from '../errors.js';
 import { storageHost } from './cells.js';
 import type { Instance, Native } from './native.js';
-import { asFilePath, importNode, isFilePath } from './platform.js';
+import { asFilePath, importNode, isFilePath, isNode } from './platform.js';
 
 export const PAGE_BYTES = 65536;
 /** What the builds are linked with. */
@@ -87,6 +87,8 @@ export async function loadBuild({
   const compiling = compileWasm(locateFile?.(`${name}.wasm`) ?? wasmUrl);
   compiling.catch(() => undefined); // reported below, once there is someone to await it
   const glue = await importing;
+  // Except in Node, where workers left waiting for a module would keep the process alive.
+  if (isNode) await compiling;
   // In Node the generated code defines a global Worker, which would mislead other libraries.
   const globals = globalThis as { Worker?: unknown };
   const { Worker } = globals;

@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { dim, dtypeInfo, info, init, stats, tensor, zeros } from 'lazuli';
 import { startEngine, threads } from './support/engine.mjs';
 import { codeOf } from './support/errors.mjs';
+import { runScenario } from './support/scenario.mjs';
 
 const wasmFile = (name) => new URL(`../../dist/wasm/${name}`, import.meta.url);
 
@@ -33,6 +34,10 @@ test('a missing or broken wasm file is LoadFailed, and names the place', async (
       message: expect.stringMatching(name),
     });
   }
+});
+
+test('a load that fails leaves no worker to keep the process alive', async () => {
+  expect(await runScenario('failed-load')).toMatchObject({ code: 'LoadFailed' });
 });
 
 test('init loads the build that the run asks for, once', async () => {
