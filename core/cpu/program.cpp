@@ -16,7 +16,7 @@ constexpr int64_t kReadAheadBytes = 1 << 20;
 int64_t weightOf(Opcode opcode) {
   const bool isSlow = infoOf(opcode).signature == Signature::Float || opcode == Opcode::Pow ||
                       opcode == Opcode::Mod || opcode == Opcode::FloorDiv;
-  return isSlow ? 8 : 1;
+  return isSlow ? Program::kSlowWeight : 1;
 }
 
 bool keepsNarrowValuesInRange(Opcode opcode) {

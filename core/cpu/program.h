@@ -33,6 +33,8 @@ struct Load {
 
 class Program {
  public:
+  // What an operation such as exp costs, in additions.
+  static constexpr int64_t kSlowWeight = 8;
   enum class Use : uint8_t {
     StoreInOrder,  // writes the output, mostly moving forwards through the positions
     StoreAnywhere,
@@ -50,6 +52,8 @@ class Program {
   Index block() const { return block_; }
   int64_t size() const { return size_; }
   int64_t scratchBytes() const { return scratch_.bytes(); }
+  // Whether its arithmetic takes longer than its memory traffic.
+  bool isSlow() const { return weight_ >= kSlowWeight; }
   // How many positions make a good unit of work.
   int64_t unitElements() const;
   // The load, if the program does nothing but read it.

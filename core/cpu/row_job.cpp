@@ -90,12 +90,12 @@ class RowJob final : public Job {
   };
 
   // A local that the last kernel reads element for element can live in that kernel's output. The
-  // output's cache misses then overlap with an earlier kernel's arithmetic.
+  // output's cache misses then overlap with the arithmetic of the slow kernel that writes it.
   void shareOutput(const Step& step) {
     const Stage& last = stages_.back();
     for (Stage& stage : stages_) {
-      const bool fits = last.map && stage.map && stage.rowOutputs == last.rowOutputs &&
-                        stage.rowBytes == last.rowBytes;
+      const bool fits = last.map && stage.map && stage.map->isSlow() &&
+                        stage.rowOutputs == last.rowOutputs && stage.rowBytes == last.rowBytes;
       const auto isInStep = [&](const Access& load) {
         return load.buffer != stage.output ||
                (load.layout.isContiguous() &&

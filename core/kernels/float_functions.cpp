@@ -1,4 +1,4 @@
-#include <algorithm>
+
 
 #include "core/kernels/elementwise.h"
 #include "core/kernels/vector_math.h"
@@ -6,23 +6,7 @@
 namespace lazuli::kernels {
 namespace {
 
-// A long function is limited by its latency, since the processor looks only so far ahead. So each
-// turn of this loop begins one vector and finishes the one before, which are independent.
-template <template <typename> typename Function, typename T>
-void pipelinedLoop(void* out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
-  constexpr Index kLanes = 2 * simd::kLanes<T>;
-  using V = simd::Vec<T, kLanes>;
-  const auto* from = static_cast<const T*>(a);
-  const T* const last = from + (count - 1) / kLanes * kLanes;
-  auto* to = static_cast<T*>(out);
-  for (Function<V> begun(simd::load<V>(from));; to += kLanes, count -= kLanes) {
-    from = std::min(from + kLanes, last);
-    const V result = std::exchange(begun, Function<V>(simd::load<V>(from))).finish();
-    if (count <= kLanes) return simd::storeFirst(to, result, count);
-    simd::store(to, result);
-  }
-}
-
+// A long function is limited by its latency, unless it works on several registers at once.
 template <typename T, int Registers, typename F>
 constexpr Loop wideLoop(F /*function*/) {
   return vectorLoop<F, Registers * simd::kLanes<T>, T>;
@@ -70,14 +54,12 @@ Loop typedLoop(Opcode opcode) {
     LAZULI_VECTOR_CASE(Log1p, log1p, 1);
     LAZULI_VECTOR_CASE(Sinh, sinh, 1);
     LAZULI_VECTOR_CASE(Cosh, cosh, 1);
+    LAZULI_VECTOR_CASE(Sigmoid, sigmoid, 2);
+    LAZULI_VECTOR_CASE(Tanh, tanh, 4);
+    LAZULI_VECTOR_CASE(Exp, exp, 4);
 
 #undef LAZULI_VECTOR_CASE
-    case Opcode::Exp:
-      return pipelinedLoop<simd::Exp, T>;
-    case Opcode::Tanh:
-      return pipelinedLoop<simd::Tanh, T>;
-    case Opcode::Sigmoid:
-      return pipelinedLoop<simd::Sigmoid, T>;
+
     case Opcode::Div:
       return loopOf<T, 2>([](V a, V b) { return a / b; });
     case Opcode::Sin:

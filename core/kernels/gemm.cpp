@@ -48,7 +48,9 @@ void multiplyStrip(const Strip& strip) {
     const auto* a = reinterpret_cast<const Step*>(strip.a);
     const Step* const end = a + strip.steps;
     const std::byte* b = offsetBy(strip.b, int64_t{panel} * strip.panelBytes);
-#pragma GCC unroll 1
+#ifdef __clang__
+#pragma clang loop unroll(disable)
+#endif
     do {
       Vector right[kVectors];
 #pragma GCC unroll 4

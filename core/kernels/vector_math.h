@@ -127,21 +127,13 @@ LAZULI_INLINE V scaledExp(V x) {
          Parts::powerOfTwo(parts.n() - half + constant<V, Parts::kRounder + Extra>());
 }
 
-// The commonest functions come in two stages, for `pipelinedLoop`.
 template <typename V>
-struct Exp {
-  V x;
-  ExpParts<V> parts;
-
-  explicit LAZULI_INLINE Exp(V argument) : x(argument), parts(argument) {}
-
-  LAZULI_INLINE V finish() const {
-    if (any(abs(x) > constant<V, FormatOf<V>::kExpNormal>())) [[unlikely]] {
-      return scaledExp<0>(x);
-    }
-    return parts.exp();
+LAZULI_INLINE V exp(V x) {
+  if (any(abs(x) > constant<V, FormatOf<V>::kExpNormal>())) [[unlikely]] {
+    return scaledExp<0>(x);
   }
-};
+  return ExpParts<V>(x).exp();
+}
 
 // Beyond this, exp(-x) is too small to change 1 in either format.
 inline constexpr int kNegligible = 40;
@@ -153,32 +145,20 @@ LAZULI_INLINE V expm1(V x) {
   return any(isLarge) ? select(isLarge, scaledExp<0>(x), moderate) : moderate;
 }
 
-// With t = exp(-2|x|) - 1, tanh |x| = -t / (t + 2), and nothing cancels near 0.
 template <typename V>
-struct Tanh {
-  V x;
-  V t;
-
-  explicit LAZULI_INLINE Tanh(V argument)
-      : x(argument),
-        t(ExpParts<V>(
-              atLeast(as<V>(bits(x + x) | bits(constant<V, -0.0>())), constant<V, -kNegligible>()))
-              .expm1()) {}
-
-  LAZULI_INLINE V finish() const { return withSignOf(abs(t / (t + constant<V, 2>())), x); }
-};
+LAZULI_INLINE V tanh(V x) {
+  // With t = exp(-2|x|) - 1, tanh |x| = -t / (t + 2), and nothing cancels near 0.
+  const V negative = as<V>(bits(x + x) | bits(constant<V, -0.0>()));
+  const V t = ExpParts<V>(atLeast(negative, constant<V, -kNegligible>())).expm1();
+  return withSignOf(abs(t / (t + constant<V, 2>())), x);
+}
 
 template <typename V>
-struct Sigmoid {
-  V x;
-  V small;
-
-  explicit LAZULI_INLINE Sigmoid(V argument) : x(argument), small(Exp<V>(-abs(x)).finish()) {}
-
-  LAZULI_INLINE V finish() const {
-    return select(x < 0, small, constant<V, 1>()) / (small + constant<V, 1>());
-  }
-};
+LAZULI_INLINE V sigmoid(V x) {
+  const V one = constant<V, 1>();
+  const V small = exp(-abs(x));
+  return select(x < 0, small, one) / (small + one);
+}
 
 template <typename V>
 LAZULI_INLINE V sinh(V x) {
