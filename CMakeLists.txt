@@ -52,6 +52,6 @@ add_engines(lazuli)
 add_engines(lazuli-threads -pthread)
 foreach(engine lazuli-threads lazuli-threads-relaxed)
   target_link_options(${engine} PRIVATE
-    -sPTHREAD_POOL_SIZE=Module.workers -sDEFAULT_PTHREAD_STACK_SIZE=256KB -Wno-pthreads-mem-growth
+    -sPTHREAD_POOL_SIZE=Module.workers -sPTHREAD_POOL_DELAY_LOAD -sDEFAULT_PTHREAD_STACK_SIZE=256KB -Wno-pthreads-mem-growth
     --pre-js=${PROJECT_SOURCE_DIR}/bindings/node-workers.js)
 endforeach()

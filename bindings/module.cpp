@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/runtime/gpu_schedule.h"
 #include "core/runtime/tensor.h"
+#include "core/wgsl/expressions.h"
 
 namespace lazuli::bindings {
 namespace {
@@ -200,6 +201,7 @@ struct Runs {
 };
 
 struct Device {
+  static std::string prelude() { return wgsl::kPrelude; }
   static void setLimits(double bindingBytes, int bindings, int workgroups, bool subgroups) {
     gpu.limits = {static_cast<int64_t>(bindingBytes), bindings, workgroups, subgroups};
   }
@@ -294,6 +296,7 @@ EMSCRIPTEN_BINDINGS(lazuli) {
       .GUARDED(Runs, finish)
       .PLAIN(Runs, release);
   class_<Device>("Device")
+      .PLAIN(Device, prelude)
       .PLAIN(Device, setLimits)
       .GUARDED(Device, setCosts)
       .GUARDED(Device, setResident);

@@ -12,15 +12,16 @@ namespace lazuli::kernels {
 // With two vectors a row, six rows fill x86's sixteen registers: twelve sums and three operands.
 inline constexpr int kFloatTileRows = 6;
 #else
-// A separate multiply needs one more register for its product.
-inline constexpr int kFloatTileRows = 5;
+// A separate multiply needs registers for its products. With five rows, Node 20 spills and runs at
+// half the speed.
+inline constexpr int kFloatTileRows = 4;
 #endif
 
 template <typename T>
 struct VectorArithmetic {
   using Step = T;
   using Vector = simd::Vec<T>;
-  static constexpr int kTileRows = std::is_floating_point_v<T> ? kFloatTileRows : 5;
+  static constexpr int kTileRows = std::is_floating_point_v<T> ? kFloatTileRows : 4;
   static LAZULI_INLINE Vector spread(Step step) { return simd::splat<Vector>(step); }
   static LAZULI_INLINE Vector multiplyAdd(Vector a, Vector b, Vector sum) {
     return simd::multiplyAdd(a, b, sum);

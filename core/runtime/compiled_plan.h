@@ -19,6 +19,11 @@ class CompiledPlan {
   // Fails with SlotMismatch if the sizes break one of the plan's conditions.
   std::shared_ptr<const cpu::Executable> executableFor(const Bindings& bindings);
 
+  // The last GPU schedule, and all that it depended on. Writing its shaders again would take as
+  // long as a small run does.
+  std::string gpuScheduleKey;
+  std::string gpuSchedule;
+
  private:
   Plan plan_;
   std::vector<std::pair<Bindings, std::shared_ptr<const cpu::Executable>>> recent_;

@@ -63,6 +63,28 @@ class Scheduler {
   }
 
   std::string write(const std::vector<StepPlace>& places) {
+    std::string storages;
+    for (const StorageId id : storages_) addItem(storages, toString(id));
+    CompiledPlan& compiled = run_.compiled();
+    if (std::string key = keyFor(places); key != compiled.gpuScheduleKey) {
+      compiled.gpuSchedule = writeFields(places);
+      compiled.gpuScheduleKey = std::move(key);
+    }
+    return formatText(R"({"storages":[{}],{}})", storages, compiled.gpuSchedule);
+  }
+
+ private:
+  std::string keyFor(const std::vector<StepPlace>& places) const {
+    const auto [bindingBytes, bindings, workgroups, subgroups] = gpu.limits;
+    std::string key = formatText("{} {} {} {} {} ", bindingBytes, bindings, workgroups, subgroups,
+                                 run_.bindings());
+    for (const StepPlace& place : places) key += place.onGpu ? 'g' : 'c';
+    for (const auto& [bytes, byteOffset, scalar] : buffers_)
+      key += formatText(" {} {} {}", bytes, byteOffset, scalar.value_or(0));
+    return key;
+  }
+
+  std::string writeFields(const std::vector<StepPlace>& places) {
     for (int index = 0; index < std::ssize(places); ++index) {
       if (places[index].onGpu) {
         addGpuStep(index);
@@ -83,11 +105,9 @@ class Scheduler {
               R"({"firstStep":{},"endStep":{},"uploads":[{}],"dispatches":[{}],"downloads":[{}]})",
               firstStep, endStep, uploads, dispatches, downloads));
     }
-    return formatText(R"({"sizes":[{}],"shaders":[{}],"segments":[{}]})", sizes, shaders_,
-                      segments);
+    return formatText(R"("sizes":[{}],"shaders":[{}],"segments":[{}])", sizes, shaders_, segments);
   }
 
- private:
   void needOnHost(BufferId id) {
     if (id == kNoBuffer || makers_[id] < 0) return;
     addItem(segments_[std::exchange(makers_[id], -1)].downloads, toString(id));
@@ -109,8 +129,8 @@ class Scheduler {
         const BufferId id = window.buffer;
         if (id >= std::ssize(isUploaded_) || isUploaded_[id]) continue;
         isUploaded_[id] = true;
-        addItem(segment.uploads, formatText(R"({"buffer":{},"storage":{},"offset":{}})", id,
-                                            storages_[id], buffers_[id].byteOffset));
+        addItem(segment.uploads,
+                formatText(R"({"buffer":{},"offset":{}})", id, buffers_[id].byteOffset));
       }
       // A shader has no quotes or backslashes, and no comment that needs a line to end.
       std::ranges::replace(dispatch.shader, '\n', ' ');

@@ -16,6 +16,7 @@ class Run {
   static Run of(std::span<const Value> roots);
 
   const Plan& plan() const { return compiled_->plan(); }
+  CompiledPlan& compiled() const { return *compiled_; }
   const Bindings& bindings() const { return bindings_; }
   const Values& arguments() const { return arguments_; }
   uint128_t scalar(size_t argument) const { return scalars_[argument]; }

@@ -8,7 +8,7 @@
 
 namespace lazuli::wgsl {
 
-// Functions that the expressions below call.
+// Functions that the expressions below call. The driver appends them to each shader.
 extern const char* const kPrelude;
 
 bool supports(DType dtype);

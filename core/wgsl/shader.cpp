@@ -125,14 +125,14 @@ Dispatch Shader::build(const std::string& declarations, const std::string& body,
   dispatch_.uniforms.resize(roundUp(std::ssize(dispatch_.uniforms), 4));
   dispatch_.shader = formatText(
       R"({}@group(0) @binding(0) var<uniform> u: array<vec4i, {}>;
-{}{}{}@compute @workgroup_size({})
+{}{}@compute @workgroup_size({})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32{}) {
 let number = i32(id.x) + i32(id.y) * {};
 if (number >= {}) { return; }
 let group = number % {}; let part = number / {}; let thread = i32(local);
 {}})",
       usesSubgroups ? "enable subgroups;\n" : "", dispatch_.uniforms.size() / 4, bindings_,
-      kPrelude, declarations, kThreads,
+      declarations, kThreads,
       usesSubgroups
           ? ", @builtin(subgroup_invocation_id) lane: u32, @builtin(subgroup_size) lanes: u32"
           : "",

@@ -110,7 +110,13 @@ export async function loadBuild({
     };
     glue
       .default({ wasmMemory: memory, workers: threads - 1, host: storageHost, instantiateWasm })
-      .then(resolve, reject);
+      // Work never waits for a worker that is late. So only a browser, whose policy may block them,
+      // has a reason to see that they start.
+      .then(async (loaded) => {
+        if (!isNode) await loaded.pthreadPoolReady;
+        resolve(loaded);
+      })
+      .catch(reject);
   }).finally(() => {
     clearTimeout(timer);
     if (Worker) globals.Worker = Worker;

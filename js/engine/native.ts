@@ -6,6 +6,8 @@
 import { OpError } from '../errors.js';
 
 export interface Native {
+  /** In the builds with threads: resolves once the workers have loaded. */
+  pthreadPoolReady?: Promise<unknown>;
   Engine: {
     start(threads: number, heapLimit: number): number;
     /** Makes the exchange at least this long, and returns its address. */
@@ -56,6 +58,8 @@ export interface Native {
     release(handle: number): void;
   };
   Device: {
+    /** The WGSL functions that every shader may call. */
+    prelude(): string;
     setLimits(bindingBytes: number, bindings: number, workgroups: number, subgroups: boolean): void;
     /** Items: the costs, in the order of `Gpu` in `core/runtime/placement.h`. */
     setCosts(): number;

@@ -123,7 +123,8 @@ export class DeviceRun {
     return heapBytes(address - offset, this.schedule.sizes[buffer]);
   }
 
-  private upload({ buffer, storage, offset }: Upload): void {
+  private upload({ buffer, offset }: Upload): void {
+    const storage = this.schedule.storages[buffer];
     const bytes = this.schedule.sizes[buffer];
     const copy = (): Pages => {
       devices.counters.gpuUploadedBytes += bytes;

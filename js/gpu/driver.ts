@@ -105,7 +105,10 @@ export class Driver implements GpuDriver {
       this.pipelines.get(code) ??
       device.createComputePipelineAsync({
         layout: 'auto',
-        compute: { module: device.createShaderModule({ code }), entryPoint: 'main' },
+        compute: {
+          module: device.createShaderModule({ code: code + engine().native.Device.prelude() }),
+          entryPoint: 'main',
+        },
       });
     this.pipelines.delete(code);
     this.pipelines.set(code, pipeline);

@@ -18,8 +18,6 @@ export interface Dispatch {
 
 export interface Upload {
   buffer: number;
-  /** The storage's id, or 0 for a temporary of this run. */
-  storage: number;
   /** How far into the storage the engine's address for the buffer is. */
   offset: number;
 }
@@ -34,6 +32,8 @@ export interface Segment {
 }
 
 export interface Schedule {
+  /** Each buffer's storage id, or 0 for a temporary of this run. */
+  storages: number[];
   sizes: number[];
   shaders: string[];
   segments: Segment[];

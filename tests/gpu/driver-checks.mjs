@@ -53,6 +53,14 @@ export async function skeletonsAndCaches(lib) {
       `run ${run} uploaded ${uploaded} bytes`,
     );
   }
+  for (const [row, scale] of [
+    [0, 2],
+    [1, 2],
+    [1, 3],
+  ]) {
+    // prettier-ignore
+    await matchesCpu(lib, 'one plan on other slices and scalars', corpus.slice(row).mul(scale));
+  }
   const cached = product(lib).cache();
   await cached.sum().materializeAsync(ON_GPU);
   assertSame('cache', cached.getCache(), product(lib).materialize());
