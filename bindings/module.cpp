@@ -179,7 +179,8 @@ struct Runs {
 
   static double schedule(int handle, int choice) {
     message = scheduleForGpu(*runHandles[handle], static_cast<DeviceChoice>(choice));
-    return 0;
+    Results().add(static_cast<double>(reinterpret_cast<uintptr_t>(message.data())));
+    return static_cast<double>(message.size());
   }
 
   static double skipTo(int handle, int endStep) {

@@ -5,6 +5,7 @@ import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { root, stop } from '../../scripts/commands.mjs';
+import { condaEnvironment } from '../../scripts/conda.mjs';
 import { installPeersIfMissing } from '../install.mjs';
 import { PACKAGES } from './libraries.mjs';
 import { runtimeArchive } from './pack/runtime.mjs';
@@ -38,6 +39,11 @@ installPeersIfMissing(PACKAGES);
 cpSync(runtimeArchive(), join(folder, ARCHIVE));
 cpSync(new URL('pack/run.sh', import.meta.url), join(folder, 'run.sh'));
 copyLazuli(join(folder, 'lazuli'));
+// NVIDIA's Vulkan driver does not start without EGL, which a machine with no display often lacks.
+const egl = condaEnvironment('libegl') ?? stop('Packing needs micromamba, mamba or conda');
+for (const name of ['libEGL.so.1', 'libGLdispatch.so.0']) {
+  cpSync(join(egl, 'lib', name), join(folder, 'egl', name), { dereference: true });
+}
 
 const megabytes = megabytesIn(folder);
 const outcome = `${folder} holds ${megabytes.toFixed(1)} MB`;

@@ -29,7 +29,7 @@ class SmallVector {
     return *this;
   }
   ~SmallVector() {
-    if (onHeap()) ::operator delete(items_.heap);
+    if (onHeap()) ::operator delete(static_cast<void*>(items_.heap));
   }
 
   int size() const { return size_; }
@@ -93,7 +93,7 @@ class SmallVector {
   [[gnu::noinline]] void grow(int capacity) {
     T* larger = static_cast<T*>(::operator new(capacity * sizeof(T)));
     std::copy(begin(), end(), larger);
-    if (onHeap()) ::operator delete(items_.heap);
+    if (onHeap()) ::operator delete(static_cast<void*>(items_.heap));
     items_.heap = larger;
     capacity_ = capacity;
   }

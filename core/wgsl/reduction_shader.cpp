@@ -89,6 +89,7 @@ struct Total {
 
 std::string writeBody(Shader& shader, std::string& code) {
   std::vector<std::string> loads;
+
   for (const Access& access : shader.pass.body.loads) loads.push_back(shader.load(access));
   return writeValues(code, shader.pass.body, loads, "v");
 }

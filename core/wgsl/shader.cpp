@@ -108,6 +108,7 @@ std::string Shader::finish(const std::string& value, const std::string& position
   if (!pass.valueOutput) return code;
   if (pass.epilogue.loads.empty()) return code + store(*pass.valueOutput, value);
   std::vector<std::string> loads;
+
   for (const Access& access : pass.epilogue.loads)
     loads.push_back(access.buffer == kIncoming ? value : load(access));
   const std::string result = writeValues(code, pass.epilogue, loads, "e");

@@ -48,7 +48,7 @@ export interface Native {
   Runs: {
     /** Runs the steps before `endStep`. Returns the progress, or 2 once it has got there. */
     advance(handle: number, milliseconds: number, endStep: number): number;
-    /** Leaves the GPU's part of the run as the message. */
+    /** Writes the GPU's part of the run as JSON. Returns its length, and leaves its address. */
     schedule(handle: number, choice: number): number;
     /** Passes over steps that the GPU has done, and returns the progress. */
     skipTo(handle: number, endStep: number): number;

@@ -14,9 +14,14 @@ XZ_OPT=--threads=0 tar -xJf "$pack/runtime.tar.xz" --no-same-owner -C "$unpacked
 cp -R "$pack/lazuli/." "$unpacked"
 export PATH="$unpacked/bin:$PATH"
 
-if ! PATH="$PATH:/sbin" ldconfig -p 2>/dev/null | grep -q 'libvulkan\.so\.1 '; then
-  export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$unpacked/vulkan"
-fi
+# Adds a folder of ours to the search path, if the machine lacks the library.
+provide() {
+  PATH="$PATH:/sbin" ldconfig -p 2>/dev/null | grep -qF "$1 " ||
+    export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$2"
+}
+provide libvulkan.so.1 "$unpacked/vulkan"
+provide libEGL.so.1 "$pack/egl"
+export __EGL_VENDOR_LIBRARY_DIRS="${__EGL_VENDOR_LIBRARY_DIRS:-/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d:/usr/local/nvidia/share/glvnd/egl_vendor.d}"
 # Drivers are also registered in /etc, and where containers mount NVIDIA's. A loader may skip both.
 export XDG_DATA_DIRS="${XDG_DATA_DIRS:-/usr/local/share:/usr/share}:/etc:/usr/local/nvidia/share"
 
