@@ -146,7 +146,7 @@ class BodyWriter {
       return advanced().get(kByteCount).bytes({kI32AtMostUnsigned});
     };
     testRoom().bytes({kIf, kNoResult, kLoop, kNoResult});
-    for (uint8_t offset = 0; offset < 16 * vectors; offset += 16) {
+    for (int offset = 0; offset < 16 * vectors; offset += 16) {
       inLocals_ = source_.uniform;
       for (const LaneOperation& operation : source_.operations) writeOperation(operation, offset);
       for (const int slot : source_.kept)

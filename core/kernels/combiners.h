@@ -42,11 +42,11 @@ struct Extreme {
   template <typename V>
   LAZULI_INLINE V operator()(V a, V b) const {
     if constexpr (std::is_arithmetic_v<V>) {
-      return (Largest ? a < b : b < a) || b != b ? b : a;
+      return (Largest ? a < b : b < a) || simd::isNaN(b) ? b : a;
     } else {
       const V chosen = Largest ? simd::atLeast(a, b) : simd::atMost(a, b);
       // A lane of all ones is a NaN.
-      return simd::as<V>(simd::bits(chosen) | simd::bits(b != b));
+      return simd::as<V>(simd::bits(chosen) | simd::bits(simd::isNaN(b)));
     }
   }
 };

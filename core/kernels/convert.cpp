@@ -81,7 +81,7 @@ struct ConvertScalar {
       constexpr bool kSigned = std::is_signed_v<To>;
       constexpr To kLargest = static_cast<To>(~Wrapping<To>{0} >> (kSigned ? 1 : 0));
       constexpr To kLeast = kSigned ? ~kLargest : 0;
-      if (x != x) return 0;
+      if (simd::isNaN(x)) return 0;
       if (x <= static_cast<double>(kLeast)) return kLeast;
       if (x >= static_cast<double>(kLargest)) return kLargest;
     }

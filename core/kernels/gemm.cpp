@@ -102,7 +102,7 @@ template <typename Arithmetic>
 void multiplyTinyAs(const MatrixProduct& product) {
   using Step = typename Arithmetic::Step;
   using Vector = typename Arithmetic::Vector;
-  constexpr Index kLanes = sizeof(Vector) / sizeof(Step);
+  constexpr Index kLanes = Arithmetic::kLanes;
   const auto* a = reinterpret_cast<const Step*>(product.a.data);
   const auto* b = reinterpret_cast<const Step*>(product.b.data);
   const TileStrides left = product.a.strides;

@@ -32,7 +32,7 @@ template <typename Arithmetic, int Rows>
 LAZULI_INLINE void addDots(const Piece& piece, Index first, Index gap) {
   using Step = typename Arithmetic::Step;
   using Vector = typename Arithmetic::Vector;
-  constexpr Index kLanes = sizeof(Vector) / sizeof(Step);
+  constexpr Index kLanes = Arithmetic::kLanes;
   const Step* rows = reinterpret_cast<const Step*>(piece.matrix) + first * piece.stride;
   const auto* vector = reinterpret_cast<const Step*>(piece.vector);
   Vector sums[Rows][2] = {};
@@ -75,7 +75,7 @@ template <typename Arithmetic, int Rows>
 LAZULI_INLINE void addScaledRows(const Piece& piece, Index first) {
   using Step = typename Arithmetic::Step;
   using Vector = typename Arithmetic::Vector;
-  constexpr Index kLanes = sizeof(Vector) / sizeof(Step);
+  constexpr Index kLanes = Arithmetic::kLanes;
   const Step* rows = reinterpret_cast<const Step*>(piece.matrix) + first * piece.stride;
   Vector scales[Rows];
   for (int row = 0; row < Rows; ++row) {

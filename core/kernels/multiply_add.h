@@ -21,6 +21,7 @@ template <typename T>
 struct VectorArithmetic {
   using Step = T;
   using Vector = simd::Vec<T>;
+  static constexpr int kLanes = simd::kLanes<T>;
   static constexpr int kTileRows = std::is_floating_point_v<T> ? kFloatTileRows : 4;
   static LAZULI_INLINE Vector spread(Step step) { return simd::splat<Vector>(step); }
   static LAZULI_INLINE Vector multiplyAdd(Vector a, Vector b, Vector sum) {
@@ -39,6 +40,7 @@ template <typename T>
 struct ScalarArithmetic {
   using Step = T;
   using Vector = T;
+  static constexpr int kLanes = 1;
   static constexpr int kTileRows = 1;
   static LAZULI_INLINE Vector spread(Step step) { return step; }
   static LAZULI_INLINE Vector multiplyAdd(Vector a, Vector b, Vector sum) { return a * b + sum; }

@@ -108,15 +108,14 @@ void reduceRows(void* out, const void* values, Index rows, Index length) {
 
 template <bool Largest, typename V>
 LAZULI_INLINE auto beats(V challenger, V holder) {
-  // NOLINTNEXTLINE(misc-redundant-expression): comparing a value with itself finds NaN
   return (Largest ? challenger > holder : challenger < holder) |
-         ((challenger != challenger) & (holder == holder));
+         (simd::isNaN(challenger) & (simd::isNaN(holder) == 0));
 }
 
 // The run holds `wanted`, or a NaN if that is one.
 template <typename T>
 Index findFirst(const T* values, T wanted) {
-  const auto matches = [&](auto v) { return (v == wanted) | (v != v); };
+  const auto matches = [&](auto v) { return (v == wanted) | simd::isNaN(v); };
   Index at = 0;
   while (!simd::any(matches(load<Vec<T>>(values + at)))) at += simd::kLanes<T>;
   while (!matches(values[at])) ++at;

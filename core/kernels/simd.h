@@ -93,6 +93,12 @@ LAZULI_INLINE V laneNumbers() {
   return numbers;
 }
 
+// A mask for a vector, and a bool for a scalar. Integers never are.
+template <typename V>
+LAZULI_INLINE auto isNaN(V v) {
+  return v != v;  // NOLINT(misc-redundant-expression)
+}
+
 // Each lane of `mask` is all ones or all zeros.
 template <typename Mask, typename V>
 LAZULI_INLINE V select(Mask mask, V ifSet, V ifClear) {

@@ -45,7 +45,7 @@ struct Encoder {
   LAZULI_INLINE V operator()(V value) const {
     if (!isFloat) return value ^ flip;
     const auto number = as<Vec<Float<Key>>>(value);
-    return simd::select(number != number, largest, twosComplement(value)) ^ flip;
+    return simd::select(simd::isNaN(number), largest, twosComplement(value)) ^ flip;
   }
 
   LAZULI_INLINE V decode(V key) const { return isFloat ? twosComplement(key ^ flip) : key ^ flip; }
