@@ -1,6 +1,6 @@
 // What differs between Node and browsers.
 
-export const isNode = typeof process === 'object' && typeof process.versions.node === 'string';
+export const isNode = typeof process === 'object' && typeof process.versions?.node === 'string';
 
 interface NodeModules {
   'node:fs/promises': typeof import('node:fs/promises');
