@@ -10,10 +10,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include_directories(${PROJECT_SOURCE_DIR})
 # A contracted multiply-add would make results depend on what was fused.
 add_compile_options(-ffp-contract=off -fno-strict-aliasing -Wall -Wextra -Wno-psabi)
+# Kernels use one template for scalars and for vectors, where `&` is the only `and`.
+add_compile_options(-Wno-bitwise-instead-of-logical)
 
 file(GLOB graph_sources CONFIGURE_DEPENDS
-     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/plan/*.cpp core/wgsl/*.cpp
-     core/runtime/*.cpp)
+     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/autodiff/*.cpp core/secure/*.cpp
+     core/plan/*.cpp core/wgsl/*.cpp core/runtime/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS core/kernels/*.cpp)
 file(GLOB cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
 # The rest of the executor runs once a unit or less, and is compiled for size.

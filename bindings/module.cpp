@@ -88,7 +88,8 @@ struct Promises {
 
   static double build(int operation) {
     Built built = bindings::build(operation, kArguments);
-    if (built.second) Results().add(handleFor(std::move(built.second)));
+    Results results;
+    for (Value& value : built.rest) results.add(handleFor(std::move(value)));
     return handleFor(std::move(built.first));
   }
 

@@ -1,22 +1,40 @@
 // The operations that build promises, by the names that the API gives them.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "bindings/exchange.h"
 
 namespace lazuli::bindings {
 
-// One value, or values and their indices.
+// An operation's results. Most have one, which then needs no allocation.
 struct Built {
-  Built(Value only) : first(std::move(only)) {}  // NOLINT(google-explicit-constructor)
-  Built(Value values, Value indices) : first(std::move(values)), second(std::move(indices)) {}
+  // NOLINTBEGIN(google-explicit-constructor)
+  Built(Value only) : first(std::move(only)) {}
+  Built(const Values& all) : first(all.front()), rest(all.begin() + 1, all.end()) {}
+  // NOLINTEND(google-explicit-constructor)
+  Built(Value first, Value second) : first(std::move(first)), rest{std::move(second)} {}
 
   Value first;
-  Value second;
+  Values rest;
 };
 
-// A number for `build`, or -1.
+struct Operation {
+  std::string_view name;
+  Built (*build)(Arguments a);
+};
+
+#define OPERATION(name, ...) {name, [](Arguments a) -> Built { return __VA_ARGS__; }}
+
+// Each is in the file of its name.
+using Operations = std::span<const Operation>;
+Operations tensorOperations();
+Operations learningOperations();
+Operations linalgOperations();
+Operations statisticsOperations();
+
+// A number for `build`, or -1. Each name is looked up once.
 int findOperation(std::string_view name);
 Built build(int operation, Arguments arguments);
 

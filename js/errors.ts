@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'CannotMatMul'
   | 'EmptyReduction'
   | 'DivisionByZero'
+  | 'SingularMatrix'
   | 'InvalidSpec'
   | 'IncorrectSlotAmount'
   | 'SlotMismatch'
@@ -22,7 +23,10 @@ export type ErrorCode =
   | 'Disposed'
   | 'NotInitialized'
   | 'DeviceUnavailable'
-  | 'Aborted';
+  | 'Aborted'
+  | 'ProgramMismatch'
+  | 'TransportFailed'
+  | 'Timeout';
 
 /** What every failure throws. The engine still works afterwards. */
 export class OpError extends Error {

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { root, sourceFiles, stop } from './commands.mjs';
 
 // Each may use itself and those before it.
-const LAYERS = ['core/base', 'core/graph', 'core/ops', 'core/plan', 'core/kernels', 'core/cpu', 'core/wgsl', 'core/runtime', 'bindings']; // prettier-ignore
+const LAYERS = ['core/base', 'core/graph', 'core/ops', 'core/autodiff', 'core/secure', 'core/plan', 'core/kernels', 'core/cpu', 'core/wgsl', 'core/runtime', 'bindings']; // prettier-ignore
 const layerOf = (path) => LAYERS.findIndex((layer) => path.startsWith(`${layer}/`));
 
 function checkInclude(file, header) {
@@ -19,7 +19,7 @@ function checkImport(file, specifier) {
   const target = specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : specifier;
   if (!file.startsWith('js/'))
     return /^(js|dist)\//.test(target) ? 'programs use the public entry points' : undefined;
-  const folder = /^js\/(gpu|io)\//.exec(target)?.[0];
+  const folder = /^js\/(gpu|io|secure)\//.exec(target)?.[0];
   if (folder && !file.startsWith(folder)) return `${folder} must stay out of the main download`;
 }
 

@@ -21,6 +21,7 @@ namespace lazuli {
   X(CannotMatMul)             \
   X(EmptyReduction)           \
   X(DivisionByZero)           \
+  X(SingularMatrix)           \
   X(InvalidSpec)              \
   X(IncorrectSlotAmount)      \
   X(SlotMismatch)             \

@@ -17,6 +17,16 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
       return jobs.push_back(makeSortJob(routine));
     case Kind::Gather:
       return jobs.push_back(makeGatherJob(routine));
+    case Kind::Convolution:
+      return jobs.push_back(makeConvolutionJob(routine, epilogue));
+    case Kind::Linalg:
+      return jobs.push_back(makeLinalgJob(routine));
+    case Kind::Fft:
+      return jobs.push_back(makeFftJob(routine));
+    case Kind::Random:
+      return jobs.push_back(makeRandomJob(routine));
+    case Kind::Search:
+      return jobs.push_back(makeSearchJob(routine));
     case Kind::Scatter:
       jobs.push_back(
           makeCopyJob(routine.inputs[0], routine.output, Layout::rowMajor(routine.shape)));

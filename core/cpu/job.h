@@ -67,6 +67,11 @@ std::unique_ptr<Job> makePackJob(const Routine& routine);
 std::unique_ptr<Job> makeScanJob(const Routine& routine);
 std::unique_ptr<Job> makeSortJob(const Routine& routine);
 std::unique_ptr<Job> makeGatherJob(const Routine& routine);
+std::unique_ptr<Job> makeConvolutionJob(const Routine& routine, const Kernel* epilogue);
+std::unique_ptr<Job> makeLinalgJob(const Routine& routine);
+std::unique_ptr<Job> makeFftJob(const Routine& routine);
+std::unique_ptr<Job> makeRandomJob(const Routine& routine);
+std::unique_ptr<Job> makeSearchJob(const Routine& routine);
 // The output already holds the operand.
 std::unique_ptr<Job> makeScatterJob(const Routine& routine);
 

@@ -32,6 +32,11 @@ enum class Kind : uint8_t {
   Sort,
   Gather,
   Scatter,
+  Convolution,
+  Linalg,
+  Fft,
+  Random,
+  Search,
 };
 
 // Attributes are plain lists of Dims, so that hashing a graph and substituting its symbols need no

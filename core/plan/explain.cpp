@@ -25,6 +25,16 @@ std::string nameOf(const Routine& routine) {
       return routine.shape == routine.inputs[0].layout.shape ? "sort" : "topk";
     case Kind::Gather:
       return "gather";
+    case Kind::Convolution:
+      return "convolution";
+    case Kind::Linalg:
+      return "linalg";
+    case Kind::Fft:
+      return "fft";
+    case Kind::Random:
+      return "random";
+    case Kind::Search:
+      return "searchSorted";
     default:
       return "scatter";
   }

@@ -38,14 +38,18 @@ export function build<T>(
   );
 }
 
-/** For an operation with two results. */
-export function buildPair<T extends { sources: Sources }>(
+/** For an operation with `count` results. */
+export function buildAll<T extends { sources: Sources }>(
   wrappers: Wrappers<T>,
   operation: string,
   items: readonly unknown[],
-): [T, T] {
-  const first = build(wrappers, operation, items);
-  return [first, wrapPromise(wrappers, results()[0], first.sources)];
+  count: number,
+): T[] {
+  reserve(operation, count);
+  const all = [build(wrappers, operation, items)];
+  for (let at = 1; at < count; at++)
+    all.push(wrapPromise(wrappers, results()[at - 1], all[0].sources));
+  return all;
 }
 
 /** Makes room for `count` tensors in a call's results. It goes before the call's items are sent. */

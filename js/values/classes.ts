@@ -2,7 +2,7 @@
 import { formatValues } from '../display/text.js';
 import type { DType } from '../dtype.js';
 import { runInSlices, type RunOptions } from '../engine/async-run.js';
-import { build, buildPair, expectTensors, takeTensors, type Wrappers } from '../engine/calls.js';
+import { build, buildAll, expectTensors, takeTensors, type Wrappers } from '../engine/calls.js';
 import { cellForCache, type Cell } from '../engine/cells.js';
 import { withData } from '../engine/exchange.js';
 import { engine } from '../engine/native.js';
@@ -10,14 +10,15 @@ import { OpError } from '../errors.js';
 import type { DataOf, ElementOf, Nested } from '../inference.js';
 import { scope } from '../scope.js';
 import { createSkeleton, type Skeleton } from '../skeleton.js';
-import { IndexingOperations } from './indexing.js';
+
 import { readBytes, readData, readItem, readNested } from './read.js';
+import { Statistics } from './statistics.js';
 
 /** Any value of dtype `D`. `S` says whether a slot is beneath it. */
 export abstract class Value<
   D extends DType = DType,
   S extends boolean = boolean,
-> extends IndexingOperations<D, S> {
+> extends Statistics<D, S> {
   /** @internal */
   derive(operation: string, items: readonly unknown[]): never {
     return build(PROMISES, operation, items) as never;
@@ -25,7 +26,7 @@ export abstract class Value<
 
   /** @internal */
   derivePair(operation: string, items: readonly unknown[]): never {
-    return buildPair(PROMISES, operation, items) as never;
+    return buildAll(PROMISES, operation, items, 2) as never;
   }
 
   /** A placeholder with this shape and dtype. */

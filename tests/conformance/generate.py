@@ -7,16 +7,22 @@ import numpy as np
 from generator import (
     cases,
     casts,
+    convolution,
     creation,
+    einsum,
     elementwise,
     errors,
+    fourier,
     functions,
+    gradients,
     indexing,
     layout,
+    linalg,
     ordering,
     products,
     reductions,
     sampling,
+    statistics,
     symbolic,
     u128,
 )
@@ -34,17 +40,26 @@ TOPICS = [
     u128,
     symbolic,
     errors,
+    gradients,
+    convolution,
+    einsum,
+    linalg,
+    fourier,
+    statistics,
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("out", help="a .jsonl.gz file")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--long", action="store_true", help="cross block and thread boundaries")
+parser.add_argument("--topics", help="only these, with commas between")
 args = parser.parse_args()
 
 sampling.configure(args.seed, args.long)
 with np.errstate(all="ignore"):
     for topic in TOPICS:
+        if args.topics and topic.__name__.split(".")[-1] not in args.topics.split(","):
+            continue
         for write in topic.WRITERS:
             write()
 with gzip.GzipFile(args.out, "wb", mtime=0) as out:

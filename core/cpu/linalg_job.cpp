@@ -1,0 +1,7 @@
+#include "core/cpu/job.h"
+
+namespace lazuli::cpu {
+
+std::unique_ptr<Job> makeLinalgJob(const Routine&) { return nullptr; }
+
+}  // namespace lazuli::cpu
