@@ -1,4 +1,5 @@
 // The classes that users hold. They are in one file because each makes the others.
+import { drawImage, type DrawnImage } from '../display/image.js';
 import { formatValues } from '../display/text.js';
 import type { DType } from '../dtype.js';
 import { runInSlices, type RunOptions } from '../engine/async-run.js';
@@ -103,10 +104,19 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
       readItem('get', build(PROMISES, 'slice', [this, index], 'get') as Runnable),
     ) as ElementOf<D>;
   }
+
+  /**
+   * Draws a `[height, width]` or `[height, width, channels]` value as RGBA pixels. One to four
+   * channels are grey, grey and alpha, RGB, or RGBA. Floats run from 0 to 1, and integers to 255.
+   */
+  toImageData(): DrawnImage {
+    return drawImage(this);
+  }
 }
 
-/** Data. */
+/** Data that has been computed or uploaded. It never changes. */
 export class Tensor<D extends DType = DType> extends Runnable<D> {
+  /** A promise of this data, which is not copied. */
   toPromise(): TensorPromise<D> {
     return this.derive('toPromise', [this]);
   }
@@ -133,6 +143,7 @@ export class CachedTensorPromise<D extends DType = DType> extends TensorPromise<
     return (this.sources as Cell).pending === undefined;
   }
 
+  /** This same promise, which already keeps its result. */
   override cache(): this {
     return this;
   }
