@@ -1,0 +1,218 @@
+#include "core/ops/statistics.h"
+
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/graph/primitives.h"
+#include "core/graph/statistics.h"
+#include "core/graph/view.h"
+#include "core/ops/creation.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/indexing.h"
+#include "core/ops/join.h"
+#include "core/ops/layout.h"
+#include "core/ops/ordering.h"
+
+namespace lazuli::ops {
+namespace {
+
+Value flattened(const Value& x) { return reshape(x, {x.size()}); }
+
+Value partOfVector(const Value& vector, Dim first, Dim count) {
+  const Layout layout = layoutOf(vector);
+  return makeView(vector, {{count}, layout.strides, layout.offset + first * layout.strides[0]});
+}
+
+void checkVector(const char* what, const Value& x) {
+  if (x.rank() != 1)
+    fail(ErrorCode::InvalidArgument, "{} must have rank 1, got shape {}", what, x.shape());
+}
+
+// The groups of elements that a reduction combines, each sorted.
+class SortedGroups {
+ public:
+  SortedGroups(const Value& x, const Over& over) : dtype_(floatDType(x.dtype())) {
+    const Axes reduced = resolveAxes(over.axes, x.shape());
+    Axes order;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (!reduced.contains(axis)) {
+        order.push_back(axis);
+        shape_.push_back(x.shape()[axis]);
+      } else if (over.keepDims) {
+        shape_.push_back(1);
+      }
+    }
+    order.append(reduced);
+    count = sizeOf(permute(x.shape(), reduced));
+    const Value rows = reshape(makeView(x, layoutOf(x).permuted(order)), {sizeOf(shape_), count});
+    columns = swapAxes(sort(convert(rows, lanesOf(x.dtype())), 1, false), 0, 1);
+  }
+
+  // Each group's element at each rank, in f64, with the groups along the last axis.
+  Value at(const Operand& ranks) const { return convert(take(columns, ranks, 0), DType::F64); }
+
+  // NaN sorts last, and decides its group's result.
+  Value finish(const Value& results, Shape leading) const {
+    const Value last = at(-1.0);
+    leading.append(shape_);
+    return reshape(convert(where(isNaN(last), last, results), dtype_), leading);
+  }
+
+  Dim count;
+  Value columns;
+
+ private:
+  DType dtype_;
+  Shape shape_;
+};
+
+Value withoutNaN(const Value& x) { return where(isNaN(x), 0.0, x); }
+
+Value weightsFor(const Value& x, const Value& weights) {
+  if (!weights) return {};
+  if (weights.shape() != x.shape()) {
+    fail(ErrorCode::CannotBroadcast, "the weights must have shape {}, got {}", x.shape(),
+         weights.shape());
+  }
+  floatDType(weights.dtype());  // refuses u128
+  return flattened(asContiguous(convert(weights, DType::F64)));
+}
+
+}  // namespace
+
+Value quantile(const Value& x, const Operand& q, const Over& over) {
+  SortedGroups groups(x, over);
+  if (groups.count == 0) {
+    fail(ErrorCode::EmptyReduction, "no elements along axes {} of shape {}",
+         resolveAxes(over.axes, x.shape()), x.shape());
+  }
+  groups.columns = guarded(groups.columns, groups.count - 1, Guard::Reason::NotEmpty);
+  Value fraction = cast(q.as(DType::F64), DType::F64);
+  if (q.scalar() == nullptr) {
+    const Value isInRange = binary(Opcode::Equal, fraction, clamp(fraction, 0.0, 1.0));
+    fraction = add(fraction, makeCheck(Requirement::QuantileInRange, isInRange));
+  }
+  const Value position = mul(fraction, groups.count - 1);
+  const Value rank = convert(position, DType::I32);
+  const Value below = groups.at(rank);
+  const Value above = groups.at(binary(Opcode::Minimum, add(rank, 1.0), groups.count - 1));
+  // From the nearer end, as in NumPy, so that both ends are exact.
+  const Value weight = unsqueeze(sub(position, rank), -1);
+  const Value gap = sub(above, below);
+  return groups.finish(where(binary(Opcode::Less, weight, 0.5), add(below, mul(gap, weight)),
+                             sub(above, mul(gap, sub(1.0, weight)))),
+                       fraction.shape());
+}
+
+Value median(const Value& x, const Over& over) {
+  SortedGroups groups(x, over);
+  if (groups.count.isSymbolic() || groups.count == 0) {
+    // Counting from the end, only an empty group reaches this NaN.
+    groups.columns =
+        concat({full({1, groups.columns.shape()[1]}, NAN, DType::F64), groups.columns}, 0);
+  }
+  const Value below = groups.at(-1 - groups.count.floorDiv(2));
+  const Value above = groups.at(-groups.count.ceilDiv(2));
+  // Halving first would lose the last bit of a subnormal, and adding first can overflow.
+  const Value total = add(below, above);
+  return groups.finish(
+      where(isFinite(total), mul(total, 0.5), add(mul(below, 0.5), mul(above, 0.5))), {});
+}
+
+Value nanSum(const Value& x, const Over& over) {
+  return sum(isFloat(x.dtype()) ? withoutNaN(x) : x, over);
+}
+
+Value nanMean(const Value& x, const Over& over) {
+  if (!isFloat(x.dtype())) return mean(x, over);
+  const DType lanes = lanesOf(x.dtype());
+  const bool fitsI32 = x.size().isKnownBelow(kMaxElements);
+  const Value count =
+      sum(convert(binary(Opcode::Equal, x, x), fitsI32 ? DType::Bool : DType::F64), over);
+  return convert(div(sum(convert(withoutNaN(x), lanes), over), convert(count, lanes)), x.dtype());
+}
+
+Value searchSorted(const Value& sorted, const Operand& values, bool afterEquals) {
+  checkVector("the sorted tensor", sorted);
+  DType dtype = commonDType(sorted, values, true);
+  if (dtype == DType::U128) refuse(dtype);
+  Operand sought = values;
+  if (const Scalar* scalar = values.scalar(); scalar != nullptr && !scalar->fits(dtype)) {
+    // As in comparisons, a number beyond the dtype must not round to its extreme.
+    dtype = DType::F64;
+    if (std::abs(scalar->number()) >= 0x1p53) sought = scalar->number() * INFINITY;
+  }
+  return makeSortedSearch(afterEquals ? Opcode::LessEqual : Opcode::Less,
+                          convert(sorted, lanesOf(dtype)),
+                          asContiguous(convert(sought.as(dtype), lanesOf(dtype))));
+}
+
+Value bincount(const Value& x, Dim length, const Value& weights) {
+  checkVector("the tensor", x);
+  if (isFloat(x.dtype()) || x.dtype() == DType::U128) refuse(x.dtype());
+  const Value indices = convert(x, lanesOf(x.dtype()) == DType::I32 ? DType::I32 : DType::I64);
+  // With no bins there is no job to notice what is out of range.
+  if (length == 0 && x.size() != 0)
+    fail(ErrorCode::IndexOutOfBounds, "a length of 0 has no bin for shape {}", x.shape());
+  return makeBinCount(indices, weightsFor(x, weights), length);
+}
+
+Value histogram(const Value& x, const Value& edges, const Value& weights) {
+  if (edges.rank() != 1 || edges.size().isKnownBelow(2)) {
+    fail(ErrorCode::InvalidArgument, "the edges must be a vector of 2 or more, got shape {}",
+         edges.shape());
+  }
+  const Dim bins = edges.size() - 1;
+  const Value checked = guarded(edges, bins - 1, Guard::Reason::NotEmpty);
+  const Value lower = partOfVector(checked, 0, bins);
+  const Value ascends = binary(Opcode::LessEqual, lower, partOfVector(checked, 1, bins));
+  // The last bin includes its upper edge. An extra first bin takes NaN and all that is outside.
+  const Value values = flattened(x);
+  const Value places = where(binary(Opcode::LessEqual, values, partOfVector(checked, bins, 1)),
+                             searchSorted(lower, values, true), 0.0);
+  return add(partOfVector(makeBinCount(places, weightsFor(x, weights), bins + 1), 1, bins),
+             makeCheck(Requirement::EdgesAscend, ascends));
+}
+
+Value checkedMask(const Value& x, const Value& mask) {
+  if (mask.dtype() != DType::Bool) {
+    fail(ErrorCode::UnsupportedDType, "the mask must be bool, got {}; for positions, use take",
+         mask.dtype());
+  }
+  if (mask.rank() > x.rank() || mask.shape() != x.shape().slice(0, mask.rank())) {
+    fail(ErrorCode::CannotBroadcast, "a mask of shape {} must match the first axes of shape {}",
+         mask.shape(), x.shape());
+  }
+  return asContiguous(mask);
+}
+
+Value startsOfRuns(const Value& sorted) {
+  if (sorted.size() == 0) return convert(sorted, DType::Bool);
+  const Value before = partOfVector(sorted, 0, sorted.size() - 1);
+  const Value differs = binary(Opcode::NotEqual, before, partOfVector(sorted, 1, before.size()));
+  return concat({full({1}, 1.0, DType::Bool), mul(differs, binary(Opcode::Equal, before, before))},
+                0);
+}
+
+Value truePositions(const Value& mask, Dim count) {
+  if (mask.rank() == 0) return full({count, 0}, 0.0, DType::I32);
+  Values coordinates(mask.rank());
+  Value rest = makeTruePositions(asContiguous(mask), count);
+  for (int axis = mask.rank() - 1; axis > 0; --axis) {
+    // Dividing in f64 is exact enough below 2^31, and wasm has no vector division of integers.
+    const Value size = Operand(mask.shape()[axis]).as(DType::I32);
+    const Value quotient = convert(div(rest, size), DType::I32);
+    coordinates[axis] = sub(rest, mul(quotient, size));
+    rest = quotient;
+  }
+  coordinates[0] = rest;
+  return mask.rank() == 1 ? unsqueeze(rest, 1) : stack(coordinates, 1);
+}
+
+Value selectByMask(const Value& x, const Value& mask, Dim count) {
+  Shape rows = x.shape().slice(mask.rank(), x.rank());
+  rows.insert(0, mask.size());
+  return take(reshape(x, rows), makeTruePositions(asContiguous(mask), count), 0);
+}
+
+}  // namespace lazuli::ops
