@@ -16,6 +16,7 @@ const GENERIC_GROUPS = [
   'ordered',
   'u128',
   'symbolic',
+  'statistics',
 ];
 
 export const parseCases = (text) =>
@@ -30,7 +31,7 @@ const usesSlots = (mode) => mode === 'skeleton' || mode === 'symbolic';
 export function applies(test, mode) {
   if (mode === 'plain') return true;
   if (test.when === 'build') return false;
-  if (usesSlots(mode) && /cache\(\)|packed\(\)/.test(test.code)) return false;
+  if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique)\(/.test(test.code)) return false;
   return (
     mode !== 'symbolic' ||
     (GENERIC_GROUPS.includes(groupOf(test)) && !test.code.startsWith('a.broadcast('))
