@@ -45,30 +45,95 @@ void addItem(std::string& list, std::string_view item, bool quoted = true) {
   list += formatText(quoted ? "{}\"{}\"" : "{}{}", list.empty() ? "" : ",", item);
 }
 
-std::string listOps(const Step& step) {
-  std::string ops;
-  if (step.routine) addItem(ops, nameOf(*step.routine));
-  for (const Kernel& kernel : step.kernels) {
-    for (const Instruction& instruction : kernel.instructions) {
-      addItem(ops, infoOf(instruction.opcode).name);
-    }
-    if (const std::optional<Reduction>& reduction = kernel.reduction) {
-      addItem(ops,
-              formatText(reduction->findsIndex ? "arg{}" : "{}", combinerName(reduction->opcode)));
-    }
-  }
-  if (ops.empty()) addItem(ops, "copy");
-  return ops;
+std::string describeBuffer(const Buffer& buffer) {
+  std::string shape;
+  for (const Dim size : buffer.shape) addItem(shape, toString(size), size.isSymbolic());
+  return formatText(R"("shape":[{}],"dtype":"{}")", shape, buffer.dtype);
 }
+
+// Numbers a plan's values: step by step, the arguments that it is first to read, then its
+// operations.
+class ValueNumbering {
+ public:
+  explicit ValueNumbering(const Plan& plan) : plan_(plan), valueIn_(plan.buffers.size(), kUnread) {}
+
+  // Steps must come in running order.
+  std::string describe(const Step& step) {
+    std::string inputs;
+    step.forEachRead([&](const Access& access) {
+      if (valueOf(access) != kUnread) return;
+      const Buffer& buffer = plan_.buffers[access.buffer];
+      if (buffer.role != Buffer::Role::Argument) return;
+      addItem(inputs, formatText("{{}}", describeBuffer(buffer)), false);
+      valueIn_[access.buffer] = count_++;
+    });
+    ops_.clear();
+    operands_.clear();
+    if (step.routine) {
+      for (const Access& input : step.routine->inputs) read(valueOf(input));
+      valueIn_[step.routine->output] = addOp(nameOf(*step.routine));
+    }
+    for (const Kernel& kernel : step.kernels) addKernel(kernel);
+    if (ops_.empty()) {
+      read(valueIn_[step.output()]);
+      valueIn_[step.output()] = addOp("copy");
+    }
+    return formatText(R"("inputs":[{}],"ops":[{}],"operands":[{}])", inputs, ops_, operands_);
+  }
+
+ private:
+  static constexpr int kPosition = -1;
+  static constexpr int kUnread = -2;
+
+  int valueOf(const Access& access) const {
+    return access.buffer == kNoBuffer ? kPosition : valueIn_[access.buffer];
+  }
+
+  void read(int value) { addItem(reads_, toString(value), false); }
+
+  int addOp(std::string_view name) {
+    addItem(ops_, name);
+    addItem(operands_, formatText("[{}]", reads_), false);
+    reads_.clear();
+    return count_++;
+  }
+
+  void addKernel(const Kernel& kernel) {
+    const int loads = static_cast<int>(kernel.loads.size());
+    const int first = count_;
+    const auto numberOf = [&](int value) {
+      return value < loads ? valueOf(kernel.loads[value]) : first + value - loads;
+    };
+    for (const Instruction& instruction : kernel.instructions) {
+      for (const int operand : instruction.operands) read(numberOf(operand));
+      addOp(infoOf(instruction.opcode).name);
+    }
+    int last = numberOf(kernel.valueCount() - 1);
+    if (const std::optional<Reduction>& reduction = kernel.reduction) {
+      read(last);
+      last = addOp(
+          formatText(reduction->findsIndex ? "arg{}" : "{}", combinerName(reduction->opcode)));
+    }
+    valueIn_[kernel.output] = last;
+  }
+
+  const Plan& plan_;
+  // Indexed by buffer.
+  std::vector<int> valueIn_;
+  int count_ = 0;
+  std::string ops_;
+  std::string operands_;
+  std::string reads_;
+};
 
 }  // namespace
 
 std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
+  ValueNumbering numbering(plan);
   std::vector<int> memoryOf(plan.buffers.size());
   int memories = 0;
   std::string steps;
   for (const Step& step : plan.steps) {
-    const Buffer& output = plan.buffers[step.output()];
     const StepPlace& place = places[&step - plan.steps.data()];
     step.forEachWrite([&](BufferId id) { memoryOf[id] = memories; });
     if (step.overwrites == kNoBuffer) {
@@ -76,14 +141,11 @@ std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
     } else {
       memoryOf[step.output()] = memoryOf[step.overwrites];
     }
-    std::string shape;
-    for (const Dim size : output.shape) addItem(shape, toString(size), size.isSymbolic());
-    addItem(
-        steps,
-        formatText(R"({"ops":[{}],"shape":[{}],"dtype":"{}","buffer":{},"device":"{}","why":"{}"})",
-                   listOps(step), shape, output.dtype, memoryOf[step.output()],
-                   place.onGpu ? "gpu" : "cpu", place.why),
-        false);
+    addItem(steps,
+            formatText(R"({{},{},"buffer":{},"device":"{}","why":"{}"})", numbering.describe(step),
+                       describeBuffer(plan.buffers[step.output()]), memoryOf[step.output()],
+                       place.onGpu ? "gpu" : "cpu", place.why),
+            false);
   }
   return "[" + steps + "]";
 }

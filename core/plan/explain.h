@@ -12,8 +12,7 @@ struct StepPlace {
   std::string why;
 };
 
-// An array with { ops, shape, dtype, buffer, device, why } for each step. Steps that write to the
-// same memory have the same buffer number.
+// An array with an object for each step, whose fields `PlanStep` in js/explain.ts describes.
 std::string explain(const Plan& plan, const std::vector<StepPlace>& places);
 
 }  // namespace lazuli

@@ -1,6 +1,9 @@
 // The classes that users hold. They are in one file because each makes the others.
 import { drawImage, type DrawnImage } from '../display/image.js';
+import { bundleOf, elementOf, frame, typeText, type PageElement } from '../display/markup.js';
+import { drawPlan } from '../display/plan-picture.js';
 import { formatValues } from '../display/text.js';
+import { chooseForm, drawValues, type DisplayOptions } from '../display/values.js';
 import type { DType } from '../dtype.js';
 import { runInSlices, type RunOptions } from '../engine/async-run.js';
 import { build, buildAll, expectTensors, takeTensors, type Wrappers } from '../engine/calls.js';
@@ -39,17 +42,60 @@ export abstract class Value<
 
   /** The class, dtype and shape, and the values if they are known. It runs nothing. */
   override toString(): string {
-    const name = this.constructor.name;
-    if (this.handle.isReleased) return `${name} (disposed)`;
-    const heading = `${name} ${this.dtype}[${this.shape.join(', ')}]`;
-    const hasData = this instanceof Tensor || (this instanceof CachedTensorPromise && this.hasRun);
-    return hasData ? `${heading}\n${scope(() => formatValues(this))}` : heading;
+    const heading = headingOf(this);
+    return hasData(this) ? `${heading}\n${scope(() => formatValues(this))}` : heading;
+  }
+
+  /**
+   * HTML for a notebook: a table or heat map of the values if they are known, and otherwise a
+   * picture of the graph and its fused plan. It runs nothing.
+   */
+  toHtml(options?: DisplayOptions): string {
+    return drawValue('toHtml', this, options);
+  }
+
+  /** What `toHtml` gives, as a DOM element. */
+  toElement(options?: DisplayOptions): PageElement {
+    return elementOf(drawValue('toElement', this, options));
   }
 
   /** @internal */
   [Symbol.for('nodejs.util.inspect.custom')](): string {
     return this.toString();
   }
+
+  /** @internal */
+  [Symbol.for('Jupyter.display')](): object {
+    return bundleOf(this);
+  }
+}
+
+const hasData = (value: Value): value is Runnable =>
+  !value.handle.isReleased &&
+  (value instanceof Tensor || (value instanceof CachedTensorPromise && value.hasRun));
+
+function headingOf(value: Value): string {
+  // Subclasses come first. The keys survive a minifier, which the classes' own names do not.
+  const classes = {
+    SkeletonSlot,
+    SkeletonPromise,
+    BakedPromise,
+    CachedTensorPromise,
+    TensorPromise,
+  };
+  const name = Object.entries(classes).find(([, type]) => value instanceof type)?.[0] ?? 'Tensor';
+  return `${name} ${value.handle.isReleased ? '(disposed)' : typeText(value)}`;
+}
+
+function drawValue(operation: string, value: Value, options?: DisplayOptions): string {
+  const form = chooseForm(operation, options);
+  const heading = headingOf(value);
+  if (hasData(value))
+    return frame(
+      heading,
+      scope(() => drawValues(operation, value, form)),
+    );
+  return frame(heading, value.handle.isReleased ? '' : drawPlan(value.explain().steps));
 }
 
 /** A value without a slot beneath it, which can therefore be computed and read. */
