@@ -34,7 +34,9 @@ std::string nameOf(const Routine& routine) {
     case Kind::Random:
       return "random";
     case Kind::Search:
-      return "searchSorted";
+      if (routine.opcode == Opcode::Add) return "bincount";
+      if (routine.opcode == Opcode::Where) return "nonzero";
+      return routine.opcode == Opcode::And ? "check" : "searchSorted";
     default:
       return "scatter";
   }

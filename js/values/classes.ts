@@ -16,7 +16,7 @@ import { scope } from '../scope.js';
 import { createSkeleton, type Skeleton } from '../skeleton.js';
 
 import { readBytes, readData, readItem, readNested } from './read.js';
-import { Statistics } from './statistics.js';
+import { Statistics, type Mask } from './statistics.js';
 
 /** Any value of dtype `D`. `S` says whether a slot is beneath it. */
 export abstract class Value<
@@ -116,6 +116,21 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
     return withData('packed', [this], (native) =>
       takeTensors(Tensor<D>, 'packed', native.Tensors.packed()),
     )[0];
+  }
+
+  /** The indices of the elements that are not zero, with shape `[count, rank]`. It runs at once. */
+  override nonzero(): Tensor<'i32'> {
+    return super.nonzero();
+  }
+
+  /** The elements, or rows, where `mask` is true. The mask has the shape of the first axes. It runs at once. */
+  override filter(mask: Mask): Tensor<D> {
+    return super.filter(mask);
+  }
+
+  /** The distinct elements, in ascending order and with at most one NaN. It runs at once. */
+  override unique(): Tensor<D> {
+    return super.unique();
   }
 
   /** A copy of the elements in row-major order. `bool` gives bytes, and `f16` gives `f32` values. */
