@@ -60,6 +60,20 @@ interface Trace {
   results: unknown;
 }
 
+let tracingDepth = 0;
+
+/** Whether a compiled function is being traced. */
+export const isTracing = (): boolean => tracingDepth > 0;
+
+function whileTracing<T>(fn: () => T): T {
+  tracingDepth++;
+  try {
+    return fn();
+  } finally {
+    tracingDepth--;
+  }
+}
+
 function trace(fn: (...inputs: unknown[]) => unknown, inputs: unknown[]): Trace {
   return scope(() => {
     const slots: ReturnType<Value['toSlot']>[] = [];
@@ -71,7 +85,7 @@ function trace(fn: (...inputs: unknown[]) => unknown, inputs: unknown[]): Trace 
     });
     const outputs: Value[] = [];
     // What `fn` makes is not disposed, since it may keep some of it for its later traces.
-    const returned = outsideScopes(() => fn(...(traced as unknown[])));
+    const returned = outsideScopes(() => whileTracing(() => fn(...(traced as unknown[]))));
     const results = mapLeaves(returned, (leaf) => {
       if (leaf instanceof Value) return new Output(outputs.push(leaf as Value) - 1);
       return isPrimitive(leaf) ? leaf : refuse('results', leaf);
