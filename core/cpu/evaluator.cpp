@@ -6,7 +6,7 @@
 namespace lazuli::cpu {
 namespace {
 
-constexpr int64_t kStreamElements = 16384;
+constexpr int64_t kStreamElements = 32768;
 
 }  // namespace
 
@@ -108,7 +108,8 @@ const std::byte* Evaluator::evaluate(int64_t position, Index count, std::byte* o
     // Generated code does whole vectors. The interpreter gives the same bits for the rest.
     const int width = program.calls_[segment.first].width;
     const Index whole = count * width / 16 * 16;
-    if (whole > 0) segment.generated->link()(slots_, whole);
+
+    if (whole > 0) segment.generated->link()(slots_, whole, offsetBy(warmed_, position * width));
     if (whole < count * width) interpret(segment, whole, count - whole / width);
   }
   return slots_[program.resultSlot_];

@@ -1,4 +1,4 @@
-// WebAssembly written at run time, for runs of cheap operations in a hot kernel.
+// WebAssembly written at run time, for runs of operations in a hot kernel.
 //
 // The interpreter stores and reloads a block between operations, which costs more than an addition
 // does. A generated loop keeps the values in registers. It uses the instructions that the
@@ -25,18 +25,24 @@ struct LaneOperation {
 };
 
 struct LoopSource {
+  // Each function, such as exp, is 2 kB of code, and a loop should fit the instruction cache.
+  static constexpr int kMaxFunctions = 3;
+
   std::vector<LaneOperation> operations;
+  int functions = 0;
+  bool streams = false;         // runs over far more than the cache holds
+  bool warms = false;           // reads a byte of each cache line at `warmed` as it goes
   SmallVector<int, 4> kept;     // results that are needed afterwards
   SmallVector<int, 4> uniform;  // slots that hold one value throughout
 
-  // Refuses an operation that has no short wasm form, or whose lanes have another width.
+  // Refuses an operation that has no wasm form, or whose lanes have another width.
   bool add(const LaneOperation& operation);
 };
 
 class GeneratedLoop {
  public:
   // Processes `bytes` of each slot: a multiple of 16, and not 0.
-  using Function = void (*)(std::byte* const* slots, Index bytes);
+  using Function = void (*)(std::byte* const* slots, Index bytes, const std::byte* warmed);
   // Compiles a module for the calling thread, and returns its export "f", or null.
   using Linker = Function (*)(const char* module, size_t bytes);
 

@@ -11,6 +11,7 @@ namespace {
 
 // Generating and compiling a loop costs about as much as interpreting this many elements.
 constexpr int64_t kElementsWorthGenerating = 1 << 18;
+constexpr int64_t kStreamedRow = 1 << 18;
 constexpr int64_t kReadAheadBytes = 1 << 20;
 
 int64_t weightOf(Opcode opcode) {
@@ -175,9 +176,14 @@ void Program::generate() const {
     }
     return slot == resultSlot_;
   };
+  const bool readsInPlace = std::ranges::all_of(loads_, [&](const Load& load) {
+    return load.isUniform ||
+           (load.buffer != kNoBuffer && load.walk.inner().stride == 1 && stopsAtRows_);
+  });
   std::vector<Segment> segments;
   for (int first = 0; first < count; first = segments.back().last) {
     LoopSource source;
+    source.warms = first == 0 && calls_[0].width == warmedWidth_;
     int last = first;
     while (last < count && source.add(calls_[last].operation)) ++last;
     for (const LaneOperation& operation : source.operations) {
@@ -187,6 +193,7 @@ void Program::generate() const {
     for (int slot = 0; slot < outputSlot(); ++slot) {
       if (loads_[slot].isUniform) source.uniform.push_back(slot);
     }
+    source.streams = readsInPlace && last - first == count && rowLength_ >= kStreamedRow;
     segments.push_back(
         {first, std::max(last, first + 1), last > first ? GeneratedLoop::of(source) : nullptr});
   }
@@ -199,11 +206,7 @@ void Program::generate() const {
       }
     }
   }
-  streams_ = segments_.size() == 1 && std::ranges::all_of(loads_, [&](const Load& load) {
-               const bool isInPlace =
-                   load.buffer != kNoBuffer && load.walk.inner().stride == 1 && stopsAtRows_;
-               return segments_[0].generated != nullptr && (isInPlace || load.needsOneVector);
-             });
+  streams_ = readsInPlace && segments_.size() == 1 && segments_[0].generated != nullptr;
 }
 
 }  // namespace lazuli::cpu

@@ -48,6 +48,9 @@ class Program {
   // Counts work towards generating code for this program. Only while no thread is running it.
   void expect(int64_t elements) const;
 
+  // Lets `Evaluator::warm` take effect, for elements of `width` bytes. It must then be called.
+  void allowWarming(int width) const { warmedWidth_ = width; }
+
   // A power of two, and at least a reduction's span.
   Index block() const { return block_; }
   int64_t size() const { return size_; }
@@ -85,6 +88,7 @@ class Program {
   // where they do. Short ones are gathered, a whole number of them at a time.
   int64_t rowLength_;
   bool stopsAtRows_;
+
   Index block_ = 0;
   int64_t weight_ = 0;
   ScratchLayout scratch_;
@@ -94,6 +98,7 @@ class Program {
 
   mutable std::vector<Segment> segments_;
   mutable int64_t elementsUntilGenerated_;
+  mutable int warmedWidth_ = 0;
   // One generated loop over loads that it reads in place uses no blocks, so can take any length.
   mutable bool streams_ = false;
 };
@@ -105,6 +110,10 @@ class Evaluator {
 
   // From now on, element 0 of `buffer` counts as being at `address`.
   void relocate(BufferId buffer, const std::byte* address);
+
+  // Wasm has no prefetch, but a generated loop can read memory that is about to be needed, so that
+  // the misses hide behind its arithmetic. `address` is the element to read at position 0.
+  void warm(const std::byte* address) { warmed_ = address; }
 
   // For at most a block of positions. Returns the results, which last until the next call.
   const std::byte* evaluate(int64_t position, Index count, std::byte* out = nullptr);
@@ -128,6 +137,7 @@ class Evaluator {
   const Program* program_;
   std::byte** slots_;
   Cursor* cursors_;
+  const std::byte* warmed_ = nullptr;
   bool usesGenerated_ = true;
 };
 

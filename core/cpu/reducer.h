@@ -29,6 +29,8 @@ class Reducer {
   int64_t outputs() const { return grouping_.outer * grouping_.inner; }
   int64_t length() const { return grouping_.length; }
   int64_t scratchBytes() const { return scratch_.bytes(); }
+  // Whether its program takes the positions in row-major order.
+  bool isInOrder() const { return std::ranges::is_sorted(grouping_.order); }
   int laneWidth() const { return width_; }
   bool findsIndex() const { return findsIndex_; }
   // How many neighbouring outputs are best computed together.

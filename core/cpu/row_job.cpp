@@ -37,6 +37,7 @@ class RowJob final : public Job {
     }
     scratchBytes = scratch.bytes();
     shareOutput(step);
+    chooseWarming(step);
   }
 
   int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
@@ -52,6 +53,12 @@ class RowJob final : public Job {
     }
     for (int64_t first = units_.first(unit); first < units_.last(unit); first += bandRows_) {
       const int64_t last = std::min(first + bandRows_, units_.last(unit));
+      if (warming_) {
+        const auto& [stage, buffer, offset, rowBytes] = *warming_;
+        const int64_t rowsAhead = std::min(last - first, units_.total - last);
+        evaluators[stage].value().warm(
+            offsetBy(memory.buffers[buffer], offset + rowsAhead * rowBytes));
+      }
       for (size_t i = 0; i < stages_.size(); ++i) {
         const Stage& stage = stages_[i];
         std::byte* out = memory.buffers[stage.output];
@@ -108,6 +115,32 @@ class RowJob final : public Job {
     }
   }
 
+  // The first kernel does too little to hide its wait for memory, so a slow one reads ahead for it.
+  void chooseWarming(const Step& step) {
+    for (const Access& load : step.kernels[0].loads) {
+      if (load.buffer == kNoBuffer || !load.layout.isContiguous()) continue;
+      const int64_t count = countOf(load.layout.shape);
+      const int width = bytesOf(load.dtype);
+      for (size_t i = 1; i < stages_.size(); ++i) {
+        const Program& program = stages_[i].program();
+        const bool isInOrder = stages_[i].map || stages_[i].reducer->isInOrder();
+        if (!program.isSlow() || program.size() != count || !isInOrder) continue;
+        program.allowWarming(width);
+        warming_ = {i, load.buffer, load.layout.offset.value() * width,
+                    count / units_.total * width};
+        return;
+      }
+    }
+  }
+
+  struct Warming {
+    size_t stage;
+    BufferId buffer;
+    int64_t offset;
+    int64_t rowBytes;
+  };
+
+  std::optional<Warming> warming_;
   std::vector<Stage> stages_;
   int64_t bandRows_;
   Pieces units_;

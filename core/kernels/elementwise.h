@@ -13,4 +13,7 @@ Loop loopFor(Opcode opcode, DType lanes);
 // The part of the above that is in `float_functions.cpp`.
 Loop floatFunctionLoop(Opcode opcode, DType lanes);
 
+// Whether these loops were compiled with fused multiply-adds.
+bool usesRelaxedSimd();
+
 }  // namespace lazuli::kernels

@@ -96,4 +96,12 @@ Loop floatFunctionLoop(Opcode opcode, DType lanes) {
   return lanes == DType::F32 ? typedLoop<float>(opcode) : typedLoop<double>(opcode);
 }
 
+bool usesRelaxedSimd() {
+#ifdef __wasm_relaxed_simd__
+  return true;
+#else
+  return false;
+#endif
+}
+
 }  // namespace lazuli::kernels

@@ -52,7 +52,7 @@ LAZULI_INLINE To as(From from) {
 }
 
 template <typename V>
-LAZULI_INLINE Bits<V> bits(V v) {
+LAZULI_INLINE auto bits(V v) {
   return as<Bits<V>>(v);
 }
 
@@ -83,7 +83,11 @@ LAZULI_INLINE void storeFirst(void* address, V v, Index count) {
 
 template <typename V>
 LAZULI_INLINE V splat(Lane<V> value) {
-  return value - V{};  // subtracting, unlike adding, keeps the sign of -0
+  if constexpr (std::is_class_v<V>) {
+    return V(value);
+  } else {
+    return value - V{};  // subtracting, unlike adding, keeps the sign of -0
+  }
 }
 
 template <typename V>
@@ -149,6 +153,27 @@ LAZULI_INLINE bool any(Mask mask) {
     return as<uint128_t>(mask) != 0;
 #endif
   }
+}
+
+// A bit for each lane of a mask, from the lowest.
+template <typename Mask>
+LAZULI_INLINE uint32_t laneBits(Mask mask) {
+#ifdef __wasm_simd128__
+  return sizeof(Lane<Mask>) == 4 ? wasm_i32x4_bitmask(as<v128_t>(mask))
+                                 : wasm_i64x2_bitmask(as<v128_t>(mask));
+#else
+  uint32_t set = 0;
+  for (int lane = 0; lane < kLanes<Lane<Mask>>; ++lane) set |= (mask[lane] & 1) << lane;
+  return set;
+#endif
+}
+
+template <typename Mask, typename Rare, typename Usual>
+LAZULI_INLINE auto ifAny(Mask mask, Rare rare, Usual usual) {
+  if (any(mask)) [[unlikely]] {
+    return rare();
+  }
+  return usual();
 }
 
 template <typename F, typename V, typename... Others>

@@ -3,6 +3,9 @@
 // Some functions branch past the handling of extreme arguments when no lane needs it. Both branches
 // give an ordinary lane the same bits, so a result never depends on its neighbours.
 //
+// `cpu/vector_writer.h` also runs some of them on a type that writes wasm in place of computing, so
+// that generated loops take the same steps.
+//
 // The polynomials interpolate their functions at Chebyshev nodes of the reduced range. Coefficients
 // are listed from the constant term up.
 #pragma once
@@ -61,15 +64,22 @@ inline constexpr Lane<V> kInfinity = std::numeric_limits<Lane<V>>::infinity();
 template <typename V>
 inline constexpr auto kFirstWhole = static_cast<Lane<V>>(uint64_t{1} << FormatOf<V>::kFractionBits);
 
-// Horner's rule in x^2 over pairs of terms, which halves the chain of dependent operations.
 template <auto Coefficients, typename V>
 LAZULI_INLINE V polynomial(V x) {
   constexpr int kCount = Coefficients.size();
   const auto term = [](int i) { return splat<V>(opaque<Coefficients>[i]); };
-  V sum = kCount % 2 == 1 ? term(kCount - 1) : multiplyAdd(term(kCount - 1), x, term(kCount - 2));
+  V sum = term(kCount - 1);
+  if constexpr (kCount <= 5) {
 #pragma GCC unroll 16
-  for (int i = (kCount - 3) / 2 * 2; i >= 0; i -= 2)
-    sum = multiplyAdd(sum, x * x, multiplyAdd(term(i + 1), x, term(i)));
+    for (int i = kCount - 2; i >= 0; --i) sum = multiplyAdd(sum, x, term(i));
+  } else {
+    // Horner's rule in x^2 over pairs of terms, which halves the chain of dependent operations.
+    if (kCount % 2 == 0) sum = multiplyAdd(sum, x, term(kCount - 2));
+    const V square = x * x;
+#pragma GCC unroll 16
+    for (int i = (kCount - 3) / 2 * 2; i >= 0; i -= 2)
+      sum = multiplyAdd(sum, square, multiplyAdd(term(i + 1), x, term(i)));
+  }
   return sum;
 }
 
@@ -91,16 +101,16 @@ struct ExpParts {
   static constexpr Lane<V> kRounder = kFirstWhole<V> * Lane<V>{1.5} + FormatOf<V>::kBias;
 
   V shifted;
-  V r;  // x - n ln(2)
+  V fraction;
 
-  explicit LAZULI_INLINE ExpParts(V x)
-      : shifted(multiplyAdd(x, constant<V, std::numbers::log2e>(), constant<V, kRounder>())),
-        r(multiplyAdd(n(), constant<V, -FormatOf<V>::kLn2Low>(),
-                      multiplyAdd(n(), constant<V, -FormatOf<V>::kLn2High>(), x))) {}
-
-  LAZULI_INLINE V n() const { return shifted - constant<V, kRounder>(); }
-  LAZULI_INLINE V fraction() const {
-    return multiplyAdd(r * r, polynomial<FormatOf<V>::kExp>(r), r);
+  explicit LAZULI_INLINE ExpParts(V x) {
+    const V rounder = constant<V, kRounder>();
+    shifted = multiplyAdd(x, constant<V, std::numbers::log2e>(), rounder);
+    const V n = shifted - rounder;
+    const V rough = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2High>(), x);
+    const V r = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2Low>(), rough);
+    const V quadratic = polynomial<FormatOf<V>::kExp>(r);
+    fraction = multiplyAdd(quadratic, r, constant<V, 1>()) * r;
   }
 
   static LAZULI_INLINE V powerOfTwo(V rounded) {
@@ -109,9 +119,9 @@ struct ExpParts {
   // 2^n, if that is a normal number.
   LAZULI_INLINE V scale() const { return powerOfTwo(shifted); }
   // These two are for |x| up to kExpNormal.
-  LAZULI_INLINE V exp() const { return multiplyAdd(fraction(), scale(), scale()); }
+  LAZULI_INLINE V exp() const { return multiplyAdd(fraction, scale(), scale()); }
   LAZULI_INLINE V expm1() const {
-    return multiplyAdd(fraction(), scale(), scale() - constant<V, 1>());
+    return multiplyAdd(fraction, scale(), scale() - constant<V, 1>());
   }
 };
 
@@ -121,18 +131,19 @@ LAZULI_INLINE V scaledExp(V x) {
   using Parts = ExpParts<V>;
   const V bound = constant<V, FormatOf<V>::kExpExtreme>();
   const Parts parts(atMost(atLeast(x, -bound), bound));
-  const V half = floor(parts.n() * constant<V, 0.5>());
-  return (parts.fraction() + constant<V, 1>()) *
+  const V n = parts.shifted - constant<V, Parts::kRounder>();
+  const V half = floor(n * constant<V, 0.5>());
+  return (parts.fraction + constant<V, 1>()) *
          Parts::powerOfTwo(half + constant<V, Parts::kRounder>()) *
-         Parts::powerOfTwo(parts.n() - half + constant<V, Parts::kRounder + Extra>());
+         Parts::powerOfTwo(n - half + constant<V, Parts::kRounder + Extra>());
 }
 
 template <typename V>
 LAZULI_INLINE V exp(V x) {
-  if (any(abs(x) > constant<V, FormatOf<V>::kExpNormal>())) [[unlikely]] {
-    return scaledExp<0>(x);
-  }
-  return ExpParts<V>(x).exp();
+  return ifAny(
+      abs(x) > constant<V, FormatOf<V>::kExpNormal>(),
+      [=]() __attribute__((always_inline)) { return scaledExp<0>(x); },
+      [=]() __attribute__((always_inline)) { return ExpParts<V>(x).exp(); });
 }
 
 // Beyond this, exp(-x) is too small to change 1 in either format.

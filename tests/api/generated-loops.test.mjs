@@ -17,7 +17,7 @@ const opcodesOf = (dtype) => [
   ...ARITHMETIC,
   ...COMPARISONS,
   ...(FLOATS.includes(dtype)
-    ? ['div', 'sqrt', 'floor', 'ceil', 'round', 'trunc']
+    ? ['div', 'sqrt', 'floor', 'ceil', 'round', 'trunc', 'exp', 'tanh', 'sigmoid', 'erf']
     : ['and', 'or', 'xor', 'not']),
 ];
 
@@ -71,6 +71,22 @@ describe.each(['f32', 'f64', 'i32', 'u32', 'i64', 'u64', 'f16', 'i8', 'u16'])('%
       return isLess.where(between, sum.cast('f64').mul(2).add(1).cast(dtype)).add(isLess.not());
     };
     expectRepeats(build(...long), build(...short));
+  });
+});
+
+describe.each(['f32', 'f64'])('float functions of %s', (dtype) => {
+  const [short, long] = inputs(new Random(3), dtype);
+
+  test('several in one pass, with operands that are used again', () => {
+    const build = (x, y) =>
+      x.mul(12).exp().sub(y).tanh().mul(x).erf().add(y.sigmoid()).exp().mul(12);
+    expectRepeats(build(...long), build(...short));
+  });
+
+  test.each(['softmax', 'logSoftmax', 'logSumExp'])('%s, which reads ahead', (operation) => {
+    const row = new Random(4).uniform(dtype, [1, PERIOD], -60, 60).materialize();
+    const rows = row.tile([REPEATS, 1]).materialize();
+    expectBits(rows[operation](1).data(), row[operation](1).reshape([-1]).tile([REPEATS]).data());
   });
 });
 
