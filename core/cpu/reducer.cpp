@@ -28,6 +28,12 @@ const Layout& largestLoad(const Kernel& kernel) {
   return std::ranges::max_element(kernel.loads, {}, footprint)->layout;
 }
 
+// Whether the reduced axes are the last, and the largest input has its rows one after another.
+bool readsWholeRows(const Kernel& kernel) {
+  const Axes& axes = kernel.reduction.value().axes;
+  return largestLoad(kernel).isContiguous() && axes[0] == kernel.shape.size() - axes.size();
+}
+
 void copyRun(void* to, const void* from, Index count, int width) {
   kernels::copyTile(static_cast<std::byte*>(to), {0, 1}, static_cast<const std::byte*>(from),
                     {0, 1}, 1, count, width);
@@ -249,8 +255,9 @@ Reducer::Grouping Reducer::groupAxes(const Kernel& kernel) {
     grouping.length *= layout.shape[axis].value();
     reducedStep = std::min(reducedStep, stepOf(axis));
   }
-  // A run shorter than one element for each strand would leave most of a vector idle.
-  const bool isShort = grouping.length < kStrands;
+  // Vectors run along short rows only if those are read in place, and several share each vector.
+  const bool isShort = grouping.length < kStrands &&
+                       (reduction.findsIndex || grouping.length < 2 || !readsWholeRows(kernel));
   Axes outer;
   Axes inner;
   for (int axis = 0; axis < layout.rank(); ++axis) {
@@ -321,6 +328,12 @@ void Reducer::emit(const Target& target, int64_t output, const std::byte* values
 void Reducer::combineRows(std::byte* rows, int64_t count, Index rowLength) const {
   const int64_t rowBytes = int64_t{rowLength} * width_;
   for (int64_t gap = 1; gap < count; gap *= 2) {
+    // For short rows one call costs less than several, though it also combines rows that are done.
+    if (rowLength < 16) {
+      const std::byte* later = rows + gap * rowBytes;
+      combine_(rows, rows, later, later, static_cast<Index>((count - gap) * rowLength));
+      continue;
+    }
     for (int64_t row = 0; row + gap < count; row += 2 * gap) {
       const std::byte* later = rows + (row + gap) * rowBytes;
       combine_(rows + row * rowBytes, rows + row * rowBytes, later, later, rowLength);

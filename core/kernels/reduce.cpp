@@ -13,6 +13,15 @@ using simd::select;
 using simd::splat;
 using simd::Vec;
 
+constexpr Index kShortRow = 128;
+constexpr Index kShortRowGroup = 256;
+
+// Combines each pair of neighbouring lanes.
+template <typename Combine, typename V>
+LAZULI_INLINE V pairUp(V a, V b) {
+  return Combine{}(simd::evenLanes(a, b), simd::oddLanes(a, b));
+}
+
 template <typename Combine, typename T>
 LAZULI_INLINE T reduceSpan(const T* values, Index length) {
   using V = Vec<T>;
@@ -41,15 +50,15 @@ LAZULI_INLINE T reduceSpan(const T* values, Index length) {
     strands[i] =
         combine(strands[i], select(isPresent, load<V>(values + at + i * kLanes), identity));
   }
-  const auto pairUp = [&](V a, V b) {
-    return combine(simd::evenLanes(a, b), simd::oddLanes(a, b));
-  };
+
 #pragma GCC unroll 4
   for (int count = kVectors / 2; count > 0; count /= 2) {
 #pragma GCC unroll 4
-    for (int i = 0; i < count; ++i) strands[i] = pairUp(strands[2 * i], strands[2 * i + 1]);
+    for (int i = 0; i < count; ++i)
+      strands[i] = pairUp<Combine>(strands[2 * i], strands[2 * i + 1]);
   }
-  for (int count = kLanes; count > 1; count /= 2) strands[0] = pairUp(strands[0], strands[0]);
+  for (int count = kLanes; count > 1; count /= 2)
+    strands[0] = pairUp<Combine>(strands[0], strands[0]);
   return strands[0][0];
 }
 
@@ -98,11 +107,69 @@ void foldRows(void* sums, const std::byte* const* rows, Index count, bool isFirs
   }
 }
 
+// One vector of strands, from `first` on, of each row. A vector's worth of rows share the steps
+// across lanes, which are most of a short row's work. It reads no further than reduceSpan does.
 template <typename Combine, typename T>
-void reduceRows(void* out, const void* values, Index rows, Index length) {
-  for (Index row = 0; row < rows; ++row) {
-    static_cast<T*>(out)[row] =
-        reduceRun<Combine>(static_cast<const T*>(values) + row * length, length);
+[[gnu::noinline]] void reduceStrands(T* out, const T* values, Index rows, Index length,
+                                     Index first) {
+  using V = Vec<T>;
+  using Numbers = Vec<std::make_signed_t<simd::UnsignedLike<T>>>;
+  constexpr int kLanes = simd::kLanes<T>;
+  const V identity = splat<V>(simd::opaque<Combine::template kIdentity<T>>);
+  const Index last = first + (length - 1 - first) / kStrands * kStrands;
+  const auto isPresent = simd::laneNumbers<Numbers>() < splat<Numbers>(length - last);
+  for (const T* end = out + rows; out < end; out += kLanes, values += kLanes * length) {
+    V strands[kLanes] = {};
+    const auto eachRow = [&](Index at, auto update) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (int i = 0; i < kLanes; ++i)
+        strands[i] = update(strands[i], load<V>(values + i * length + at));
+    };
+    if (first == last) {
+      eachRow(last, [&](V, V next) { return select(isPresent, next, identity); });
+    } else {
+      eachRow(first, [](V, V next) { return next; });
+      for (Index at = first + kStrands; at < last; at += kStrands) eachRow(at, Combine{});
+      eachRow(last,
+              [&](V total, V next) { return Combine{}(total, select(isPresent, next, identity)); });
+    }
+    V total = pairUp<Combine>(strands[0], strands[1]);
+    if constexpr (kLanes == 4)
+      total = pairUp<Combine>(total, pairUp<Combine>(strands[2], strands[3]));
+    simd::store(out, total);
+  }
+}
+
+// `rows` is a multiple of the lanes, and at most kShortRowGroup.
+template <typename Combine, typename T>
+void reduceShortRows(T* out, const T* values, Index rows, Index length) {
+  constexpr int kLanes = simd::kLanes<T>;
+  T spare[kStrands / kLanes][kShortRowGroup];
+  const auto leaf = [&](Index i) { return i == 0 ? out : spare[i]; };
+  const Index leaves = (std::min(length, kStrands) + kLanes - 1) / kLanes;
+  for (Index i = 0; i < leaves; ++i)
+    reduceStrands<Combine>(leaf(i), values, rows, length, i * kLanes);
+  for (Index gap = 1; gap < leaves; gap *= 2) {
+    for (Index i = 0; i + gap < leaves; i += 2 * gap)
+      loopOf<T, 2>(Combine{})(leaf(i), leaf(i), leaf(i + gap), nullptr, rows);
+  }
+}
+
+template <typename Combine, typename T>
+[[gnu::noinline]] void reduceRows(void* out, const void* values, Index rows, Index length) {
+  for (Index row = 0; row < rows;) {
+    T* results = static_cast<T*>(out) + row;
+    const T* run = static_cast<const T*>(values) + row * length;
+    if constexpr (sizeof(T) < 16) {
+      const Index group = std::min(kShortRowGroup, rows - row) / simd::kLanes<T> * simd::kLanes<T>;
+      if (length <= kShortRow && group > 0) {
+        reduceShortRows<Combine>(results, run, group, length);
+        row += group;
+        continue;
+      }
+    }
+    *results = reduceRun<Combine>(run, length);
+    ++row;
   }
 }
 
@@ -112,26 +179,34 @@ LAZULI_INLINE auto beats(V challenger, V holder) {
          (simd::isNaN(challenger) & (simd::isNaN(holder) == 0));
 }
 
-// The run holds `wanted`, or a NaN if that is one.
+// The run holds `wanted`, or a NaN if that is one. There is no branch within a group of elements,
+// since it would be mispredicted once in every short row.
 template <typename T>
-Index findFirst(const T* values, T wanted) {
-  const auto matches = [&](auto v) { return (v == wanted) | simd::isNaN(v); };
-  Index at = 0;
-  while (!simd::any(matches(load<Vec<T>>(values + at)))) at += simd::kLanes<T>;
-  while (!matches(values[at])) ++at;
-  return at;
+[[gnu::noinline]] Index findFirst(const T* values, Index length, T wanted) {
+  for (Index first = 0;; first += 32) {
+    uint32_t matches = 0;
+    for (Index at = 0; at < std::min<Index>(32, length - first); at += simd::kLanes<T>) {
+      const auto v = load<Vec<T>>(values + first + at);
+      matches |= simd::laneBits((v == wanted) | simd::isNaN(v)) << at;
+    }
+    if (matches != 0) return first + std::countr_zero(matches);
+  }
 }
 
 template <bool Largest, typename T>
 void argAlongRows(void* best, int32_t* positions, const void* values, Index rows, Index length,
                   int32_t first) {
+  constexpr Index kGroup = 64;
+  T extremes[kGroup];
   for (Index row = 0; row < rows; ++row) {
     const T* run = static_cast<const T*>(values) + row * length;
+    if (row % kGroup == 0)
+      reduceRows<Extreme<Largest>, T>(extremes, run, std::min(kGroup, rows - row), length);
+    const T extreme = extremes[row % kGroup];
     T& holder = static_cast<T*>(best)[row];
-    const T extreme = reduceRun<Extreme<Largest>>(run, length);
     if (positions[row] >= 0 && !beats<Largest>(extreme, holder)) continue;
     holder = extreme;
-    positions[row] = first + static_cast<int32_t>(findFirst(run, extreme));
+    positions[row] = first + static_cast<int32_t>(findFirst(run, length, extreme));
   }
 }
 

@@ -1,6 +1,6 @@
 // Each path of the reducer against plain loops, and the accuracy of float sums.
 import { full, scope } from 'lazuli';
-import { expectClose, expectValues } from './support/compare.mjs';
+import { expectBits, expectClose, expectValues } from './support/compare.mjs';
 import { opsOf, startEngine } from './support/engine.mjs';
 import { FLOATS, Random } from './support/random.mjs';
 import { mapLanes, reduceLanes, wrapperFor } from './support/reference.mjs';
@@ -101,6 +101,22 @@ describe.each(PATHS)('over %s', (_, shape, axes) => {
       });
     }
   });
+});
+
+test.each(['f32', 'f64'])('short rows of %s reduce as the same columns do', (dtype) => {
+  const random = new Random(11);
+  for (const length of [...Array(40).keys(), 63, 64, 65, 127, 128, 129].slice(1)) {
+    scope(() => {
+      const rows = random.uniform(dtype, [263, length], -2, 2);
+      const columns = rows.transpose().asContiguous().materialize();
+      for (const operation of ['sum', 'prod', 'max', 'argmin'])
+        expectBits(
+          rows[operation](1).data(),
+          columns[operation](0).data(),
+          `${operation} of ${length}`,
+        );
+    });
+  }
 });
 
 test('a long u128 sum carries between its words', () => {
