@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/cpu/matrix_operand.h"
 #include "core/cpu/program.h"
 #include "core/cpu/thread_pool.h"
 #include "core/kernels/gemm.h"
@@ -10,43 +11,11 @@
 namespace lazuli::cpu {
 namespace {
 
-using kernels::Conversion;
-using kernels::Matrix;
 using kernels::MatrixProduct;
 using kernels::Walk;
 
 // Multiply-adds in a unit of light work.
 constexpr int64_t kUnitWork = 16 * kUnitElements;
-
-// The last two axes of an input, and where each matrix of its batch starts.
-class Operand {
- public:
-  Operand() = default;
-  Operand(const Access& input, DType element)
-      : buffer_(input.buffer),
-        batches_(input.layout.axes(0, input.layout.rank() - 2)),
-        conversion_(input.dtype, element) {
-    // The stride of an axis of size 1 is arbitrary, and must not hide a contiguous operand.
-    const auto strideOf = [&](int axis, Index otherwise) {
-      return input.layout.shape[axis] == 1 ? otherwise
-                                           : static_cast<Index>(input.layout.strides[axis].value());
-    };
-    const int last = input.layout.rank() - 1;
-    strides_ = {strideOf(last - 1, 1), strideOf(last, 1)};
-  }
-
-  Matrix matrix(const Memory& memory, int64_t batch) const {
-    const int64_t offset = batches_.locate(batch).offset;
-    return {offsetBy(memory.buffers[buffer_], offset * conversion_.fromWidth()), strides_,
-            &conversion_};
-  }
-
- private:
-  BufferId buffer_ = kNoBuffer;
-  Walk batches_;
-  kernels::TileStrides strides_{};
-  Conversion conversion_;
-};
 
 // A batch that shares its right operand is one tall product, if the left one's rows line up.
 void foldBatchIntoRows(Layout& a, Layout& b) {
@@ -81,8 +50,8 @@ class MatMulJob final : public Job {
       method_ = Method::Vector;
       format_ = PanelFormat::of(routine.dtype, routine.dtype, routine.dtype);
     }
-    a_ = Operand(a, format_.element);
-    b_ = Operand(b, format_.element);
+    a_ = MatrixOperand(a, format_.element);
+    b_ = MatrixOperand(b, format_.element);
     if (routine.inputs.size() > 2 && method_ == Method::Blocked) {
       const Access& panels = routine.inputs[2];
       panels_ = panels.buffer;
@@ -115,8 +84,10 @@ class MatMulJob final : public Job {
     const Tile tile{static_cast<Index>(rows_.first(rowPiece)),
                     static_cast<Index>(columns_.first(columnPiece)), rows_.length(rowPiece),
                     columns_.length(columnPiece)};
-    for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece); ++batch) {
-      multiply(productFor(memory, batch, tile, phase), scratch);
+    for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece);) {
+      const kernels::TinyBatch together = tinyBatchFrom(batch, batches_.last(batchPiece));
+      multiply(productFor(memory, batch, tile, phase), together, scratch);
+      batch += together.count;
     }
     if (!epilogue_ || phase + 1 < phases) return;
     Evaluator evaluator(*epilogue_, memory, scratch + epilogueOffset_);
@@ -203,7 +174,16 @@ class MatMulJob final : public Job {
             panelBytes_};
   }
 
-  void multiply(MatrixProduct product, std::byte* scratch) const {
+  kernels::TinyBatch tinyBatchFrom(int64_t batch, int64_t last) const {
+    if (method_ != Method::Tiny || depths_.total == 0) return {};
+    const Walk& a = a_.batches();
+    const Walk& b = b_.batches();
+    const int64_t count =
+        std::min<int64_t>({last - batch, a.locate(batch).runLength, b.locate(batch).runLength});
+    return {static_cast<Index>(count), a.inner().stride, b.inner().stride};
+  }
+
+  void multiply(MatrixProduct product, kernels::TinyBatch together, std::byte* scratch) const {
     if (product.depth == 0) {
       alignas(16) static constexpr std::byte kZero[16] = {};
       kernels::copyTile(product.c, {product.cStride, 1}, kZero, {0, 0}, product.rows,
@@ -211,7 +191,7 @@ class MatMulJob final : public Job {
     } else if (method_ == Method::Blocked) {
       kernels::multiplyBlocked(product, scratch);
     } else if (method_ == Method::Tiny) {
-      kernels::multiplyTiny(product);
+      kernels::multiplyTiny(product, together);
     } else {
       if (columns_.total > 1) {
         product.a = std::exchange(product.b, product.a.transposed()).transposed();
@@ -223,8 +203,8 @@ class MatMulJob final : public Job {
 
   Method method_ = Method::Blocked;
   PanelFormat format_{};
-  Operand a_;
-  Operand b_;
+  MatrixOperand a_;
+  MatrixOperand b_;
   BufferId panels_ = kNoBuffer;
   Walk panelBatches_;
   Index panelBytes_ = 0;
@@ -239,57 +219,10 @@ class MatMulJob final : public Job {
   int64_t epilogueOffset_ = 0;
 };
 
-class PackJob final : public Job {
- public:
-  explicit PackJob(const Routine& routine)
-      : format_{routine.dtype}, source_(routine.inputs[0], routine.dtype), output_(routine.output) {
-    const Shape& shape = routine.inputs[0].layout.shape;
-    rows_ = {shape[shape.size() - 2].value(),
-             int64_t{kernels::kBlockSteps} * format_.rowsPerStep()};
-    columns_ = {shape.back().value(), int64_t{kernels::kBlockPanels} * format_.columns()};
-    matrixBytes_ = routine.shape.back().value() * bytesOf(routine.dtype);
-    batches_ = countOf(shape.slice(0, shape.size() - 2));
-    scratchBytes = kernels::kPackScratchBytes;
-    cost = static_cast<double>(countOf(shape));
-  }
-
-  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
-    return batches_ * rows_.count() * columns_.count();
-  }
-
-  void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
-           std::byte* scratch) const override {
-    const int64_t row = unit % rows_.count();
-    const int64_t column = unit / rows_.count() % columns_.count();
-    const int64_t batch = unit / rows_.count() / columns_.count();
-    const int64_t panelBytes = ceilDiv(rows_.total, format_.rowsPerStep()) * PanelFormat::kRowBytes;
-    const int64_t offset = batch * matrixBytes_ + column * kernels::kBlockPanels * panelBytes +
-                           row * kernels::kBlockSteps * PanelFormat::kRowBytes;
-    const Matrix block =
-        source_.matrix(memory, batch)
-            .at(static_cast<Index>(rows_.first(row)), static_cast<Index>(columns_.first(column)));
-    kernels::packBlock(offsetBy(memory.buffers[output_], offset), static_cast<Index>(panelBytes),
-                       block, rows_.length(row), columns_.length(column), format_, scratch);
-  }
-
- private:
-  PanelFormat format_;
-  Operand source_;
-  BufferId output_;
-  int64_t batches_;
-  int64_t matrixBytes_;
-  Pieces rows_;
-  Pieces columns_;
-};
-
 }  // namespace
 
 std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue) {
   return std::make_unique<MatMulJob>(routine, epilogue);
-}
-
-std::unique_ptr<Job> makePackJob(const Routine& routine) {
-  return std::make_unique<PackJob>(routine);
 }
 
 }  // namespace lazuli::cpu

@@ -98,40 +98,6 @@ void multiplyEdge(StripKernel kernel, Strip strip, Index cStride, Index rows, In
   copyTile(c, {cStride, 1}, tile, tileStrides, rows, columns, width);
 }
 
-template <typename Arithmetic>
-void multiplyTinyAs(const MatrixProduct& product) {
-  using Step = typename Arithmetic::Step;
-  using Vector = typename Arithmetic::Vector;
-  constexpr Index kLanes = Arithmetic::kLanes;
-  const auto* a = reinterpret_cast<const Step*>(product.a.data);
-  const auto* b = reinterpret_cast<const Step*>(product.b.data);
-  const TileStrides left = product.a.strides;
-  TileStrides right = product.b.strides;
-  Step dense[(kTinyVectors + 1) * 16 / sizeof(Step)];
-  if (right.column != 1) {
-    copyTile(reinterpret_cast<std::byte*>(dense), {product.columns, 1}, product.b.data, right,
-             product.depth, product.columns, sizeof(Step));
-    b = dense;
-    right = {product.columns, 1};
-  }
-  for (Index row = 0; row < product.rows; ++row) {
-    for (Index column = 0; column < product.columns; column += kLanes) {
-      Vector sum{};
-      for (Index k = 0; k < product.depth; ++k) {
-        sum = Arithmetic::multiplyAdd(
-            Arithmetic::spread(load<Step>(a + row * left.row + k * left.column)),
-            load<Vector>(b + k * right.row + column), sum);
-      }
-      Step* target = reinterpret_cast<Step*>(product.c) + row * product.cStride + column;
-      if constexpr (kLanes == 1) {
-        store(target, sum);
-      } else {
-        simd::storeFirst(target, sum, std::min(kLanes, product.columns - column));
-      }
-    }
-  }
-}
-
 }  // namespace
 
 int tileRows(PanelFormat format) {
@@ -192,12 +158,6 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
       }
     }
   }
-}
-
-void multiplyTiny(const MatrixProduct& product) {
-  withArithmetic(product.format.element, [&]<typename Arithmetic>(Arithmetic) {
-    if constexpr (!std::is_same_v<Arithmetic, PairArithmetic>) multiplyTinyAs<Arithmetic>(product);
-  });
 }
 
 }  // namespace lazuli::kernels

@@ -37,6 +37,12 @@ void multiplyVector(const MatrixProduct& product, std::byte* scratch);
 // For sizes at which packing would cost more than the product. Neither operand converts, and the
 // rows of `b` together fill at most kTinyVectors vectors.
 inline constexpr Index kTinyVectors = 32;
-void multiplyTiny(const MatrixProduct& product);
+// Products whose operands lie a fixed number of elements apart. `c` is contiguous throughout.
+struct TinyBatch {
+  Index count = 1;
+  Index aStep = 0;
+  Index bStep = 0;
+};
+void multiplyTiny(const MatrixProduct& product, TinyBatch batch = {});
 
 }  // namespace lazuli::kernels

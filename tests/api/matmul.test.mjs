@@ -157,6 +157,22 @@ test.each([
   expectValues(a.matmul(b.packed()).add(1).data(), expected, 'packed');
 });
 
+test.each(['f32', 'f64', 'i32'])('batches of small %s transforms', (dtype) => {
+  const random = new Random(9);
+  const sizes = [1, 2, 3, 4, 5];
+  for (const [m, k, n] of sizes.flatMap((m) => sizes.flatMap((k) => sizes.map((n) => [m, k, n])))) {
+    scope(() => {
+      // The slices make a batch of two levels, which cannot be walked as one.
+      const a = random.whole(dtype, [2, 6, m, k]).slice(null, [1, 6]);
+      const b = random.whole(dtype, [2, 5, k, n]).flip(1);
+      const expected = [0, 1]
+        .flatMap((i) => sizes.map((j) => [i, j - 1]))
+        .flatMap((at) => product(a.slice(...at).data(), b.slice(...at).data(), m, k, n, dtype));
+      expectValues(a.matmul(b).data(), expected, `${m} by ${k} by ${n}`);
+    });
+  }
+});
+
 test('NaN and infinity reach only the outputs that use them', () => {
   for (const [m, k, n] of Object.values(SIZES).flat()) {
     const values = new Float32Array(m * k).fill(1);
