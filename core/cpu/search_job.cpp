@@ -8,6 +8,8 @@
 namespace lazuli::cpu {
 namespace {
 
+static_assert(IndexReader::kBatch <= kernels::kSearchBatch);
+
 class SearchJob final : public Job {
  public:
   explicit SearchJob(const Routine& routine)
@@ -57,9 +59,9 @@ class SearchJob final : public Job {
 
   void search(const Memory& memory, Index first, Index count) const {
     const Access& sorted = routine_.inputs[0];
-    kernels::searcherFor(sorted.dtype)(
+    kernels::searchSorted(
         output(memory) + first,
-        {input<void>(memory, 0), static_cast<Index>(sorted.layout.shape[0].value()),
+        {sorted.dtype, input<void>(memory, 0), static_cast<Index>(sorted.layout.shape[0].value()),
          static_cast<Index>(sorted.layout.strides[0].value())},
         input<void>(memory, 1, first), count, routine_.opcode == Opcode::LessEqual);
   }

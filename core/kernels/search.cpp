@@ -2,48 +2,54 @@
 
 #include <algorithm>
 
-#ifdef __clang__
-#define LAZULI_KEEP_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
-#else
-#define LAZULI_KEEP_LOOP
-#endif
+#include "core/kernels/elementwise.h"
 
 namespace lazuli::kernels {
 namespace {
 
-// Binary searches without branches, a level at a time, so that their loads overlap.
 template <typename T>
-void searchTogether(int32_t* out, const SortedVector& sorted, const void* values, Index count,
-                    bool orEqual) {
+void fetchProbes(void* out, const SortedVector& sorted, const int32_t* starts, Index ahead,
+                 Index count) {
   const Index stride = sorted.stride;
-  const auto* sought = static_cast<const T*>(values);
-  std::fill_n(out, count, 0);
-  // Each answer is within `left` of its entry in `out`.
-  for (Index left = sorted.length; left > 0; left /= 2) {
-    const auto step = static_cast<int32_t>(left - left / 2);
-    const T* probes = static_cast<const T*>(sorted.data) + (step - 1) * stride;
-    LAZULI_KEEP_LOOP
-    for (Index at = 0; at < count; ++at) {
-      const T element = probes[out[at] * stride];
-      const T value = sought[at];
-      bool isBefore = orEqual ? element <= value : element < value;
-      if (simd::isNaN(value)) [[unlikely]]
-        isBefore = orEqual || !simd::isNaN(element);
-      out[at] += step & -static_cast<int32_t>(isBefore);
-    }
-  }
+  const T* probes = static_cast<const T*>(sorted.data) + ahead * stride;
+  for (Index at = 0; at < count; ++at) static_cast<T*>(out)[at] = probes[starts[at] * stride];
 }
 
 }  // namespace
 
-Searcher searcherFor(DType lanes) {
-  return withLaneType(lanes, []<typename T>(T) -> Searcher {
-    if constexpr (sizeof(T) == 16) {
-      return nullptr;
-    } else {
-      return searchTogether<T>;
-    }
-  });
+// The binary searches go a level at a time. Their loads then overlap, and their comparisons are
+// vectors, with no branch to mispredict.
+void searchSorted(int32_t* out, const SortedVector& sorted, const void* values, Index count,
+                  bool orEqual) {
+  using simd::I32;
+  // With room for the loops to read past the end.
+  uint64_t probes[kSearchBatch + 16] = {};
+  alignas(16) int32_t flags[kSearchBatch] = {};
+  alignas(16) int32_t starts[kSearchBatch] = {};
+  const Loop compare = loopFor(orEqual ? Opcode::LessEqual : Opcode::Less, sorted.lanes);
+  const bool isWide = bytesOf(sorted.lanes) == 8;
+  // Each answer is at most `left` past its start.
+  for (Index left = sorted.length; left > 0; left /= 2) {
+    const auto step = static_cast<int32_t>(left - left / 2);
+    (isWide ? fetchProbes<uint64_t> : fetchProbes<uint32_t>)(probes, sorted, starts, step - 1,
+                                                             count);
+    compare(flags, probes, values, values, count);
+    for (Index at = 0; at < count; at += 4)
+      simd::store(starts + at,
+                  simd::load<I32>(starts + at) + (-simd::load<I32>(flags + at) & step));
+  }
+  std::copy_n(starts, count, out);
+  if (!isFloat(sorted.lanes)) return;
+
+  // NaN is the largest value, so it goes at the end, or else just after infinity.
+  loopFor(Opcode::NotEqual, sorted.lanes)(flags, values, values, values, count);
+  if (std::find(flags, flags + count, 1) == flags + count) return;
+  auto place = static_cast<int32_t>(sorted.length);
+  if (!orEqual) {
+    probes[0] = isWide ? simd::as<uint64_t>(double{INFINITY}) : simd::as<uint32_t>(INFINITY);
+    searchSorted(&place, sorted, probes, 1, true);
+  }
+  for (Index at = 0; at < count; ++at) out[at] = flags[at] != 0 ? place : out[at];
 }
 
 Index addToBins(void* bins, Index length, const int64_t* indices, const double* weights,

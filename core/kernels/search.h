@@ -6,16 +6,18 @@
 namespace lazuli::kernels {
 
 struct SortedVector {
+  DType lanes;
   const void* data;
   Index length;
   Index stride;
 };
 
-// Writes, for each value, how many elements are less than it, or no greater if `orEqual`. NaN is
-// the largest value. The searches advance together, so `count` should suit the L1 cache.
-using Searcher = void (*)(int32_t* out, const SortedVector& sorted, const void* values, Index count,
-                          bool orEqual);
-Searcher searcherFor(DType lanes);
+inline constexpr Index kSearchBatch = 256;
+
+// Writes, for each of at most kSearchBatch values, how many elements are less than it, or no
+// greater if `orEqual`. NaN is the largest value.
+void searchSorted(int32_t* out, const SortedVector& sorted, const void* values, Index count,
+                  bool orEqual);
 
 // Adds each weight to the f64 bin at its index, or 1 to the i32 bin if `weights` is null. It stops
 // at an index outside `length`, and returns how many it has added.
