@@ -8,6 +8,10 @@
 namespace lazuli::kernels {
 namespace {
 
+// Volatile, or LLVM widens them ahead of the loop and then uses the far slower 64-bit product.
+const volatile simd::U32 kPhiloxMultipliers[] = {{0xD2511F53, 0xD2511F53, 0xD2511F53, 0xD2511F53},
+                                                 {0xCD9E8D57, 0xCD9E8D57, 0xCD9E8D57, 0xCD9E8D57}};
+
 struct WideProducts {
   simd::U32 low;
   simd::U32 high;
@@ -58,8 +62,8 @@ void randomBits(void* out, Draw draw, Index first, Index count, uint32_t attempt
     U32 key[] = {all(draw.seed), all(draw.seed >> 32)};
 #pragma GCC unroll 2
     for (int round = 0; round < 10; ++round) {
-      const WideProducts first = multiplyWide(x[0], constant<U32, 0xD2511F53>());
-      const WideProducts second = multiplyWide(x[2], constant<U32, 0xCD9E8D57>());
+      const WideProducts first = multiplyWide(x[0], kPhiloxMultipliers[0]);
+      const WideProducts second = multiplyWide(x[2], kPhiloxMultipliers[1]);
       x[0] = second.high ^ x[1] ^ key[0];
       x[1] = second.low;
       x[2] = first.high ^ x[3] ^ key[1];
