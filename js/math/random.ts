@@ -1,6 +1,6 @@
 // Seeded random numbers.
 import { checkOptions, invalid } from '../arguments.js';
-
+import { isTracing } from '../compile.js';
 import type { Size } from '../dim.js';
 import type { DType } from '../dtype.js';
 import { build } from '../engine/calls.js';
@@ -8,8 +8,6 @@ import { OpError } from '../errors.js';
 import type { HasSlot } from '../inference.js';
 import type { Lazy, Shape } from '../values/base.js';
 import { PROMISES } from '../values/classes.js';
-
-const isTracing = (): boolean => false;
 
 /** The options of `Rng.uniform`. */
 export interface UniformOptions<D extends DType> {
