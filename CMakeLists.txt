@@ -31,10 +31,13 @@ endif()
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 add_compile_options(-fwasm-exceptions -msimd128 -DNDEBUG)
 add_link_options(
-  -O3 -fwasm-exceptions -lembind
+  -O3 --profiling-funcs -fwasm-exceptions -lembind
   -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
   -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
   -sABORTING_MALLOC=0 -sSTACK_SIZE=1MB -sALLOW_TABLE_GROWTH)
+# The loader in js/engine does all that differs between runtimes, so Node runs a browser's script too.
+add_link_options(
+  -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=wasmMemory,instantiateWasm -sTEXTDECODER=2)
 
 # Everything but the kernels is the same with and without relaxed SIMD, and is compiled once.
 function(add_engines name)
@@ -45,15 +48,16 @@ function(add_engines name)
     add_executable(${engine} ${kernel_sources} $<TARGET_OBJECTS:${name}-common>)
     target_compile_options(${engine} PRIVATE -O2 ${ARGN})
     target_link_options(${engine} PRIVATE ${ARGN})
-    set_target_properties(${engine} PROPERTIES SUFFIX .mjs)
   endforeach()
   target_compile_options(${name}-relaxed PRIVATE -mrelaxed-simd)
 endfunction()
 
 add_engines(lazuli)
 add_engines(lazuli-threads -pthread)
+set(workers_library ${PROJECT_SOURCE_DIR}/bindings/workers.js)
 foreach(engine lazuli-threads lazuli-threads-relaxed)
   target_link_options(${engine} PRIVATE
-    -sPTHREAD_POOL_SIZE=Module.workers -sPTHREAD_POOL_DELAY_LOAD -sDEFAULT_PTHREAD_STACK_SIZE=256KB -Wno-pthreads-mem-growth
-    --pre-js=${PROJECT_SOURCE_DIR}/bindings/node-workers.js)
+    -sPTHREAD_POOL_SIZE=Module.workers.length -sPTHREAD_POOL_DELAY_LOAD
+    -sDEFAULT_PTHREAD_STACK_SIZE=256KB -Wno-pthreads-mem-growth --js-library=${workers_library})
+  set_target_properties(${engine} PROPERTIES LINK_DEPENDS ${workers_library})
 endforeach()

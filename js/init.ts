@@ -2,20 +2,15 @@
 import { checkFunction, checkOptions, invalid } from './arguments.js';
 import { devices } from './engine/devices.js';
 import { checked, reserve, results } from './engine/exchange.js';
-import {
-  INITIAL_BYTES,
-  LARGEST_BYTES,
-  loadBuild,
-  PAGE_BYTES,
-  supportsRelaxedSimd,
-} from './engine/load.js';
-import { engine, setInstance } from './engine/native.js';
+import { INITIAL_BYTES } from './engine/heap.js';
+import { load, type Loaded } from './engine/load.js';
+import { engine } from './engine/native.js';
 import { coreCount, isNode } from './engine/platform.js';
 import { messageOf, OpError } from './errors.js';
 
 /** Options of `init`. None is needed. */
 export interface InitOptions {
-  /** Counting the caller. The default is the number of cores, at most 8. */
+  /** How many threads to use, counting the caller. The default is the number of cores, at most 8. */
   threads?: number;
   /** The most that the engine's heap may grow to, in bytes: from 16 MiB to the default, 4 GiB. */
   maxMemory?: number;
@@ -25,9 +20,11 @@ export interface InitOptions {
 
 /** The build in use. */
 export interface Info {
+  /** How many threads compute, counting the caller. */
   threads: number;
   /** Why there is only one thread, and the cure; `null` if there are more. */
   threadsReason: string | null;
+  /** Whether the build uses relaxed SIMD, whose fused multiply-add makes products faster. */
   relaxedSimd: boolean;
   /** The description of the GPU in use, or `null`. */
   gpu: string | null;
@@ -37,11 +34,15 @@ export interface Info {
 export interface Stats {
   /** Tensor data and scratch in the engine's heap. */
   liveBytes: number;
+  /** The most that `liveBytes` has been. */
   peakBytes: number;
+  /** Plans built, as opposed to found in the cache. */
   plansBuilt: number;
   /** Plan steps run on the CPU. */
   cpuSteps: number;
+  /** Shader dispatches sent to the GPU. */
   gpuDispatches: number;
+  /** Tensor data copied to the GPU. */
   gpuUploadedBytes: number;
 }
 
@@ -49,7 +50,7 @@ const DEFAULT_MAX_THREADS = 8;
 const MAX_THREADS = 64;
 
 let starting: Promise<void> | undefined;
-let build: Omit<Info, 'gpu'>;
+let loaded: Loaded;
 
 function whyOneThread(requested: number | undefined, wanted: number): string | null {
   if (requested === 1) return 'init() was given threads: 1; leave that out to use every core';
@@ -63,25 +64,8 @@ function whyOneThread(requested: number | undefined, wanted: number): string | n
 
 async function start(options: InitOptions): Promise<void> {
   const wanted = options.threads ?? Math.min(await coreCount(), DEFAULT_MAX_THREADS);
-  const relaxedSimd = supportsRelaxedSimd();
-  const maxMemory =
-    Math.floor(Math.min(options.maxMemory ?? Infinity, LARGEST_BYTES) / PAGE_BYTES) * PAGE_BYTES;
-  const load = async (threads: number, threadsReason: string | null): Promise<void> => {
-    setInstance(
-      await loadBuild({ threads, relaxedSimd, maxMemory, locateFile: options.locateFile }),
-    );
-    build = { threads, threadsReason, relaxedSimd };
-  };
-  let reason = whyOneThread(options.threads, wanted);
-  if (reason === null) {
-    try {
-      return await load(wanted, null);
-    } catch (error) {
-      if (error instanceof OpError) throw error;
-      reason = `threads failed to start (${messageOf(error)}); allow workers and shared memory`;
-    }
-  }
-  await load(1, reason);
+  const threadsReason = whyOneThread(options.threads, wanted);
+  loaded = await load({ threads: threadsReason ? 1 : wanted, threadsReason }, options);
 }
 
 /** Loads the best build of the engine for this runtime. Later calls share the first one's result. */
@@ -142,7 +126,7 @@ export async function initGpu(options?: GpuOptions): Promise<boolean> {
 /** Which build is running, and on how many threads. */
 export function info(): Info {
   engine('info');
-  return { ...build, gpu: devices.gpu?.description ?? null };
+  return { ...loaded, gpu: devices.gpu?.description ?? null };
 }
 
 /** The engine's counters, now. */

@@ -1,5 +1,5 @@
 // Builds dist/, doing only what is out of date. Arguments name the engines to build; the default is all.
-import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { announce, installPackages, root, runPackage } from './commands.mjs';
 import { buildWithCmake, emscriptenEnvironment } from './toolchain.mjs';
@@ -19,7 +19,8 @@ installPackages();
 
 announce('Building the engine (the first time takes several minutes)');
 const engines = process.argv.length > 2 ? process.argv.slice(2) : ENGINES;
-buildWithCmake('build/wasm', emscriptenEnvironment(), { launcher: ['emcmake'], targets: engines });
+const env = emscriptenEnvironment();
+buildWithCmake('build/wasm', env, { launcher: ['emcmake'], targets: engines });
 
 if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
   announce('Compiling TypeScript');
@@ -30,9 +31,11 @@ if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
   runPackage('tsc', []);
 }
 
-for (const file of engines.flatMap((engine) => [`${engine}.mjs`, `${engine}.wasm`])) {
-  const [from, to] = [`build/wasm/${file}`, `dist/wasm/${file}`];
-  if (isStale(to, [from])) cpSync(join(root, from), join(root, to));
+// Only now, since it needs what `installPackages` installs.
+const { shrinkEngine } = await import('./shrink.mjs');
+for (const engine of engines) {
+  const inputs = [`build/wasm/${engine}.wasm`, 'scripts/shrink.mjs'];
+  if (isStale(`dist/wasm/${engine}.wasm`, inputs)) await shrinkEngine(engine, env);
 }
 
 if (

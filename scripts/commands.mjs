@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 export const root = fileURLToPath(new URL('..', import.meta.url));
 
 /** Progress goes to stderr, since `npm pack --json` builds too, and owns stdout. */
-export const announce = (step) => console.error(`\n> ${step}`);
+export const announce = (step) => process.stderr.write(`\n> ${step}\n`);
 
 export function stop(message) {
   console.error(message);

@@ -4,11 +4,9 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { announce, capture, root, run, stop } from './commands.mjs';
 import { condaEnvironment, withPrograms } from './conda.mjs';
+import { CURRENT_NODE, findNode, OLDEST_NODE } from './runtimes.mjs';
 import { buildWithCmake } from './toolchain.mjs';
 
-// The oldest supported Node lacks relaxed SIMD, so the two of them load all four builds.
-const OLDEST_NODE = 20;
-const CURRENT_NODE = 26;
 const SEVERAL_THREADS = 3;
 const ON_EVERY_BUILD = ['api', 'conformance'];
 
@@ -47,14 +45,6 @@ function testCore() {
     ['--test-dir', 'build/native/tests/core', '--output-on-failure'],
     env,
   );
-}
-
-/** The path of a Node of this version, or undefined. */
-function findNode(version) {
-  const running = Number.parseInt(process.versions.node);
-  if (Math.min(running, CURRENT_NODE) === version) return process.execPath;
-  const prefix = condaEnvironment(`nodejs=${version}`);
-  return prefix && join(prefix, 'bin/node');
 }
 
 function testWithJest(name, node, names, variables) {

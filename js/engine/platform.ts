@@ -1,10 +1,11 @@
-// What differs between Node and browsers.
+// What differs between Node and browsers. Deno and Bun count as Node.
 
 export const isNode = typeof process === 'object' && typeof process.versions?.node === 'string';
 
 interface NodeModules {
   'node:fs/promises': typeof import('node:fs/promises');
   'node:os': typeof import('node:os');
+  'node:worker_threads': typeof import('node:worker_threads');
 }
 
 /** Imports by a variable name, which bundlers for the browser leave alone. */

@@ -28,7 +28,7 @@ test.each([
 });
 
 test('a missing or broken wasm file is LoadFailed, and names the place', async () => {
-  for (const name of ['absent.wasm', 'lazuli.mjs']) {
+  for (const name of ['absent.wasm', 'lazuli.js']) {
     await expect(startEngine({ locateFile: () => wasmFile(name) })).rejects.toMatchObject({
       code: 'LoadFailed',
       message: expect.stringMatching(name),

@@ -1,0 +1,25 @@
+// Copies an engine from build/wasm into dist/wasm, as a smaller download. The original keeps its
+// functions' names, for profilers.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { minify } from 'terser';
+import { capture, root, run } from './commands.mjs';
+
+const FEATURES = ['bulk-memory', 'exception-handling', 'nontrapping-float-to-int', 'multivalue', 'reference-types', 'relaxed-simd', 'simd', 'threads']; // prettier-ignore
+
+export async function shrinkEngine(engine, env) {
+  const [from, to] = ['build', 'dist'].map((folder) => join(root, folder, 'wasm', engine));
+  mkdirSync(join(root, 'dist/wasm'), { recursive: true });
+
+  // Emscripten shortens no names.
+  const { code } = await minify(readFileSync(`${from}.js`, 'utf8'), { module: true, ecma: 2022 });
+  writeFileSync(`${to}.js`, code);
+
+  // Sorting puts a template's instances side by side, where gzip sees what they share.
+  const binaryen = capture('em-config', ['BINARYEN_ROOT'], { env }).trim();
+  run(join(binaryen, 'bin/wasm-opt'), [
+    ...FEATURES.map((feature) => `--enable-${feature}`),
+    ...['--reorder-functions-by-name', '--optimize-stack-ir', '--optimize-level=3'],
+    ...[`${from}.wasm`, '-o', `${to}.wasm`],
+  ]);
+}

@@ -1,0 +1,1 @@
+test('it computes', () => import('./main.js'), 120_000);
