@@ -1,7 +1,8 @@
 // Runs the formatters, the linters, the type checker and the layer check. --fix only formats.
 import { execFile } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import {
   announce,
@@ -45,18 +46,32 @@ const wasmFlags = capture('em++', ['--cflags', '-pthread', '-msimd128', '-mrelax
 // The clang-tools package comes without the compiler's own headers.
 const resources = capture('em++', ['-print-resource-dir'], { env }).trim();
 // The engine is checked as wasm, and its tests as the native code that they are.
-const flagsFor = (file) => [
+const flagsFor = (folder) => [
   '-std=c++20',
   `-I${root}`,
   `-resource-dir=${resources}`,
-  ...(file.startsWith('tests/') ? [] : wasmFlags),
+  ...(folder.startsWith('tests/') ? [] : wasmFlags),
 ];
-const queue = cppFiles.filter((file) => file.endsWith('.cpp'));
+
+// Most of clang-tidy's time goes on the standard headers, so each folder is checked as one file.
+// The files of a folder must therefore not share a private name.
+function joinSources(folder) {
+  const path = join(root, 'build/tidy', `${folder.replace('/', '-')}.cpp`);
+  const includes = sources
+    .filter((file) => dirname(file) === folder)
+    .map((file) => `#include "${file}"  // NOLINT\n`);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, includes.join(''));
+  return path;
+}
+
+const sources = cppFiles.filter((file) => file.endsWith('.cpp'));
+const queue = [...new Set(sources.map((file) => dirname(file)))];
 async function tidyQueue() {
-  for (let file; (file = queue.pop());) {
+  for (let folder; (folder = queue.pop());) {
     await promisify(execFile)(
       join(clangTools, 'bin/clang-tidy'),
-      ['--quiet', file, '--', ...flagsFor(file)],
+      ['--quiet', joinSources(folder), '--', ...flagsFor(folder)],
       { cwd: root, maxBuffer: 2 ** 26 },
     ).catch((error) => {
       console.error(error.stdout || error.message);
