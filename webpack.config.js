@@ -22,7 +22,5 @@ export default {
   externals: /^\.\.\/wasm\//,
   externalsType: 'import',
   module: { parser: { javascript: { url: false, importMeta: false } } },
-  // `toString` prints the name of a value's class.
-  optimization: { minimizeOptions: { javascript: { keep_classnames: true } } },
   stats: 'errors-warnings',
 };

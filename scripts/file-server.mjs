@@ -1,4 +1,4 @@
-// Serves files on loopback, for the tests and the benchmark.
+// Serves files on loopback, for the tests, the benchmark and the demo.
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
@@ -21,9 +21,11 @@ export const ISOLATION = {
 
 /**
  * Serves those `folders` of `root`. `headers` and `page` are functions of a request's URL; where
- * `page` gives HTML, that is the answer. `requested` lists the paths asked for.
+ * `page` gives HTML, that is the answer. `requested` lists the paths asked for. The server keeps
+ * the process alive only after `server.ref()`.
  */
-export async function serveFiles(root, { folders = ['/'], headers = () => ISOLATION, page } = {}) {
+export async function serveFiles(root, options = {}) {
+  const { folders = ['/'], headers = () => ISOLATION, page, port = 0 } = options;
   const requested = [];
   const server = createServer(async (request, response) => {
     // Parsing resolves any "..", so the folder check sees the real path.
@@ -35,11 +37,13 @@ export async function serveFiles(root, { folders = ['/'], headers = () => ISOLAT
     const body = html ?? (isServed && (await readFile(join(root, path)).catch(() => false)));
     if (!body) return response.writeHead(404).end();
     const type = CONTENT_TYPES[html ? '.html' : extname(path)] ?? 'application/octet-stream';
-    response.writeHead(200, { 'Content-Type': type, ...headers(url) }).end(body);
+    const content = { 'Content-Type': type, 'Content-Length': Buffer.byteLength(body) };
+    response.writeHead(200, { ...content, ...headers(url) }).end(body);
   });
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  await once(server.listen(port, '127.0.0.1').unref(), 'listening');
   return {
     origin: `http://127.0.0.1:${server.address().port}`,
+    server,
     requested,
     close: () => server.close().closeAllConnections(),
   };

@@ -1,28 +1,7 @@
 // The same interface as node.mjs, with a page in place of a child process.
 
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
+import { CHROMIUM } from '../../scripts/chromium.mjs';
 import { serve } from './server.mjs';
-
-const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
-// Nothing but the benchmark should use the CPU or the network.
-const QUIET_FLAGS = [
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-sync',
-  '--no-first-run',
-];
-
-function findBrowser() {
-  const folders = process.env.PATH.split(delimiter);
-  const candidates = BROWSER_NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
-  const path = process.env.CHROMIUM ?? candidates.find(existsSync);
-  if (!path) throw new Error('Chromium is not on PATH; install it, or set CHROMIUM to its path');
-  return path;
-}
 
 async function spawn(browser, origin, cpuMs) {
   // Contexts never share a renderer process.
@@ -42,7 +21,7 @@ async function spawn(browser, origin, cpuMs) {
 }
 
 export async function openHost() {
-  const browser = await chromium.launch({ executablePath: findBrowser(), args: QUIET_FLAGS });
+  const browser = await CHROMIUM.launch(['--disable-gpu']);
   const server = await serve();
   const devTools = await browser.newBrowserCDPSession();
 

@@ -6,7 +6,8 @@ import type { StoredArray } from './elements.js';
 import { malformed, readRange, type Input } from './loading.js';
 import { viewOf } from './reader.js';
 
-const SIGNATURE = '\x93NUMPY';
+// As bytes: a minifier would write \x93 as a raw character, which a page that is not UTF-8 misreads.
+const SIGNATURE = [0x93, ...new TextEncoder().encode('NUMPY')];
 const ALIGNMENT = 64;
 const MAX_HEADER_BYTES = 2 ** 20;
 /** NumPy leaves room for the first size to grow to this many digits. */
@@ -120,6 +121,6 @@ export function writeNpyHeader(dtype: DType, shape: readonly number[]): Uint8Arr
   const fields = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${tuple}), }${' '.repeat(room)}`;
   const textStart = SIGNATURE.length + 4;
   const text = `${fields}${' '.repeat(ALIGNMENT - ((textStart + fields.length + 1) % ALIGNMENT))}\n`;
-  const versionAndLength = String.fromCharCode(1, 0, text.length & 0xff, text.length >> 8);
-  return Uint8Array.from(SIGNATURE + versionAndLength + text, (letter) => letter.charCodeAt(0));
+  const versionAndLength = [1, 0, text.length & 0xff, text.length >> 8];
+  return Uint8Array.of(...SIGNATURE, ...versionAndLength, ...new TextEncoder().encode(text));
 }

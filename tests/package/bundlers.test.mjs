@@ -42,7 +42,8 @@ describeWith(CHROMIUM, 'through a bundler', (newPage) => {
       // It remarks on the size of any file over 244 KiB.
       '--no-performance',
     ]);
-    const html = `${BLANK_PAGE}<meta charset="utf-8"><script src="main.js"></script>`;
+    // With no charset, so that the bundle is not read as UTF-8.
+    const html = `${BLANK_PAGE}<script src="main.js"></script>`;
     expect(await outcomeOfFiles(`/${mode}/`, html)).toMatchObject(RIGHT);
   });
 
