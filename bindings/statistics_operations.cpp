@@ -27,11 +27,7 @@ constexpr Operation kStatisticsOperations[] = {
     OPERATION("searchSorted", searchSorted(a[0].value(), a[1].operand("the values"), a[2].flag(""))),
     OPERATION("bincount", bincount(a[0].value(), a[1].dim("the length"), weightsOf(a[2]))),
     OPERATION("histogram", histogram(a[0].value(), a[1].value(), weightsOf(a[2]))),
-
-    OPERATION("checkedMask", checkedMask(a[0].value(), a[1].value("the mask"))),
-    OPERATION("startsOfRuns", startsOfRuns(a[0].value())),
     OPERATION("truePositions", truePositions(a[0].value(), a[1].dim(""))),
-    OPERATION("selectByMask", selectByMask(a[0].value(), a[1].value(), a[2].dim(""))),
 };
 // clang-format on
 

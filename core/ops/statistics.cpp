@@ -174,45 +174,8 @@ Value histogram(const Value& x, const Value& edges, const Value& weights) {
              makeCheck(Requirement::EdgesAscend, ascends));
 }
 
-Value checkedMask(const Value& x, const Value& mask) {
-  if (mask.dtype() != DType::Bool) {
-    fail(ErrorCode::UnsupportedDType, "the mask must be bool, got {}; for positions, use take",
-         mask.dtype());
-  }
-  if (mask.rank() > x.rank() || mask.shape() != x.shape().slice(0, mask.rank())) {
-    fail(ErrorCode::CannotBroadcast, "a mask of shape {} must match the first axes of shape {}",
-         mask.shape(), x.shape());
-  }
-  return asContiguous(mask);
-}
-
-Value startsOfRuns(const Value& sorted) {
-  if (sorted.size() == 0) return convert(sorted, DType::Bool);
-  const Value before = partOfVector(sorted, 0, sorted.size() - 1);
-  const Value differs = binary(Opcode::NotEqual, before, partOfVector(sorted, 1, before.size()));
-  return concat({full({1}, 1.0, DType::Bool), mul(differs, binary(Opcode::Equal, before, before))},
-                0);
-}
-
 Value truePositions(const Value& mask, Dim count) {
-  if (mask.rank() == 0) return full({count, 0}, 0.0, DType::I32);
-  Values coordinates(mask.rank());
-  Value rest = makeTruePositions(asContiguous(mask), count);
-  for (int axis = mask.rank() - 1; axis > 0; --axis) {
-    // Dividing in f64 is exact enough below 2^31, and wasm has no vector division of integers.
-    const Value size = Operand(mask.shape()[axis]).as(DType::I32);
-    const Value quotient = convert(div(rest, size), DType::I32);
-    coordinates[axis] = sub(rest, mul(quotient, size));
-    rest = quotient;
-  }
-  coordinates[0] = rest;
-  return mask.rank() == 1 ? unsqueeze(rest, 1) : stack(coordinates, 1);
-}
-
-Value selectByMask(const Value& x, const Value& mask, Dim count) {
-  Shape rows = x.shape().slice(mask.rank(), x.rank());
-  rows.insert(0, mask.size());
-  return take(reshape(x, rows), makeTruePositions(asContiguous(mask), count), 0);
+  return makeTruePositions(asContiguous(mask), count);
 }
 
 }  // namespace lazuli::ops

@@ -1,4 +1,4 @@
-// Quantiles, sums that skip NaN, counts, and the parts of selections whose shape depends on data.
+// Quantiles, sums that skip NaN, searches and counts.
 #pragma once
 
 #include "core/ops/operand.h"
@@ -17,12 +17,7 @@ Value searchSorted(const Value& sorted, const Operand& values, bool afterEquals)
 Value bincount(const Value& x, Dim length, const Value& weights);
 Value histogram(const Value& x, const Value& edges, const Value& weights);
 
-// `mask`, once it is known to suit the leading axes of `x`.
-Value checkedMask(const Value& x, const Value& mask);
-// Of a sorted vector, which elements differ from the one before. NaNs count as equal.
-Value startsOfRuns(const Value& sorted);
-// `count` is how many elements of `mask` are true.
+// The row-major positions at which `mask` is true, of which the caller has found `count`.
 Value truePositions(const Value& mask, Dim count);
-Value selectByMask(const Value& x, const Value& mask, Dim count);
 
 }  // namespace lazuli::ops

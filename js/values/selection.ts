@@ -1,63 +1,87 @@
 // Selections whose shape depends on the data. Each runs a mask, counts it, and runs the rest.
-import { build, expectTensors, takeTensors } from '../engine/calls.js';
-import { withData } from '../engine/exchange.js';
+import { invalid } from '../arguments.js';
+import { concat, ones, stack, zeros } from '../creation.js';
+import { build } from '../engine/calls.js';
 import { OpError } from '../errors.js';
 import { scope } from '../scope.js';
 import { upload } from '../upload.js';
-import { PROMISES, SkeletonPromise, Tensor, type Value } from './classes.js';
+import { materializeAll, PROMISES, Runnable, Tensor, Value } from './classes.js';
 
-/** Steps whose errors name the operation that the user called. */
-class Selection {
-  constructor(readonly caller: string) {}
-
-  build(operation: string, ...items: unknown[]): Value {
-    if (items.some((item) => item instanceof SkeletonPromise)) {
-      throw new OpError(
-        'InvalidArgument',
-        `${this.caller}: the result's shape depends on the data, so it cannot have a slot beneath it, as in a skeleton or a compiled function; mask with where() instead`,
-      );
-    }
-    return build(PROMISES, operation, items, this.caller);
-  }
-
-  run(...roots: unknown[]): Tensor[] {
-    expectTensors(this.caller, roots.length);
-    return withData(this.caller, [roots], (native) =>
-      takeTensors(Tensor, this.caller, native.Promises.materialize()),
+/** Runs `select` on `operands`. An error in any of its parts is reported as that of `operation`. */
+function runSelection(
+  operation: string,
+  operands: readonly unknown[],
+  select: (...operands: Runnable[]) => Runnable,
+): Tensor {
+  if (!operands.every((operand) => operand instanceof Runnable)) {
+    throw new OpError(
+      'InvalidArgument',
+      `${operation}: the result's shape depends on the data, so it cannot have a slot beneath it, as in a skeleton or a compiled function; mask with where() instead`,
     );
   }
-
-  count(mask: Tensor): number {
-    return this.run(mask.sum())[0].item() as number;
-  }
-
-  select(x: unknown, mask: Value): Tensor {
-    // Together, since a mask is usually computed from what it selects from.
-    const [data, flags] = this.run(x, mask);
-    return this.run(this.build('selectByMask', data, flags, this.count(flags)))[0];
+  try {
+    return scope(() => select(...(operands as Runnable[])).materialize());
+  } catch (error) {
+    if (!(error instanceof OpError)) throw error;
+    throw new OpError(error.code, error.message.replace(/^\w+/, operation));
   }
 }
 
-export const nonzero = (x: unknown): Tensor =>
-  scope(() => {
-    const steps = new Selection('nonzero');
-    const [mask] = steps.run(steps.build('cast', x, 'bool'));
-    return steps.run(steps.build('truePositions', mask, steps.count(mask)))[0];
+/** In row-major order. */
+const truePositions = (mask: Tensor): Runnable =>
+  build(PROMISES, 'truePositions', [mask, mask.sum().item()]) as Runnable;
+
+function applyMask(x: Runnable, mask: Runnable): Runnable {
+  // Together, since a mask is usually computed from what it selects from.
+  const [data, flags] = materializeAll([x, mask]);
+  return data.reshape([flags.size, ...x.shape.slice(mask.rank)]).take(truePositions(flags));
+}
+
+export const nonzero = (value: unknown): Tensor =>
+  runSelection('nonzero', [value], (x) => {
+    let rest = truePositions(x.cast('bool').materialize());
+    if (x.rank === 0 || rest.size === 0) return zeros([rest.size, x.rank], { dtype: 'i32' });
+    const later: Runnable[] = [];
+    for (const size of x.shape.slice(1).reverse()) {
+      // Dividing in f64 is exact enough below 2^31, and wasm has no vector division of integers.
+      const quotient = rest.div(size).cast('i32');
+      later.unshift(rest.sub(quotient.mul(size)));
+      rest = quotient;
+    }
+    return x.rank === 1 ? rest.unsqueeze(1) : stack([rest, ...later], 1);
   });
 
-export const filter = (x: unknown, mask: unknown): Tensor =>
-  scope(() => {
-    const steps = new Selection('filter');
+export function filter(value: unknown, given: unknown): Tensor {
+  if (Array.isArray(given)) {
     // Nothing in an empty array says that it is of booleans.
-    const flags = Array.isArray(mask)
-      ? upload(Tensor, 'filter', mask, { dtype: mask.length === 0 ? 'bool' : undefined })
-      : mask;
-    return steps.select(x, steps.build('checkedMask', x, flags));
+    const dtype = given.length === 0 ? 'bool' : undefined;
+    return scope(() => filter(value, upload(Tensor, 'filter', given, { dtype })));
+  }
+  if (!(given instanceof Value))
+    throw invalid('filter', 'the mask', 'a bool tensor or an array of booleans', given);
+  return runSelection('filter', [value, given], (x, mask) => {
+    if (mask.dtype !== 'bool') {
+      throw new OpError(
+        'UnsupportedDType',
+        `filter: the mask must be bool, got ${mask.dtype}; for positions, use take`,
+      );
+    }
+    if (mask.shape.some((size, axis) => size !== x.shape[axis])) {
+      throw new OpError(
+        'CannotBroadcast',
+        `filter: a mask of shape [${mask.shape.join(', ')}] must match the first axes of shape [${x.shape.join(', ')}]`,
+      );
+    }
+    return applyMask(x, mask);
   });
+}
 
-export const unique = (x: unknown): Tensor =>
-  scope(() => {
-    const steps = new Selection('unique');
-    const sorted = steps.build('sort', steps.build('reshape', x, [-1]), 0, false);
-    return steps.select(sorted, steps.build('startsOfRuns', sorted));
+export const unique = (value: unknown): Tensor =>
+  runSelection('unique', [value], (x) => {
+    const sorted = x.reshape([-1]).sort();
+    if (x.size < 2) return sorted;
+    const before = sorted.slice(':-1');
+    // NaNs come last, and only the first of them is kept.
+    const isNew = sorted.slice('1:').notEqual(before).and(before.equal(before));
+    return applyMask(sorted, concat([ones([1], { dtype: 'bool' }), isNew]));
   });
