@@ -1,7 +1,266 @@
-#include "core/cpu/job.h"
+// Each routine of `ops/linalg.h` as a program of dense steps, run on each matrix of a batch.
+#include "core/cpu/dense_elimination.h"
+#include "core/cpu/dense_orthogonal.h"
+#include "core/cpu/staged_job.h"
+#include "core/kernels/walk.h"
+#include "core/ops/linalg.h"
 
 namespace lazuli::cpu {
+namespace {
 
-std::unique_ptr<Job> makeLinalgJob(const Routine&) { return nullptr; }
+using ops::LinalgRoutine;
+
+class LinalgWriter {
+ public:
+  // The first input is `m` by `n`, and the second has `sides` columns.
+  LinalgWriter(DenseProgram& program, Index m, Index n, Index sides, bool needsScaling)
+      : program_(program), m_(m), n_(n), sides_(sides), needsScaling_(needsScaling) {}
+
+  void write(LinalgRoutine routine) {
+    if (routine == LinalgRoutine::Cholesky) return cholesky();
+    if (routine < LinalgRoutine::Cholesky) return eliminate(routine);
+    OrthogonalSteps steps(program_, std::max(sides_, routine == LinalgRoutine::Qr ? n_ : rank()));
+    if (routine == LinalgRoutine::Qr) return qr(steps);
+    if (routine == LinalgRoutine::Eigh) return eigh(steps);
+    if (routine == LinalgRoutine::Svd) return svd(steps);
+    leastSquares(steps);
+  }
+
+ private:
+  using Cut = DenseProgram::Cut;
+
+  Index rank() const { return std::min(m_, n_); }
+
+  Region loaded(Index rows, Index columns, int option = 0) {
+    const Region a = program_.allocate(rows, columns);
+    program_.load(a, option);
+    return a;
+  }
+
+  // Keeps sums of squares in range, and returns what `rescale` needs to undo that.
+  Region normalize(const Region& a) {
+    const Region peak = program_.allocate(1, 1);
+    if (!needsScaling_) return peak;
+    program_.fill(peak, kernels::kFillZero);
+    program_.add(kernels::measurePeak, Cut::Tiles, 0, a, peak);
+    rescale(a, peak, false);
+    return peak;
+  }
+
+  void rescale(const Region& a, const Region& peak, bool undoes = true) {
+    if (needsScaling_) program_.add(kernels::scaleByPeak, Cut::Tiles, undoes ? 1 : 0, a, peak);
+  }
+
+  void place(const Region& to, const Region& from, const Region& band, int option) {
+    program_.addTiled(kernels::placeInOrder, from.rows, 16, option, from, to, band);
+  }
+
+  void eliminate(LinalgRoutine routine) {
+    const Region lu = loaded(n_, n_);
+    const Region pivots = program_.allocate(n_, 1);
+    factorLu(program_, lu, pivots);
+    if (routine == LinalgRoutine::Determinant) {
+      const Region result = Region::output(0, 1, 1);
+      program_.fill(result, kernels::kFillIdentity);
+      return program_.add(kernels::scaleByDeterminant, Cut::Whole, 0, result, lu, pivots);
+    }
+    if (routine == LinalgRoutine::Cofactors) {
+      // The determinant times the inverse of a nearby matrix is accurate however singular this one
+      // is (Stewart, 1998). Its columns are the rows of the result.
+      const Region result = Region::output(0, n_, n_);
+      program_.add(kernels::perturbPivots, Cut::Whole, 0, lu);
+      program_.fill(result, kernels::kFillIdentity);
+      solveWithLu(program_, lu, pivots, result);
+      return program_.add(kernels::scaleByDeterminant, Cut::Tiles, 0, result, lu, pivots);
+    }
+    const bool inverts = routine == LinalgRoutine::Inverse;
+    program_.add(kernels::checkPivots, Cut::Whole, inverts ? 1 : 0, lu);
+    const Region x = program_.allocate(n_, inverts ? n_ : sides_);
+    inverts ? program_.fill(x, kernels::kFillIdentity) : program_.load(x, kernels::kLoadSecond);
+    solveWithLu(program_, lu, pivots, x);
+    program_.copy(Region::output(0, x.columns, n_), x.transposed());
+  }
+
+  // U in column-major order is L in row-major order.
+  void cholesky() {
+    const Region u = Region::output(0, n_, n_);
+    program_.load(u, kernels::kLoadTransposed);
+    factorCholesky(program_, u);
+    program_.fill(u.transposed(), kernels::kFillZeroAbove);
+  }
+
+  void qr(OrthogonalSteps& steps) {
+    const Region a = loaded(m_, n_);
+    const Region peak = normalize(a);
+    const Region r = Region::output(m_ * rank(), rank(), n_);
+    steps.factorQr(a, r);
+    rescale(r, peak);
+    steps.formQ(a.columnRange(0, rank()), Region::output(0, m_, rank()));
+  }
+
+  void eigh(OrthogonalSteps& steps) {
+    const Region a = loaded(n_, n_);
+    program_.fill(a, kernels::kFillZeroAbove);
+    const Region peak = normalize(a);
+    const Region vectors = program_.allocate(n_, n_);
+    const Region band = steps.decomposeSymmetric(a, vectors);
+    place(Region::output(0, 1, n_), vectors, band, kernels::kValuesOnly);
+    rescale(Region::output(0, n_, 1), peak);
+    place(Region::output(n_, n_, n_), vectors, band, 0);
+  }
+
+  struct Singular {
+    Region u;
+    Region v;
+    Region band;
+  };
+
+  // A tall matrix keeps the reflectors of its QR, and the vectors are those of R.
+  Singular decompose(OrthogonalSteps& steps, const Region& a) {
+    const Index k = rank();
+    const Region square = m_ == n_ ? a : program_.allocate(k, k);
+    if (m_ != n_) steps.factorQr(a, square);
+    const Region u = program_.allocate(k, k);
+    const Region v = program_.allocate(k, k);
+    return {u, v, steps.decomposeSingular(square, u, v)};
+  }
+
+  void svd(OrthogonalSteps& steps) {
+    const Region a = loaded(m_, n_);
+    const Region peak = normalize(a);
+    const auto [u, v, band] = decompose(steps, a);
+    const Region left = Region::output(0, m_, n_);
+    place(left, u, band, kernels::kBidiagonal);
+    program_.fill(left.from(n_, 0), kernels::kFillZero);
+    if (m_ > n_) steps.applyQ(a, left);
+    place(Region::output(m_ * n_, 1, n_), u, band, kernels::kBidiagonal | kernels::kValuesOnly);
+    rescale(Region::output(m_ * n_, n_, 1), peak);
+    place(Region::output((m_ + 1) * n_, n_, n_), v, band,
+          kernels::kBidiagonal | kernels::kRightVectors);
+  }
+
+  // A wide matrix is decomposed as its transpose, so there the factors apply in the other order.
+  void leastSquares(OrthogonalSteps& steps) {
+    const bool isWide = m_ < n_;
+    const Index k = rank();
+    const Index longer = std::max(m_, n_);
+    const Region a = loaded(longer, k, isWide ? kernels::kLoadTransposed : 0);
+    const Region work = program_.allocate(longer, sides_);
+    const Region b = work.rowRange(0, m_);
+    const Region x = work.rowRange(0, n_);
+    program_.load(b, kernels::kLoadSecond);
+    program_.fill(work.from(m_, 0), kernels::kFillZero);
+    const Region peakOfA = normalize(a);
+    const Region peakOfB = normalize(b);
+    const auto [u, v, band] = decompose(steps, a);
+    if (m_ > n_) steps.applyTransposedQ(a, b);
+    const Region top = work.rowRange(0, k);
+    const Region weights = program_.allocate(k, sides_);
+    program_.multiply(weights, kernels::kProductSet, (isWide ? v : u).transposed(), top);
+    program_.add(kernels::divideBySingularValues, Cut::Columns, static_cast<int>(longer), weights,
+                 weights, band);
+    program_.multiply(top, kernels::kProductSet, isWide ? u : v, weights);
+    if (isWide) steps.applyQ(a, x);
+    rescale(x, peakOfA, false);
+    rescale(x, peakOfB);
+    program_.copy(Region::output(0, sides_, n_), x.transposed());
+  }
+
+  DenseProgram& program_;
+  Index m_;
+  Index n_;
+  Index sides_;
+  bool needsScaling_;
+};
+
+class LinalgJob final : public StagedJob {
+ public:
+  explicit LinalgJob(const Routine& routine)
+      : inputCount_(static_cast<int>(routine.inputs.size())), output_(routine.output) {
+    const Shape& shape = routine.inputs[0].layout.shape;
+    const int batchRank = shape.size() - 2;
+    bool hasF64 = false;
+    for (int i = 0; i < inputCount_; ++i) {
+      const auto& [buffer, dtype, layout] = routine.inputs[i];
+      inputs_[i] = {buffer,
+                    kernels::Walk(layout.axes(0, batchRank)),
+                    {static_cast<Index>(layout.strides[batchRank].value()),
+                     static_cast<Index>(layout.strides.back().value())},
+                    kernels::Conversion(dtype, DType::F64)};
+      hasF64 |= dtype == DType::F64;
+    }
+    const auto m = static_cast<Index>(shape[batchRank].value());
+    const auto n = static_cast<Index>(shape.back().value());
+    const auto sides = static_cast<Index>(inputCount_ > 1 ? routine.shape.back().value() : 0);
+    // No other dtype has the range to overflow an f64.
+    LinalgWriter(program_, m, n, sides, hasF64)
+        .write(static_cast<LinalgRoutine>(routine.attributes[0].value()));
+    const int64_t items = countOf(shape.slice(0, batchRank));
+    outputElements_ = countOf(routine.shape) / items;
+    const int64_t stages = std::ssize(program_.steps);
+    const double work = static_cast<double>(m) * static_cast<double>(n) * (std::min(m, n) + sides);
+    arrange({items, stages, 0, 0, program_.areaElements * 8, program_.scratchBytes,
+             work + 32 * static_cast<double>(stages + outputElements_ / 32)});
+  }
+
+ private:
+  struct Input {
+    BufferId buffer;
+    kernels::Walk batch;
+    kernels::TileStrides strides;
+    kernels::Conversion conversion;
+  };
+
+  int64_t piecesOf(int64_t stage) const override { return program_.steps[stage].tiles(); }
+
+  void runStages(const Stretch& stretch, const Memory& memory) const override {
+    kernels::Matrix inputs[2];
+    for (int i = 0; i < inputCount_; ++i) {
+      const Input& input = inputs_[i];
+      const int64_t offset = input.batch.locate(stretch.item).offset;
+      inputs[i] = {offsetBy(memory.buffers[input.buffer], offset * input.conversion.fromWidth()),
+                   input.strides, &input.conversion};
+    }
+    std::byte* const output = offsetBy(memory.buffers[output_], stretch.item * outputElements_ * 8);
+    const auto locate = [&](const Region& x) {
+      std::byte* const data = offsetBy(x.isOutput ? output : stretch.area, int64_t{x.offset} * 8);
+      return kernels::Dense{reinterpret_cast<double*>(data), x.rows, x.columns, x.rowStep,
+                            x.columnStep};
+    };
+    for (int64_t stage = stretch.first; stage < stretch.last; ++stage) {
+      const DenseStep& step = program_.steps[stage];
+      const kernels::Dense a = locate(step.a);
+      kernels::DenseCall call{
+          a,      locate(step.b), locate(step.c), 0, 0, step.option, stretch.item,
+          inputs, stretch.scratch};
+      if (stretch.piece != kEveryPiece) {
+        call.row = static_cast<Index>(stretch.piece % step.tilesDown()) * step.tileRows;
+        call.column = static_cast<Index>(stretch.piece / step.tilesDown()) * step.tileColumns;
+      }
+      do {
+        call.a.data = &a(call.row, call.column);
+        call.a.rows = std::min(step.tileRows, a.rows - call.row);
+        call.a.columns = std::min(step.tileColumns, a.columns - call.column);
+        step.kernel(call);
+        call.row += call.a.rows;
+        if (call.row < a.rows) continue;
+        call.row = 0;
+        call.column += call.a.columns;
+      } while (stretch.piece == kEveryPiece && call.column < a.columns);
+    }
+  }
+
+  DenseProgram program_;
+  Input inputs_[2];
+  int inputCount_;
+  BufferId output_;
+  int64_t outputElements_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> makeLinalgJob(const Routine& routine) {
+  return std::make_unique<LinalgJob>(routine);
+}
 
 }  // namespace lazuli::cpu

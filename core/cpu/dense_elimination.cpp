@@ -1,0 +1,72 @@
+#include "core/cpu/dense_elimination.h"
+
+namespace lazuli::cpu {
+namespace {
+
+Index halfInLeaves(Index size, Index leaf) { return (size / 2 + leaf - 1) / leaf * leaf; }
+
+void applyPivots(DenseProgram& program, const Region& pivots, const Region& a) {
+  program.needScratch(pivots.rows * int64_t{sizeof(Index)});
+  program.add(kernels::swapRows, DenseProgram::Cut::Columns, 0, a, pivots);
+}
+
+}  // namespace
+
+void solveTriangle(DenseProgram& program, const Region& triangle, int options, const Region& x) {
+  const Index size = triangle.rows;
+  if (size <= kernels::kTriangleLeaf)
+    return program.addTiled(kernels::solveTriangleLeaf, size, 256, options, x, triangle);
+  const Index half = halfInLeaves(size, kernels::kTriangleLeaf);
+  const Index rest = size - half;
+  const bool isUpper = (options & kernels::kUpper) != 0;
+  const Index first = isUpper ? rest : 0;
+  const Index second = isUpper ? 0 : half;
+  const Region solved = x.rowRange(first, half);
+  const Region others = x.rowRange(second, rest);
+  solveTriangle(program, triangle.part(first, first, half, half), options, solved);
+  program.multiply(others, kernels::kProductSubtract, triangle.part(second, first, rest, half),
+                   solved);
+  solveTriangle(program, triangle.part(second, second, rest, rest), options, others);
+}
+
+void factorLu(DenseProgram& program, const Region& a, const Region& pivots) {
+  if (a.columns <= kernels::kLuLeaf)
+    return program.add(kernels::factorLuLeaf, DenseProgram::Cut::Whole, 0, a, pivots);
+  const Index half = halfInLeaves(a.columns, kernels::kLuLeaf);
+  const Region left = a.columnRange(0, half);
+  const Region right = a.from(0, half);
+  const Region firstPivots = pivots.rowRange(0, half);
+  const Region lastPivots = pivots.from(half, 0);
+  const Region above = right.rowRange(0, half);
+  const Region below = left.from(half, 0);
+  const Region corner = a.from(half, half);
+  factorLu(program, left, firstPivots);
+  applyPivots(program, firstPivots, right);
+  solveTriangle(program, left.rowRange(0, half), kernels::kUnitDiagonal, above);
+  program.multiply(corner, kernels::kProductSubtract, below, above);
+  factorLu(program, corner, lastPivots);
+  applyPivots(program, lastPivots, below);
+}
+
+void solveWithLu(DenseProgram& program, const Region& lu, const Region& pivots, const Region& x) {
+  applyPivots(program, pivots, x);
+  solveTriangle(program, lu, kernels::kUnitDiagonal, x);
+  solveTriangle(program, lu, kernels::kUpper, x);
+}
+
+void factorCholesky(DenseProgram& program, const Region& a, Index first) {
+  if (a.rows <= kernels::kTriangleLeaf) {
+    return program.add(kernels::factorCholeskyLeaf, DenseProgram::Cut::Whole,
+                       static_cast<int>(first), a);
+  }
+  const Index half = halfInLeaves(a.rows, kernels::kTriangleLeaf);
+  const Region head = a.part(0, 0, half, half);
+  const Region above = a.part(0, half, half, a.rows - half);
+  const Region corner = a.from(half, half);
+  factorCholesky(program, head, first);
+  solveTriangle(program, head.transposed(), kernels::kLower, above);
+  program.multiply(corner, kernels::kProductSubtractAbove, above.transposed(), above);
+  factorCholesky(program, corner, first + half);
+}
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,124 @@
+// The steps that decompositions are made of. All work in f64, on matrices whose columns are
+// contiguous unless a step says otherwise.
+#pragma once
+
+#include "core/kernels/gemm.h"
+
+namespace lazuli::kernels {
+
+struct Dense {
+  double* data;
+  Index rows;
+  Index columns;
+  Index rowStep;
+  Index columnStep;
+
+  double& operator()(Index row, Index column) const {
+    return data[row * rowStep + column * columnStep];
+  }
+  double* column(Index column) const { return data + column * columnStep; }
+};
+
+// One tile of a step. `a` is that tile, which starts at (`row`, `column`) of the step's matrix; `b`
+// and `c` are whole.
+struct DenseCall {
+  Dense a;
+  Dense b;
+  Dense c;
+  Index row;
+  Index column;
+  int option;
+  int64_t item;  // in the batch
+  const Matrix* inputs;
+  std::byte* scratch;
+};
+
+using DenseKernel = void (*)(const DenseCall&);
+
+// Copies and products (dense.cpp).
+
+// a = an input, of any dtype and strides.
+enum LoadOption : uint8_t { kLoadSecond = 1, kLoadTransposed = 2 };
+void loadInput(const DenseCall& call);
+// a = b, with any strides.
+void copyDense(const DenseCall& call);
+enum FillOption : uint8_t { kFillZero, kFillIdentity, kFillZeroAbove };
+void fillDense(const DenseCall& call);
+
+// a = b c, or a -= b c. `b` and `c` may be transposed, and a tile has at most kProductTile squared
+// elements. The last option may skip what is below the diagonal.
+enum ProductOption : uint8_t { kProductSet, kProductAdd, kProductSubtract, kProductSubtractAbove };
+inline constexpr Index kProductTile = 128;
+inline constexpr Index kDenseProductScratchBytes =
+    kProductScratchBytes + (kProductTile * kProductTile + 16) * Index{sizeof(double)};
+void multiplyDense(const DenseCall& call);
+// The same where packing would not pay. Either the columns of `b` are contiguous, or both its rows
+// and the columns of `c` are.
+void multiplyThin(const DenseCall& call);
+
+// b(0, 0) = the largest magnitude in it and in `a`. Tiles may run at once.
+void measurePeak(const DenseCall& call);
+// Multiplies `a` by the power of two that brings the peak in `b` to where its square is safe, or
+// divides by it if the option is set.
+void scaleByPeak(const DenseCall& call);
+
+// Elimination (elimination.cpp). The leaves of the recursive algorithms have at most this size.
+inline constexpr Index kLuLeaf = 16;
+inline constexpr Index kTriangleLeaf = 32;
+
+// LU of a tall `a` with partial pivoting. `b` gets how far below each row its pivot was.
+void factorLuLeaf(const DenseCall& call);
+// Applies the pivots in `b`.
+void swapRows(const DenseCall& call);
+// Reports a zero on the diagonal of `a`. The option says that the operation is `inv`.
+void checkPivots(const DenseCall& call);
+// Replaces those zeros with values that are negligible beside the other pivots.
+void perturbPivots(const DenseCall& call);
+// a *= the determinant, from the LU factors in `b` and the pivots in `c`.
+void scaleByDeterminant(const DenseCall& call);
+// a = U, where U'U = a. Only the upper triangle counts. The option is the position of its first
+// row.
+void factorCholeskyLeaf(const DenseCall& call);
+// a = inverse(b) a, for a triangular `b` with any strides.
+enum TriangleOption : uint8_t { kLower = 0, kUpper = 1, kUnitDiagonal = 2 };
+void solveTriangleLeaf(const DenseCall& call);
+
+// Reflections (householder.cpp). A reflector is I - v v', where v has length 0 or sqrt(2).
+
+// Moves all but the last element of `b` out of the top of column `a`, leaving zeros. The rest of
+// `a` becomes the reflector that clears it below its first element, whose new value ends `b`.
+void makeReflector(const DenseCall& call);
+// Reflects the columns of `a` by `b`.
+void applyReflector(const DenseCall& call);
+
+// Reduction to tridiagonal form takes two steps a column. Both have the trailing lower triangle in
+// `a`, and columns of work in `b`: the last update's two vectors, the reflector, then one product
+// for each tile. The option is the number of those that the last pass wrote.
+inline constexpr Index kTridiagonalVectors = 3;
+// Finishes the first column of `a`, and writes its diagonal and subdiagonal elements to `c`.
+void reduceSymmetricColumn(const DenseCall& call);
+// Applies the last update, and multiplies by the new reflector. The option is the tile's width.
+void updateSymmetric(const DenseCall& call);
+
+// QR iteration (rotations.cpp). `c` holds its state, which starts as zeros; then the band, as
+// (diagonal, off-diagonal) pairs; then a log of rotations, for the columns of `a` and `b`.
+inline constexpr Index kIterationState = 8;
+// The room in the log for one sweep.
+constexpr Index sweepLength(Index size) { return 4 * size + 4; }
+inline constexpr Index kStripRows = 8;
+// The band is tridiagonal unless an option says bidiagonal, and then `b` has the right vectors.
+enum IterationOption : uint8_t { kBidiagonal = 1, kRightVectors = 2, kValuesOnly = 4 };
+// Sweeps until the log is full or the band is diagonal.
+void iterateBand(const DenseCall& call);
+// Applies the log to `a`. It needs scratch for kStripRows rows.
+void applyRotations(const DenseCall& call);
+// Does both in turn until the band is diagonal.
+void finishIteration(const DenseCall& call);
+// Copies the columns of `a` to `b` in the order of the values in `c`: ascending eigenvalues, or
+// descending singular values.
+void placeInOrder(const DenseCall& call);
+// Divides the rows of `a` by the values in `c`, but clears those whose value is negligible. The
+// option is the longer side of the matrix.
+void divideBySingularValues(const DenseCall& call);
+
+}  // namespace lazuli::kernels

@@ -1,0 +1,104 @@
+// Transforms against the definition. Errors are measured against the size of the whole spectrum.
+import { beforeAll, expect, test } from '@jest/globals';
+import { dim, fft, linalg, slot, stack, tensor, zeros } from 'lazuli';
+import { expectBits } from './support/compare.mjs';
+import { startEngine } from './support/engine.mjs';
+import { codeOf } from './support/errors.mjs';
+import { distance, EPSILON, listOf } from './support/matrices.mjs';
+import { Random } from './support/random.mjs';
+
+beforeAll(() => startEngine());
+
+const random = new Random(62);
+const asComplex = (x) => stack([x, x.mul(0)], -1);
+
+/** Some bins of one complex row, by compensated sums. */
+function binsOf(row, bins) {
+  const values = row.data();
+  const n = values.length / 2;
+  return bins.map((k) => {
+    const [sums, lost] = [new Float64Array(2), new Float64Array(2)];
+    const add = (part, term) => {
+      const next = sums[part] + (term - lost[part]);
+      lost[part] = next - sums[part] - (term - lost[part]);
+      sums[part] = next;
+    };
+    for (let j = 0, turn = 0; j < n; j++, turn = (turn + k) % n) {
+      const angle = (-2 * Math.PI * (2 * turn > n ? turn - n : turn)) / n;
+      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+      add(0, values[2 * j] * cos - values[2 * j + 1] * sin);
+      add(1, values[2 * j] * sin + values[2 * j + 1] * cos);
+    }
+    return [...sums];
+  });
+}
+
+function checkLength(dtype, rows, n, binCount) {
+  const bound = 4 * Math.log2(2 * n) * EPSILON[dtype];
+  const pickBins = (count) => listOf(Math.min(count, binCount), (i) => (i * 7919 + count - 1) % count); // prettier-ignore
+  const checkBins = (spectrum, signal) => {
+    const bins = pickBins(spectrum.shape[1]);
+    const row = signal.slice(-1);
+    expect(distance(spectrum.slice(-1).take(bins), tensor(binsOf(row, bins)))).toBeLessThan(
+      bound * linalg.norm(row).item(),
+    );
+  };
+  const z = random.uniform(dtype, [rows, n, 2]);
+  const spectrum = fft.fft(z).materialize();
+  checkBins(spectrum, z);
+  expect(distance(fft.ifft(spectrum), z)).toBeLessThan(bound);
+  const x = z.slice('...', 0);
+  const half = fft.rfft(x).materialize();
+  checkBins(half, asComplex(x));
+  expect(distance(fft.irfft(half, { n }), x)).toBeLessThan(bound);
+}
+
+test.each(['f32', 'f64'])('every short length, and each kind of factor, in %s', (dtype) => {
+  for (const n of [...listOf(36, (i) => i + 1), 49, 61, 67, 122, 134, 210, 512, 1009, 1024])
+    checkLength(dtype, 1 + (n % 3), n, 40);
+});
+
+test.each([
+  ['f32', 3, 2 ** 17],
+  ['f64', 1, 88200],
+  ['f64', 2, 65537],
+  ['f32', 1, 2 * 40009],
+])('%s, %i rows of %i, which run in phases', (dtype, rows, n) => checkLength(dtype, rows, n, 2));
+
+test('a row has the same bits whatever is beside it, and along any axis', () => {
+  for (const n of [64, 67]) {
+    const x = random.uniform('f32', [301, n]).withSlice([0], NaN).materialize();
+    const all = fft.rfft(x).materialize();
+    for (const row of [1, 150, 300])
+      expectBits(all.slice(row).data(), fft.rfft(x.slice(row)).data());
+    const down = fft.rfft(x.transpose().asContiguous(), { axis: 0 });
+    expectBits(down.transpose([1, 0, 2]).data(), all.data());
+  }
+});
+
+test('frames are read in place', () => {
+  const frames = random.uniform('f32', [1000]).slidingWindow(128, { step: 33 });
+  expect(fft.rfft(frames).explain().steps).toHaveLength(1);
+  expectBits(fft.rfft(frames).data(), fft.rfft(frames.asContiguous()).data());
+});
+
+test('simple spectra are exact', () => {
+  expect(fft.rfft(tensor([1, 2, 3, 4])).toArray()).toEqual([[10, 0], [-2, 2], [-2, 0]]); // prettier-ignore
+  expect(fft.irfft(tensor([[8, NaN], [0, 0], [0, NaN]])).toArray()).toEqual([2, 2, 2, 2]); // prettier-ignore
+});
+
+test('n may be a symbol, and crops or pads as the run requires', () => {
+  const x = slot([dim('n')], 'f64');
+  const fixed = fft.rfft(x, { n: 8 }).intoSkeleton([x]);
+  const doubled = fft.irfft(fft.rfft(x), { n: dim('n').mul(2) }).intoSkeleton([x]);
+  for (const n of [3, 8, 13]) {
+    const input = random.uniform('f64', [n]);
+    expectBits(fixed.run([input]).data(), fft.rfft(input, { n: 8 }).data());
+    expectBits(doubled.run([input]).data(), fft.irfft(fft.rfft(input), { n: 2 * n }).data());
+  }
+  expect(codeOf(() => doubled.run([zeros([0]).materialize()]))).toBe('SlotMismatch');
+});
+
+test('a length too large for memory is refused at once', () => {
+  expect(codeOf(() => fft.rfft(tensor([1]), { n: 2 ** 29 + 1 }).materialize())).toBe('OutOfMemory');
+});
