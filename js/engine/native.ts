@@ -1,4 +1,4 @@
-// The embind classes of `bindings/module.cpp`, and the running instance.
+// The embind classes of `bindings/*_class.cpp`, and the running instance.
 //
 // Arguments marked "items" are in the exchange. A negative result is a failure. A promise is twice
 // its handle, plus 1 if a slot is beneath it. A call that gives tensors returns their count, and
@@ -6,8 +6,6 @@
 import { OpError } from '../errors.js';
 
 export interface Native {
-  /** In the builds with threads: resolves once the workers have loaded. */
-  pthreadPoolReady?: Promise<unknown>;
   Engine: {
     start(threads: number, heapLimit: number): number;
     /** Makes the exchange at least this long, and returns its address. */
@@ -64,6 +62,15 @@ export interface Native {
     /** Items: the costs, in the order of `Gpu` in `core/runtime/placement.h`. */
     setCosts(): number;
     setResident(storage: number, isResident: boolean): number;
+  };
+  Secure: {
+    /**
+     * Items: a protocol's name, its parties, its integers, three lists of values, and a factor.
+     * Returns a count, and leaves that many promises.
+     */
+    build(): number;
+    /** Items: the outputs. The message has a JSON row and a comma for each node beneath them. */
+    lower(): number;
   };
   /** Items: the operands. Each leaves one size, but for `spell`, which leaves a message. */
   Sizes: Record<'symbol' | SizeOperation | 'substitute' | 'spell', () => number>;

@@ -1,0 +1,46 @@
+// Starting the engine, and what any call may leave behind.
+#include "bindings/embind.h"
+#include "bindings/host.h"
+#include "core/base/counters.h"
+#include "core/cpu/thread_pool.h"
+
+namespace lazuli::bindings {
+namespace {
+
+struct Engine {
+  static double start(int threads, double heapLimit) {
+    message.reserve(256);
+    connectHost(static_cast<int64_t>(heapLimit));
+    cpu::threadPool().grow(threads);
+    return 0;
+  }
+
+  static double reserve(int count) {
+    if (count > std::ssize(exchange())) exchange().resize(count);
+    return static_cast<double>(reinterpret_cast<uintptr_t>(exchange().data()));
+  }
+
+  static double counters() {
+    Results results;
+    const Counters& now = lazuli::counters;
+    for (const int64_t count : {now.liveBytes, now.peakBytes, now.plansBuilt, now.cpuSteps})
+      results.add(static_cast<double>(count));
+    return 0;
+  }
+
+  static std::string lastMessage() { return message; }
+  static std::string lastErrorCode() { return nameOf(errorCode); }
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(engine) {
+  emscripten::class_<Engine>("Engine")
+      .GUARDED(Engine, start)
+      .GUARDED(Engine, reserve)
+      .GUARDED(Engine, counters)
+      .PLAIN(Engine, lastMessage)
+      .PLAIN(Engine, lastErrorCode);
+}
+
+}  // namespace lazuli::bindings

@@ -1,0 +1,54 @@
+// Runs that JavaScript advances a slice at a time.
+#include "bindings/embind.h"
+#include "core/runtime/gpu_schedule.h"
+
+namespace lazuli::bindings {
+namespace {
+
+struct Runs {
+  static cpu::Execution& execution(int handle) { return runHandles[handle]->execution(); }
+
+  static double advance(int handle, double milliseconds, int endStep) {
+    return execution(handle).advance(cpu::now() + milliseconds, endStep)
+               ? 2
+               : execution(handle).progress();
+  }
+
+  static double schedule(int handle, int choice) {
+    message = scheduleForGpu(*runHandles[handle], static_cast<DeviceChoice>(choice));
+    Results().add(static_cast<double>(reinterpret_cast<uintptr_t>(message.data())));
+    return static_cast<double>(message.size());
+  }
+
+  static double skipTo(int handle, int endStep) {
+    execution(handle).skipTo(endStep);
+    return execution(handle).progress();
+  }
+
+  static double restart(int handle) {
+    execution(handle).restart();
+    return 0;
+  }
+
+  static double addressOf(int handle, int buffer) {
+    return static_cast<double>(reinterpret_cast<uintptr_t>(execution(handle).addressOf(buffer)));
+  }
+
+  static double finish(int handle) { return returnTensors(runHandles[handle]->finish()); }
+  static void release(int handle) { runHandles.release(handle); }
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(runs) {
+  emscripten::class_<Runs>("Runs")
+      .GUARDED(Runs, advance)
+      .GUARDED(Runs, schedule)
+      .GUARDED(Runs, skipTo)
+      .GUARDED(Runs, restart)
+      .GUARDED(Runs, addressOf)
+      .GUARDED(Runs, finish)
+      .PLAIN(Runs, release);
+}
+
+}  // namespace lazuli::bindings

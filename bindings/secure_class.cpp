@@ -1,0 +1,117 @@
+// The protocols of `core/secure/`, and their lowering. `js/secure/` has checked the types and the
+// placements.
+#include "bindings/embind.h"
+#include "core/secure/circuits.h"
+#include "core/secure/fixed_point.h"
+#include "core/secure/lowering.h"
+
+namespace lazuli::bindings {
+namespace {
+
+using namespace secure;
+
+struct ProtocolCall {
+  const Value& value() const { return x[0]; }
+  int first() const { return numbers[0]; }
+  int second() const { return numbers[1]; }
+  Precision precision() const { return {first(), second()}; }
+  const Algebra& algebra() const { return algebraOf(value().dtype()); }
+
+  Trio trio;
+  Axes numbers;
+  Shared x;
+  Shared y;
+  Shared z;
+};
+
+struct Protocol {
+  std::string_view name;
+  Values (*build)(const ProtocolCall& c);
+};
+
+Values alone(const Value& value) { return Values(1, value); }
+
+#define PROTOCOL(name, ...) {name, [](const ProtocolCall& c) -> Values { return __VA_ARGS__; }}
+
+// clang-format off
+constexpr Protocol kProtocols[] = {
+    PROTOCOL("input", alone(makePartyInput(c.first(), c.second(), c.value()))),
+    PROTOCOL("check", alone(makeCheck(c.value(), c.y[0], c.first(), c.second()))),
+    PROTOCOL("send", alone(send(c.value(), c.first(), c.second()))),
+    PROTOCOL("output", alone(makeOutput(c.value(), c.first(), c.second()))),
+    PROTOCOL("known", known(c.value())),
+    PROTOCOL("sharePair", sharePair(c.value(), c.first(), c.trio.parties)),
+    PROTOCOL("revealPair", alone(revealPair(c.x, c.trio.parties, c.first()))),
+    PROTOCOL("share", c.trio.share(c.value(), c.first(), c.algebra())),
+    PROTOCOL("reveal", alone(c.trio.reveal(c.x, c.first()))),
+    PROTOCOL("add", each(c.algebra().add, c.x, c.y)),
+    PROTOCOL("sub", each(c.algebra().sub, c.x, c.y)),
+    PROTOCOL("mulShares", each(c.algebra().mul, c.x, c.y)),
+    PROTOCOL("and", c.trio.multiply(c.x, c.y, kBits)),
+    PROTOCOL("mul", c.trio.product(c.x, c.y, c.second())),
+    PROTOCOL("matmul", c.trio.product(c.x, c.y, c.second(), true)),
+    PROTOCOL("isNegative", isNegative(c.trio, c.x)),
+    PROTOCOL("isZero", isZero(c.trio, c.x)),
+    PROTOCOL("choose", choose(c.trio, c.x, c.y, c.z)),
+    PROTOCOL("max", largest(c.trio, c.x, false)),
+    PROTOCOL("argmax", largest(c.trio, c.x, true)),
+    PROTOCOL("scale", scale(c.trio, c.x, kArguments[6].number(""), c.precision())),
+    PROTOCOL("div", divide(c.trio, c.x, c.y, c.precision())),
+    PROTOCOL("sqrt", secure::sqrt(c.trio, c.x, c.precision())),
+    PROTOCOL("exp", secure::exp(c.trio, c.x, c.precision())),
+    PROTOCOL("sigmoid", sigmoid(c.trio, c.x, c.precision())),
+    PROTOCOL("softmax", softmax(c.trio, c.x, c.precision())),
+};
+// clang-format on
+
+Axes smallIntegers(Argument list) {
+  Axes numbers;
+  for (const int64_t number : list.integers("")) numbers.push_back(static_cast<int>(number));
+  return numbers;
+}
+
+int promiseOrNone(const Value& value) { return value ? static_cast<int>(handleFor(value)) : -1; }
+
+std::string rowFor(const LoweredNode& entry) {
+  const Node& node = *entry.node;
+  Axes inputs;
+  for (const Node* input : node.inputs) inputs.push_back(input->position);
+  // JavaScript hashes the data of each constant.
+  const Value result = node.kind == Kind::Input ? Value(entry.node) : entry.graph;
+  const Axes numbers{static_cast<int>(node.kind), entry.party, entry.round,
+                     promiseOrNone(entry.slot),
+                     entry.isResult || !node.symbolic ? promiseOrNone(result) : -1};
+  return formatText(R"([{},"{}","{}",{},{},{},{}],)", numbers, infoOf(node.opcode).name, node.dtype,
+                    node.shape, node.attributes, inputs, entry.readers);
+}
+
+struct Secure {
+  static double build() {
+    const std::string name = kArguments[0].text("");
+    const ProtocolCall call{{smallIntegers(kArguments[1])},
+                            smallIntegers(kArguments[2]),
+                            kArguments[3].values(""),
+                            kArguments[4].values(""),
+                            kArguments[5].values("")};
+    for (const Protocol& protocol : kProtocols) {
+      if (protocol.name == name) return returnPromises(protocol.build(call));
+    }
+    kArguments[0].reject("the protocol", "known");
+  }
+
+  static double lower() {
+    const Values outputs = kArguments[0].values("");
+    const std::vector<LoweredNode> nodes = secure::lower(outputs);
+    message.clear();
+    for (const LoweredNode& entry : nodes) message += rowFor(entry);
+    return 0;
+  }
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(secure) {
+  emscripten::class_<Secure>("Secure").GUARDED(Secure, build).GUARDED(Secure, lower);
+}
+
+}  // namespace lazuli::bindings

@@ -1,0 +1,42 @@
+#include "core/secure/boundary.h"
+
+namespace lazuli::secure {
+namespace {
+
+Value makeBoundary(Role role, Party party, const Value& like, const NodeList& inputs,
+                   const Dims& details = {}) {
+  checkStorable(like.shape());
+  Dims attributes{static_cast<int>(role), party};
+  attributes.append(details);
+  return makeNode(Kind::Slot, like.dtype(), like.shape(), inputs, attributes);
+}
+
+}  // namespace
+
+Value makePartyInput(Party owner, int64_t number, const Value& like) {
+  return makeBoundary(Role::Input, owner, like, {}, {number});
+}
+
+Values drawMask(const Value& like, const Axes& holders) {
+  Dims details;
+  for (const Party holder : holders) details.push_back(holder);
+  const Value draw = makeBoundary(Role::Draw, kNoParty, like, {}, details);
+  Values copies;
+  for (const Party holder : holders)
+    copies.push_back(makeBoundary(Role::Mask, holder, like, {draw.get()}));
+  return copies;
+}
+
+Value send(const Value& value, Party from, Party to) {
+  return from == to ? value : makeBoundary(Role::Message, to, value, {value.get()}, {from});
+}
+
+Value makeCheck(const Value& value, const Value& isValid, Party party, int64_t number) {
+  return makeBoundary(Role::Check, party, value, {value.get(), isValid.get()}, {number});
+}
+
+Value makeOutput(const Value& value, Party party, int64_t number) {
+  return makeBoundary(Role::Output, party, value, {value.get()}, {number});
+}
+
+}  // namespace lazuli::secure

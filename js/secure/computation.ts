@@ -1,0 +1,88 @@
+// The symbolic session, from which the other two start.
+import { invalid, isPlainObject } from '../arguments.js';
+import type { Tensor } from '../values/classes.js';
+import { refuse, type Held } from './held.js';
+import type { Inputs } from './party.js';
+import { Program } from './program.js';
+import { bytesSentBy, run, SESSION_ROUNDS, type SessionOptions } from './run.js';
+import { simulate } from './simulate.js';
+import { SecureValue } from './value.js';
+
+/** One value that a host gets to see. */
+export interface Reveal {
+  /** The output that it is, or `null` if the host only computes further with it. */
+  output: string | null;
+  /** The host's name. */
+  to: string;
+}
+
+/** What a computation costs and what it discloses. As a string, it is its lowered graph. */
+export interface Description {
+  /** The longest chain of messages in a run, including three that open and close it. */
+  rounds: number;
+  /** All that the parties hand to their transports, including headers and keys. */
+  bytes: number;
+  /** The same for each host, by its name. */
+  bytesSent: Record<string, number>;
+  /** Every use of `reveal` on a secret. */
+  reveals: Reveal[];
+  /** Each party's nodes, masks and messages, one to a line. */
+  graph: string;
+}
+
+/** A program for several parties, lowered to their rounds. `K` names its outputs. */
+export class Computation<K extends string = string> {
+  readonly #program: Program;
+  readonly #reveals: Reveal[];
+
+  /** @internal */
+  constructor(outputs: ReadonlyMap<string, Held>) {
+    this.#program = new Program(outputs);
+    this.#reveals = this.#program.reveals.flatMap((step) => {
+      const names = [...outputs].filter(([, x]) => x.lineage === step).map(([name]) => name);
+      const to = step.revealedTo as string;
+      return (names.length > 0 ? names : [null]).map((output) => ({ output, to }));
+    });
+  }
+
+  /** The rounds, bytes and reveals of a run, and the lowered graph. It runs nothing. */
+  describe(): Description {
+    const program = this.#program;
+    const sent = [...program.parties.keys()].map((name) => [name, bytesSentBy(program, name)] as const); // prettier-ignore
+    const bytes = sent.reduce((total, [, count]) => total + count, 0);
+    const description = {
+      rounds: bytes === 0 ? 0 : program.rounds + SESSION_ROUNDS,
+      bytes,
+      bytesSent: Object.fromEntries(sent),
+      reveals: this.#reveals.map((reveal) => ({ ...reveal })),
+      graph: program.listing(),
+    };
+    return Object.defineProperty(description, 'toString', { value: () => description.graph });
+  }
+
+  /** Runs every party in this process, with no privacy. Inputs and outputs are by host, then by name. */
+  simulate(inputs: Readonly<Record<string, Inputs>> = {}): Record<string, Record<K, Tensor>> {
+    return simulate(this.#program, inputs);
+  }
+
+  /** Runs one party's part, and resolves to the outputs that are at its host. */
+  run(options: SessionOptions): Promise<Record<K, Tensor>> {
+    return run(this.#program, options);
+  }
+}
+
+/** Lowers named outputs, each of which must be at a host. Every party must build the same one. */
+export function computation<K extends string>(
+  outputs: Readonly<Record<K, SecureValue>>,
+): Computation<K> {
+  if (!isPlainObject(outputs) || Object.keys(outputs).length === 0)
+    throw invalid('computation', 'the outputs', 'a plain object with at least one', outputs);
+  const held = Object.entries(outputs).map(([name, value]) => {
+    const x = SecureValue.heldBy(value);
+    if (!x) throw invalid('computation', `output '${name}'`, 'a secure value', value);
+    if (x.placement.kind !== 'host')
+      refuse('computation', `output '${name}' is at ${x.placement}; reveal it to a host`);
+    return [name, x] as const;
+  });
+  return new Computation(new Map(held));
+}

@@ -1,0 +1,97 @@
+// How the two ends of a connection prove who they are, before it carries anything else.
+//
+// Each signs both names, a challenge from each, and the listener's key. So a signature is of use
+// on one connection alone, and a peer cannot pass one on to pose as its dialer elsewhere.
+import { describe } from '../arguments.js';
+import { fingerprintOfKey, isSignedBy, toBase64, type Signer } from './identity.js';
+import { randomBytes } from './randomness.js';
+import type { Link } from './sockets.js';
+import { transportFailure } from './transport.js';
+
+const LONGEST_GREETING = 4096;
+
+export interface Credentials {
+  name: string;
+  signer: Signer;
+}
+
+const newChallenge = (): string => toBase64(randomBytes(32));
+
+const statement = (role: 'dialer' | 'listener', terms: readonly string[]): string =>
+  JSON.stringify(['lazuli/secure handshake 1', role, ...terms]);
+
+const say = (link: Link, ...words: string[]): Promise<void> =>
+  link.send(new TextEncoder().encode(JSON.stringify(words)));
+
+async function hear(link: Link, count: number): Promise<string[]> {
+  const bytes = await link.inbox.take();
+  const words: unknown =
+    bytes.length <= LONGEST_GREETING && JSON.parse(new TextDecoder().decode(bytes));
+  if (!Array.isArray(words) || words.length !== count || words.some((x) => typeof x !== 'string'))
+    throw transportFailure('the handshake is malformed');
+  return words as string[];
+}
+
+async function checkPinned(peer: string, publicKey: string, pinned: string): Promise<void> {
+  const shown = await fingerprintOfKey(publicKey);
+  if (shown !== pinned)
+    throw transportFailure(
+      `the identity shown for '${peer}' is ${shown}, not the pinned ${pinned}`,
+    );
+}
+
+async function checkProof(
+  peer: string,
+  pinned: string,
+  [publicKey, signature]: readonly string[],
+  signed: string,
+): Promise<void> {
+  await checkPinned(peer, publicKey, pinned);
+  if (!(await isSignedBy(publicKey, signed, signature)))
+    throw transportFailure(`the identity of '${peer}' was shown without proof of its key`);
+}
+
+export async function greetListener(
+  link: Link,
+  { name, signer }: Credentials,
+  peer: string,
+  pinned: string,
+): Promise<void> {
+  if (link.certificateKey !== undefined) await checkPinned(peer, link.certificateKey, pinned);
+  const ownChallenge = newChallenge();
+  await say(link, name, peer, ownChallenge);
+  const [publicKey, signature, challenge] = await hear(link, 3);
+  const terms = [name, peer, ownChallenge, challenge, publicKey];
+  await checkProof(peer, pinned, [publicKey, signature], statement('listener', terms));
+  await say(link, signer.publicKey, await signer.sign(statement('dialer', terms)));
+  const [verdict] = await hear(link, 1);
+  if (verdict !== 'accepted') throw transportFailure(`'${peer}' refused the identity of '${name}'`);
+}
+
+/**
+ * Resolves to the dialer's name. `onImpostor` hears of one that goes through the handshake under a
+ * peer's name, but without its key.
+ */
+export async function greetDialer(
+  link: Link,
+  { name, signer }: Credentials,
+  pinnedFor: (peer: string) => string | undefined,
+  onImpostor: (peer: string, error: unknown) => void,
+): Promise<string> {
+  const [peer, wanted, challenge] = await hear(link, 3);
+  const ownChallenge = newChallenge();
+  const terms = [peer, name, challenge, ownChallenge, signer.publicKey];
+  await say(link, signer.publicKey, await signer.sign(statement('listener', terms)), ownChallenge);
+  const proof = await hear(link, 2);
+  const pinned = wanted === name ? pinnedFor(peer) : undefined;
+  try {
+    if (pinned === undefined) throw transportFailure(`${describe(peer)} is not expected`);
+    await checkProof(peer, pinned, proof, statement('dialer', terms));
+  } catch (error) {
+    await say(link, 'refused').catch(() => undefined);
+    if (pinned !== undefined) onImpostor(peer, error);
+    throw error;
+  }
+  await say(link, 'accepted');
+  return peer;
+}

@@ -1,0 +1,87 @@
+// The calls to `bindings/secure_class.cpp`.
+import { wrapPromise } from '../engine/calls.js';
+import { checked, reserve, results, send } from '../engine/exchange.js';
+import { checkHandleLimit } from '../engine/handles.js';
+import { engine } from '../engine/native.js';
+import { PROMISES, type Value } from '../values/classes.js';
+
+// The engine knows hosts, inputs and checks by number. The numbers depend on what else the process
+// has built, so nothing that parties compare may contain one.
+const labels: string[] = [];
+const numbers = new Map<string, number>();
+
+export function numberFor(label: string): number {
+  if (!numbers.has(label)) numbers.set(label, labels.push(label) - 1);
+  return numbers.get(label) as number;
+}
+
+export const labelOf = (number: number): string => labels[number];
+
+export interface ProtocolArguments {
+  /** The names of the hosts that hold the shares. */
+  parties?: readonly string[];
+  /** Integers, or labels. */
+  details?: readonly (number | string)[];
+  factor?: number;
+}
+
+const MOST_RESULTS = 6;
+
+/** Builds one of the engine's protocols. `operation` is the name that errors give. */
+export function protocol(
+  operation: string,
+  name: string,
+  [x = [], y = [], z = []]: readonly (readonly Value[])[],
+  { parties = [], details = [], factor }: ProtocolArguments = {},
+): Value[] {
+  checkHandleLimit(operation);
+  reserve(operation, MOST_RESULTS);
+  const integers = details.map((item) => (typeof item === 'string' ? numberFor(item) : item));
+  const sources = send(operation, [name, parties.map(numberFor), integers, x, y, z, factor]);
+  const count = checked(operation, engine(operation).native.Secure.build());
+  return Array.from(results().subarray(0, count), (promise) =>
+    wrapPromise(PROMISES, promise, sources),
+  );
+}
+
+type Row = [number[], string, string, number[], number[], number[], number[]];
+
+/** A `LoweredNode` of `core/secure/lowering.h`. */
+export interface LoweredNode {
+  kind: number;
+  /** Undefined if the value is public. */
+  party: string | undefined;
+  round: number;
+  slot: Value | undefined;
+  /** What its round gives, or a constant's data. */
+  result: Value | undefined;
+  opcode: string;
+  dtype: string;
+  shape: number[];
+  attributes: number[];
+  inputs: number[];
+  readers: number[];
+}
+
+export function lower(outputs: readonly Value[]): LoweredNode[] {
+  const sources = send('computation', [outputs]);
+  const { Engine, Secure } = engine('computation').native;
+  checked('computation', Secure.lower());
+  const wrap = (promise: number) =>
+    promise < 0 ? undefined : wrapPromise(PROMISES, promise, sources);
+  return (JSON.parse(`[${Engine.lastMessage().slice(0, -1)}]`) as Row[]).map(
+    ([[kind, party, round, slot, result], opcode, dtype, shape, attributes, inputs, readers]) => ({
+      kind,
+      party: party < 0 ? undefined : labelOf(party),
+      round,
+      slot: wrap(slot),
+      result: wrap(result),
+      opcode,
+      dtype,
+      shape,
+      attributes,
+      inputs,
+      readers,
+    }),
+  );
+}

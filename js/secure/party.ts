@@ -1,0 +1,147 @@
+// One party's data during a run. A session supplies its masks and carries its parcels.
+import { describe, isPlainObject } from '../arguments.js';
+import { fromBytes } from '../creation.js';
+import { dtypeInfo, type DType } from '../dtype.js';
+import { accessBytes } from '../engine/calls.js';
+import { allocating, OpError } from '../errors.js';
+import { Runnable, type Tensor } from '../values/classes.js';
+import { refuse } from './held.js';
+import { suitsType } from './placements.js';
+import {
+  sizeOf,
+  wireBytesOf,
+  type Parcel,
+  type PartyProgram,
+  type ProgramNode,
+  type Stage,
+} from './program.js';
+import { isFixed, plainDTypeOf } from './types.js';
+
+/** Tensors by name. */
+export type Inputs = Readonly<Record<string, Runnable>>;
+
+function readWire(node: ProgramNode, wire: Uint8Array): Tensor {
+  if (node.dtype !== 'bool') return fromBytes(wire, node.dtype as DType, node.shape);
+  const bits = new Uint8Array(sizeOf(node));
+  for (let i = 0; i < bits.length; i++) bits[i] = (wire[i >>> 3] >>> (i & 7)) & 1;
+  return fromBytes(bits, 'bool', node.shape);
+}
+
+function writeWire(operation: string, x: Tensor, wire: Uint8Array): void {
+  accessBytes(operation, x, x.size * dtypeInfo(x.dtype).bytes, (bytes) => {
+    if (x.dtype !== 'bool') wire.set(bytes);
+    else for (let i = 0; i < bytes.length; i++) wire[i >>> 3] |= bytes[i] << (i & 7);
+  });
+}
+
+export class Party {
+  readonly #values = new Map<ProgramNode, Tensor>();
+  readonly #inputs = new Map<string, Tensor>();
+  readonly #outputs = new Map<string, Tensor>();
+
+  constructor(
+    readonly operation: string,
+    readonly program: PartyProgram,
+  ) {}
+
+  /** No error here may quote what it was given. */
+  supply(inputs: Inputs = {}): void {
+    const { operation } = this;
+    const { name: owner, inputs: declared } = this.program;
+    if (!isPlainObject(inputs))
+      refuse(operation, `the inputs of '${owner}' must be a plain object of tensors`);
+    const stray = Object.keys(inputs).find((name) => !declared.has(name));
+    if (stray !== undefined) {
+      refuse(
+        operation,
+        `'${owner}' owns no input ${describe(stray)} in this computation; it owns ${[...declared.keys()].join(', ') || 'none'}`,
+      );
+    }
+    for (const { name, type, shape } of declared.values()) {
+      const x: unknown = inputs[name];
+      if (!(x instanceof Runnable))
+        refuse(operation, `'${owner}' must supply a tensor as its input '${name}'`);
+      if (!suitsType(type, x) || String(x.shape) !== String(shape)) {
+        const dtype = isFixed(type) ? 'floats' : plainDTypeOf(type);
+        throw new OpError(
+          'SlotMismatch',
+          `${operation}: input '${name}' must be ${dtype} of shape [${shape.join(', ')}], got ${x.dtype}[${x.shape.join(', ')}]`,
+        );
+      }
+      const widened: Runnable = x.cast(plainDTypeOf(type));
+      this.#inputs.set(name, widened.materialize());
+      widened.dispose();
+    }
+  }
+
+  /** The masks that a stage is the first to read. */
+  missingMasks(stage: Stage): ProgramNode[] {
+    return stage.reads.filter((node) => node.name === 'mask' && !this.#values.has(node));
+  }
+
+  /** Takes a mask or a message, as `wireBytesOf(node)` bytes. */
+  take(node: ProgramNode, wire: Uint8Array): void {
+    this.#values.set(node, readWire(node, wire));
+  }
+
+  unpack(parcel: Parcel, payload: Uint8Array): void {
+    let at = 0;
+    for (const node of parcel.nodes)
+      this.take(node, payload.subarray(at, (at += wireBytesOf(node))));
+  }
+
+  argumentsFor(stage: Stage): Tensor[] {
+    return stage.reads.map(
+      (node) =>
+        (node.name === 'input'
+          ? this.#inputs.get(node.labels[0])
+          : this.#values.get(node)) as Tensor,
+    );
+  }
+
+  /** Keeps what a stage's plan gave, and returns the payload of each of its parcels. */
+  conclude(stage: Stage, results: readonly Tensor[]): Uint8Array[] {
+    const { operation } = this;
+    stage.results.forEach((node, index) => {
+      if (node.name === 'output') this.#outputs.set(node.labels[0], results[index]);
+      else this.#values.set(node, results[index]);
+    });
+    for (const node of stage.results) {
+      if (node.name !== 'check') continue;
+      if (!this.#values.get(node)?.item()) refuse(operation, node.labels[0]);
+      this.#drop(node);
+    }
+    for (const node of stage.reads) {
+      if (node.readers.every((round) => round <= stage.round)) this.#drop(node);
+    }
+    return stage.sends.map(({ nodes, bytes }) => {
+      const payload = allocating(operation, bytes, () => new Uint8Array(bytes));
+      let at = 0;
+      for (const node of nodes) {
+        const wire = payload.subarray(at, (at += wireBytesOf(node)));
+        writeWire(operation, this.#values.get(node) as Tensor, wire);
+        this.#drop(node);
+      }
+      return payload;
+    });
+  }
+
+  /** Hands over the outputs, which `dispose` then leaves alone. */
+  takeOutputs(): Record<string, Tensor> {
+    const outputs = Object.fromEntries(this.#outputs);
+    this.#outputs.clear();
+    return outputs;
+  }
+
+  dispose(): void {
+    for (const table of [this.#values, this.#inputs, this.#outputs]) {
+      for (const x of table.values()) x.dispose();
+      table.clear();
+    }
+  }
+
+  #drop(node: ProgramNode): void {
+    this.#values.get(node)?.dispose();
+    this.#values.delete(node);
+  }
+}

@@ -1,0 +1,133 @@
+// Who holds a value: one host, or several in one of three ways.
+import { invalid } from '../arguments.js';
+import { tensor } from '../creation.js';
+import { OpError } from '../errors.js';
+import type { Scalar } from '../values/base.js';
+import { Runnable } from '../values/classes.js';
+import { isScalar, scalarShare } from './encoding.js';
+import { building, refuse, refuseOperand } from './held.js';
+import { declareInput, mirror, share } from './moves.js';
+import { checkType, isFixed, isSharedType, plainDTypeOf, type SecureType } from './types.js';
+import { SecureValue } from './value.js';
+
+/** Where a value is. Two placements of one kind over the same names, in order, are the same. */
+export abstract class Placement {
+  /** @internal */
+  constructor(
+    /** How its hosts hold a value. */
+    readonly kind: 'host' | 'mirrored' | 'additive' | 'replicated',
+    /** The names of its hosts. */
+    readonly names: readonly string[],
+  ) {
+    Object.freeze(names);
+  }
+
+  /** @internal */
+  equals({ kind, names }: Placement): boolean {
+    return kind === this.kind && names.every((name, index) => name === this.names[index]);
+  }
+
+  /** Its kind and its hosts. */
+  toString(): string {
+    return `${this.kind}(${this.names.join(', ')})`;
+  }
+}
+
+function checkName(operation: string, name: unknown): void {
+  if (typeof name !== 'string' || name === '')
+    throw invalid(operation, 'the name', 'a string that is not empty', name);
+}
+
+/** One party, which computes on plain values. */
+export class Host extends Placement {
+  /** The name by which sessions and transports know it. */
+  get name(): string {
+    return this.names[0];
+  }
+
+  /** A value that only this host's process supplies, and that no other sees. */
+  input(name: string, shape: readonly number[], type: SecureType): SecureValue {
+    checkName('input', name);
+    if (!Array.isArray(shape) || !shape.every((size) => Number.isInteger(size) && size >= 0))
+      throw invalid('input', 'the shape', 'an array of whole numbers', shape);
+    const declaration = {
+      owner: this.name,
+      name,
+      type: checkType('input', type),
+      shape: [...shape],
+    };
+    return new SecureValue(building(() => declareInput(this, declaration)));
+  }
+}
+
+/** Whether a tensor of this dtype may stand for values of the type. */
+export const suitsType = (type: SecureType, { dtype }: Runnable): boolean =>
+  isFixed(type) ? dtype.startsWith('f') : dtype === plainDTypeOf(type);
+
+/** Three hosts that all know the same values. */
+export class Mirrored extends Placement {
+  /** A public value. It is part of the program, so every process must give the same one. */
+  constant(values: Runnable | Scalar, type: SecureType): SecureValue {
+    checkType('constant', type);
+    const asTensor = (): Runnable => {
+      if (values instanceof Runnable) return values;
+      if (!isScalar(values))
+        throw invalid('constant', 'the values', 'a tensor or a scalar', values);
+      return isSharedType(type) && !isFixed(type)
+        ? (scalarShare('constant', type, values) as Runnable)
+        : tensor(values, { dtype: plainDTypeOf(type) });
+    };
+    const held = building(() => {
+      const x = asTensor();
+      if (suitsType(type, x)) return mirror('constant', this, type, x);
+      throw new OpError(
+        'UnsupportedDType',
+        `constant: ${type} needs a tensor of ${isFixed(type) ? 'floats' : plainDTypeOf(type)}, got ${x.dtype}`,
+      );
+    });
+    return new SecureValue(held);
+  }
+}
+
+/** Two or three hosts, none of which can read the values that they hold together. */
+export class Sharing extends Placement {
+  /** Splits a value among the hosts. It may be at any placement, and is revealed to nobody. */
+  share(value: SecureValue): SecureValue {
+    const held = SecureValue.heldBy(value);
+    if (!held && isScalar(value)) throw invalid('share', 'the value', 'a secure value', value);
+    return new SecureValue(
+      building(() => share('share', this, held ?? refuseOperand('share', value))),
+    );
+  }
+}
+
+function namesOf(operation: string, hosts: readonly Host[], count: number): string[] {
+  if (
+    !Array.isArray(hosts) ||
+    hosts.length !== count ||
+    ![...hosts].every((x) => x instanceof Host)
+  )
+    throw invalid(operation, 'the argument', `an array of ${count} hosts`, hosts);
+  const names = hosts.map((one) => one.name);
+  if (new Set(names).size < count)
+    refuse(operation, `the hosts must differ, got ${names.join(', ')}`);
+  return names;
+}
+
+/** One party. Hosts of the same name are the same host. */
+export function host(name: string): Host {
+  checkName('host', name);
+  return new Host('host', [name]);
+}
+
+/** Public values, the same at three hosts. */
+export const mirrored = (hosts: readonly Host[]): Mirrored =>
+  new Mirrored('mirrored', namesOf('mirrored', hosts, 3));
+
+/** Secrets as two shares that add up to them, one at each of two hosts. */
+export const additive = (hosts: readonly Host[]): Sharing =>
+  new Sharing('additive', namesOf('additive', hosts, 2));
+
+/** Secrets as three shares, two at each of three hosts. */
+export const replicated = (hosts: readonly Host[]): Sharing =>
+  new Sharing('replicated', namesOf('replicated', hosts, 3));

@@ -1,0 +1,195 @@
+// A lowered computation: for each party, the plan that it runs and the parcels that it sends in each
+// round.
+import { dtypeInfo, type DType } from '../dtype.js';
+import { outsideScopes } from '../scope.js';
+import { createSkeleton, type Skeleton } from '../skeleton.js';
+import type { Runnable, Value } from '../values/classes.js';
+import { refuse, type Held, type InputDeclaration, type Lineage } from './held.js';
+import { labelOf, lower, protocol, type LoweredNode } from './native.js';
+
+// In the orders of `core/graph/node.h` and `core/secure/boundary.h`.
+const KINDS =
+  `data slot constant size iota view map cache reduce argReduce scan assemble matmul pack
+  sort gather scatter convolution linalg fft random search`.split(/\s+/);
+const ROLES = ['input', 'draw', 'mask', 'message', 'check', 'output'];
+
+export interface ProgramNode extends LoweredNode {
+  position: number;
+  /** Its role if it is a boundary, and otherwise its kind. */
+  name: string;
+  /** A draw's holders, a message's sender, an input's or output's name, or a check's error. */
+  labels: string[];
+}
+
+/** All that one party sends to another after one round's plan. */
+export interface Parcel {
+  round: number;
+  from: string;
+  to: string;
+  nodes: ProgramNode[];
+  bytes: number;
+}
+
+export class Stage {
+  readonly reads: ProgramNode[] = [];
+  readonly results: ProgramNode[] = [];
+  readonly sends: Parcel[] = [];
+  #skeleton: Skeleton<readonly DType[]> | undefined;
+
+  constructor(readonly round: number) {}
+
+  /** Made on first use, since a process runs only its own party's. */
+  get skeleton(): Skeleton<readonly DType[]> {
+    return (this.#skeleton ??= outsideScopes(() =>
+      createSkeleton(
+        this.results.map((node) => node.result),
+        this.reads.map((node) => node.slot),
+      ),
+    ));
+  }
+}
+
+export interface PartyProgram {
+  name: string;
+  peers: string[];
+  inputs: Map<string, InputDeclaration>;
+  /** In order. A round in which the party has nothing to do has none. */
+  stages: Stage[];
+  receives: Parcel[];
+}
+
+export const sizeOf = (node: ProgramNode): number => node.shape.reduce((a, b) => a * b, 1);
+
+/** Bits travel eight to a byte. */
+export const wireBytesOf = (node: ProgramNode): number =>
+  node.dtype === 'bool'
+    ? Math.ceil(sizeOf(node) / 8)
+    : sizeOf(node) * dtypeInfo(node.dtype as DType).bytes;
+
+function readNodes(outputs: ReadonlyMap<string, Held>): ProgramNode[] {
+  const roots = [...outputs].map(
+    ([name, { parts, placement }]) =>
+      protocol('computation', 'output', [parts], { details: [placement.names[0], name] })[0],
+  );
+  try {
+    return lower(roots).map((node, position) => {
+      const isBoundary = KINDS[node.kind] === 'slot';
+      return Object.assign(node, {
+        position,
+        name: isBoundary ? ROLES[node.attributes[0]] : KINDS[node.kind],
+        labels: isBoundary ? node.attributes.slice(2).map(labelOf) : [],
+        attributes: isBoundary ? [] : node.attributes,
+      });
+    });
+  } finally {
+    for (const root of roots) root.dispose();
+  }
+}
+
+export class Program {
+  readonly nodes: ProgramNode[];
+  /** By name, in sorted order. */
+  readonly parties = new Map<string, PartyProgram>();
+  readonly reveals: Lineage[] = [];
+  /** Each set of parties that draw masks together, as its sorted names, by its `groupOf`. */
+  readonly groups = new Map<string, string[]>();
+  readonly rounds: number;
+
+  constructor(outputs: ReadonlyMap<string, Held>) {
+    this.#meetParties([...outputs.values()].map((x) => x.lineage));
+    this.nodes = outsideScopes(() => readNodes(outputs));
+    for (const node of this.nodes) this.#assign(node);
+    let rounds = 0;
+    for (const party of this.parties.values()) {
+      party.stages = party.stages.filter(Boolean);
+      party.receives.sort((a, b) => a.round - b.round);
+      rounds = Math.max(rounds, (party.receives.at(-1)?.round ?? -1) + 1);
+    }
+    this.rounds = rounds;
+  }
+
+  party(name: string): PartyProgram {
+    return this.parties.get(name) as PartyProgram;
+  }
+
+  /** The set of parties that hold a mask or a draw. */
+  groupOf(node: ProgramNode): string {
+    const draw = node.name === 'mask' ? this.nodes[node.inputs[0]] : node;
+    return JSON.stringify([...new Set(draw.labels)].sort());
+  }
+
+  #meetParties(roots: Lineage[]): void {
+    // Iterating a set reaches what is added on the way, and each entry once.
+    const steps = new Set(roots);
+    const peers = new Map<string, Set<string>>();
+    for (const { parents, meeting = [] } of steps) {
+      for (const parent of parents) steps.add(parent);
+      for (const name of meeting)
+        peers.set(name, new Set([...(peers.get(name) ?? []), ...meeting]));
+    }
+    for (const name of [...peers.keys()].sort()) {
+      const others = [...(peers.get(name) ?? [])].filter((peer) => peer !== name).sort();
+      this.parties.set(name, { name, peers: others, inputs: new Map(), stages: [], receives: [] });
+    }
+    for (const step of steps) {
+      if (step.revealedTo !== undefined) this.reveals.push(step);
+      if (!step.input) continue;
+      const { owner, name } = step.input;
+      const { inputs } = this.party(owner);
+      if (inputs.has(name)) refuse('computation', `'${owner}' has two inputs named '${name}'`);
+      inputs.set(name, step.input);
+    }
+  }
+
+  #stageOf(party: string, round: number): Stage {
+    return (this.party(party).stages[round] ??= new Stage(round));
+  }
+
+  #assign(node: ProgramNode): void {
+    const { party, round } = node;
+    if (node.name === 'draw') this.groups.set(this.groupOf(node), JSON.parse(this.groupOf(node)));
+    if (party === undefined) return;
+    for (const reader of node.readers) this.#stageOf(party, reader).reads.push(node);
+    if (!node.result) return;
+    const from = node.name === 'message' ? node.labels[0] : party;
+    const stage = this.#stageOf(from, round);
+    stage.results.push(node);
+    if (from === party) return;
+    let parcel = stage.sends.find(({ to }) => to === party);
+    if (!parcel) {
+      parcel = { round, from, to: party, nodes: [], bytes: 0 };
+      stage.sends.push(parcel);
+      this.party(party).receives.push(parcel);
+    }
+    parcel.nodes.push(node);
+    parcel.bytes += wireBytesOf(node);
+  }
+
+  /** Everything that decides what the parties do, but for the constants' data. */
+  listing(): string {
+    const parties = [...this.parties.values()].map(({ name, peers, inputs }) => {
+      const declared = [...inputs.values()].map(
+        (input) => `\n  input ${JSON.stringify(input.name)} ${input.type}[${input.shape}]`,
+      );
+      return `party ${JSON.stringify(name)} meets ${JSON.stringify(peers)}${declared.sort().join('')}`;
+    });
+    const nodes = this.nodes.map((node) => {
+      const { position, name, opcode, party } = node;
+      const words = [
+        `%${position} = ${node.dtype}[${node.shape}]`,
+        name === 'map' ? opcode : opcode === 'copy' ? name : `${name}.${opcode}`,
+        ...node.inputs.map((input) => `%${input}`),
+        ...node.labels.map((label) => JSON.stringify(label)),
+      ];
+      if (node.attributes.length > 0) words.push(`{${node.attributes}}`);
+      if (party !== undefined) words.push(`at ${JSON.stringify(party)} in round ${node.round}`);
+      return words.join(' ');
+    });
+    return [...parties, ...nodes].join('\n');
+  }
+
+  constants(): Runnable[] {
+    const data = this.nodes.filter((node) => node.name === 'data');
+    return data.map((node) => node.result as Value as Runnable);
+  }
+}

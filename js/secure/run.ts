@@ -1,0 +1,212 @@
+// The asynchronous session: one party, with a transport to the others.
+//
+// Peers greet each other with the program's hash, exchange keys, run the program's rounds, and then
+// say that they have finished. A party gives its outputs only once all its peers have.
+import { checkOptions, checkProgressOptions, describe, invalid } from '../arguments.js';
+import { OpError } from '../errors.js';
+import type { Tensor } from '../values/classes.js';
+import { Conversation, framedBytesOf, type Expected } from './conversation.js';
+import { refuse } from './held.js';
+import { Party, type Inputs } from './party.js';
+import { wireBytesOf, type PartyProgram, type Program } from './program.js';
+import { expand, importKey, KEY_BYTES, randomBytes, sha256 } from './randomness.js';
+import { checkTimeout, DEFAULT_TIMEOUT, transportFailure, type Transport } from './transport.js';
+
+/** Options of `Computation.run`. */
+export interface SessionOptions {
+  /** The name of the host that this process is. */
+  as: string;
+  /** That host's inputs, and no others. */
+  inputs?: Inputs;
+  /** It stays open after a run that succeeds, and is closed by one that fails. */
+  transport: Transport;
+  /** Aborting it ends the run, at the other parties too. */
+  signal?: AbortSignal;
+  /** The longest wait for any one message, in milliseconds. The default is 60,000. */
+  timeout?: number;
+}
+
+// Change this whenever a message, or the meaning of a node, does.
+const PROTOCOL_VERSION = 'lazuli/secure 1';
+const HASH_BYTES = 32;
+// The hash, then the sender's and the receiver's places among the sorted names.
+const GREETING_BYTES = HASH_BYTES + 4;
+/** The greeting, the keys and the farewell. */
+export const SESSION_ROUNDS = 3;
+
+async function hashOf(program: Program): Promise<Uint8Array> {
+  const lines = [PROTOCOL_VERSION, program.listing()];
+  for (const constant of program.constants()) lines.push((await sha256(constant.bytes())).join());
+  return sha256(new TextEncoder().encode(lines.join('\n')));
+}
+
+/** The groups whose keys `from` makes and gives to `to`. Nobody else ever has a group's key. */
+const groupsBetween = (program: Program, from: string, to: string): string[] =>
+  [...program.groups]
+    .filter(([, names]) => names[0] === from && names.includes(to))
+    .map(([group]) => group);
+
+/** The size of each payload that one peer sends to another, in order. */
+function payloadSizes(program: Program, from: string, to: PartyProgram): number[] {
+  return [
+    GREETING_BYTES,
+    groupsBetween(program, from, to.name).length * KEY_BYTES,
+    ...to.receives.filter((parcel) => parcel.from === from).map((parcel) => parcel.bytes),
+    0,
+  ];
+}
+
+/** All that a party hands to its transport in a run. */
+export const bytesSentBy = (program: Program, from: string): number =>
+  program
+    .party(from)
+    .peers.flatMap((to) => payloadSizes(program, from, program.party(to)))
+    .reduce((total, bytes) => total + framedBytesOf(bytes), 0);
+
+class Session {
+  readonly #keys = new Map<string, CryptoKey>();
+  readonly #own: PartyProgram;
+
+  constructor(
+    private readonly program: Program,
+    private readonly party: Party,
+    private readonly conversation: Conversation,
+  ) {
+    this.#own = party.program;
+  }
+
+  async run(): Promise<void> {
+    await this.#greet();
+    await this.#agreeKeys();
+    await this.#compute();
+    await this.#exchange(() => new Uint8Array(0));
+  }
+
+  /** Sends a payload to every peer, and waits for one from each. */
+  async #exchange(payloadFor: (peer: string) => Uint8Array): Promise<Uint8Array[]> {
+    const { conversation } = this;
+    return Promise.all(
+      this.#own.peers.map(async (peer) => {
+        const [payload] = await Promise.all([
+          conversation.receive(peer),
+          conversation.send(peer, payloadFor(peer)),
+        ]);
+        return payload;
+      }),
+    );
+  }
+
+  async #greet(): Promise<void> {
+    const { name, peers } = this.#own;
+    const hash = await hashOf(this.program);
+    const names = [...this.program.parties.keys()];
+    const greeting = (from: string, to: string): Uint8Array => {
+      const places = Uint16Array.of(names.indexOf(from), names.indexOf(to));
+      return Uint8Array.of(...hash, ...new Uint8Array(places.buffer));
+    };
+    for (const peer of peers) {
+      const expected: Expected[] = payloadSizes(this.program, peer, this.#own).map((bytes) => ({
+        bytes,
+      }));
+      expected[0].check = (payload) => {
+        const differsAt = greeting(peer, name).findIndex((byte, at) => byte !== payload[at]);
+        if (differsAt >= HASH_BYTES)
+          throw transportFailure(`run: the connection to '${peer}' leads to another party`);
+        if (differsAt < 0) return;
+        throw new OpError(
+          'ProgramMismatch',
+          `run: '${peer}' has a different program, constant or version of Lazuli; compare describe().graph`,
+        );
+      };
+      this.conversation.listen(peer, expected);
+    }
+    await this.#exchange((peer) => greeting(name, peer));
+  }
+
+  async #agreeKeys(): Promise<void> {
+    const { name, peers } = this.#own;
+    const keys = new Map<string, Uint8Array>();
+    for (const group of groupsBetween(this.program, name, name))
+      keys.set(group, randomBytes(KEY_BYTES));
+    const received = await this.#exchange((peer) =>
+      Uint8Array.from(
+        groupsBetween(this.program, name, peer).flatMap((group) => [...(keys.get(group) ?? [])]),
+      ),
+    );
+    peers.forEach((peer, from) => {
+      groupsBetween(this.program, peer, name).forEach((group, index) =>
+        keys.set(group, received[from].subarray(index * KEY_BYTES, (index + 1) * KEY_BYTES)),
+      );
+    });
+    for (const [group, bytes] of keys) this.#keys.set(group, await importKey(bytes));
+  }
+
+  async #compute(): Promise<void> {
+    const { program, party, conversation } = this;
+    const { stages, receives } = this.#own;
+    let arrived = 0;
+    for (const stage of stages) {
+      const masks = party.missingMasks(stage);
+      const streams = await Promise.all(
+        masks.map((mask) =>
+          expand(
+            this.#keys.get(program.groupOf(mask)) as CryptoKey,
+            mask.inputs[0],
+            wireBytesOf(mask),
+          ),
+        ),
+      );
+      for (const mask of masks) party.take(mask, streams.shift() as Uint8Array);
+      for (; arrived < receives.length && receives[arrived].round < stage.round; arrived++)
+        party.unpack(receives[arrived], await conversation.receive(receives[arrived].from));
+      const results = await stage.skeleton.runAsync(party.argumentsFor(stage), {
+        device: 'cpu',
+        signal: conversation.failure,
+      });
+      const payloads = party.conclude(stage, results);
+      await Promise.all(stage.sends.map(({ to }, i) => conversation.send(to, payloads[i])));
+    }
+  }
+}
+
+const busyTransports = new WeakSet<Transport>();
+
+export async function run(
+  program: Program,
+  options: SessionOptions,
+): Promise<Record<string, Tensor>> {
+  const known = ['as', 'inputs', 'transport', 'signal', 'timeout'] as const;
+  const { as, inputs, transport, signal, timeout = DEFAULT_TIMEOUT } = checkOptions('run', options, known); // prettier-ignore
+  if (as === undefined || !program.parties.has(as)) {
+    const names = [...program.parties.keys()].join(', ');
+    refuse('run', `"as" must name one of the hosts ${names}, got ${describe(as)}`);
+  }
+  const methods = [transport?.send, transport?.receive, transport?.close];
+  if (!transport || !methods.every((method) => typeof method === 'function'))
+    throw invalid('run', 'transport', 'an object with send, receive and close', transport);
+  checkTimeout('run', timeout);
+  if (signal?.aborted !== true) checkProgressOptions('run', { signal });
+  if (busyTransports.has(transport)) refuse('run', 'the transport is carrying another run');
+
+  const party = new Party('run', program.party(as));
+  const conversation = new Conversation(transport, party.program.peers, timeout);
+  const abort = () =>
+    conversation.fail(new OpError('Aborted', 'run: aborted', { cause: signal?.reason }));
+  busyTransports.add(transport);
+  signal?.addEventListener('abort', abort);
+  try {
+    if (signal?.aborted) abort();
+    party.supply(inputs);
+    await new Session(program, party, conversation).run();
+    conversation.failure.throwIfAborted();
+    return party.takeOutputs();
+  } catch (error) {
+    conversation.fail(error);
+    await conversation.giveUp();
+    throw conversation.failure.reason;
+  } finally {
+    signal?.removeEventListener('abort', abort);
+    busyTransports.delete(transport);
+    party.dispose();
+  }
+}

@@ -1,0 +1,157 @@
+// The values that users build a computation from.
+import { invalid } from '../arguments.js';
+import type { Scalar } from '../values/base.js';
+import { Value, type Tensor } from '../values/classes.js';
+import type { Axes, Range } from '../values/layout.js';
+import { building, Held, refuse, refuseOperand } from './held.js';
+import { reveal } from './moves.js';
+import type { Host, Placement } from './placements.js';
+import { mapArguments, operatePlain } from './plain-operations.js';
+import { operateShared } from './shared-operations.js';
+import type { SecureType } from './types.js';
+
+/** What may stand beside a secure value. A scalar is public. */
+export type SecureOperand = SecureValue | Scalar;
+
+type Secured<T> = T extends { readonly strides: unknown }
+  ? SecureValue
+  : T extends object
+    ? { [K in keyof T]: Secured<T[K]> }
+    : T;
+
+// Those that read data, or belong to the graphs of plain tensors.
+const NOT_OPERATIONS = /^(constructor|derive.*|to[A-Z].*|dispose|explain|nonzero|filter|unique)$/;
+type NotOperation = `to${Capitalize<string>}` | 'dispose' | 'explain' | 'nonzero' | 'filter' | 'unique'; // prettier-ignore
+
+type Ordinary = Value<Tensor['dtype'], false>;
+type Method = (...items: never[]) => unknown;
+
+/** The methods of a tensor, over secure values. A shared value refuses those that it lacks. */
+export type SecureOperations = {
+  [
+    K in Exclude<
+      keyof Ordinary & string,
+      NotOperation | 'cast' | 'slice' | 'sum'
+    > as Ordinary[K] extends Method ? K : never
+  ]: Ordinary[K] extends (...items: infer P) => infer R
+    ? (
+        ...items: Secured<P>
+      ) => R extends readonly unknown[] ? [SecureValue, SecureValue] : SecureValue
+    : never;
+};
+
+/* eslint-disable @typescript-eslint/no-unsafe-declaration-merging -- installed below */
+export interface SecureValue extends SecureOperations {
+  /** At a host or on a constant, converts to any type. Fixed point refuses what it cannot hold. */
+  cast(type: SecureType): SecureValue;
+  /** Selects by one range for each axis. */
+  slice(...ranges: Range[]): SecureValue;
+  /** Adds along the given axes, or all of them. */
+  sum(axis?: Axes, options?: { keepDims?: boolean }): SecureValue;
+}
+
+/** A value at a placement. It holds no data: it only describes a step of a computation. */
+export class SecureValue {
+  readonly #held: Held;
+
+  /** @internal */
+  constructor(held: Held) {
+    this.#held = held;
+  }
+
+  /** @internal */
+  static heldBy(value: unknown): Held | undefined {
+    return value instanceof SecureValue ? value.#held : undefined;
+  }
+
+  /** Who holds it, and how. */
+  get placement(): Placement {
+    return this.#held.placement;
+  }
+
+  /** The type of its elements. */
+  get type(): SecureType {
+    return this.#held.type;
+  }
+
+  /** Its shape, which is public. */
+  get shape(): readonly number[] {
+    return this.#held.shape;
+  }
+
+  /** The number of axes. */
+  get rank(): number {
+    return this.shape.length;
+  }
+
+  /** The number of elements. */
+  get size(): number {
+    return this.#held.parts[0].size as number;
+  }
+
+  /** Opens this to one host. Nothing else lets a host see a secret. */
+  reveal(receiver: Host): SecureValue {
+    if ((receiver as Partial<Placement> | undefined)?.kind !== 'host')
+      throw invalid('reveal', 'the receiver', 'a host', receiver);
+    return new SecureValue(building(() => reveal(this.#held, receiver)));
+  }
+
+  /** The type, shape and placement. */
+  toString(): string {
+    return `SecureValue ${this.type}[${this.shape.join(', ')}] at ${this.placement}`;
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+}
+
+function operate(operation: string, given: readonly unknown[]): SecureValue | SecureValue[] {
+  const operands: Held[] = [];
+  const items = mapArguments(given, (item) => {
+    const held = SecureValue.heldBy(item);
+    if (held) operands.push(held);
+    return held ?? item;
+  });
+  const built = building(() => {
+    const operateThere = operands.some((x) => x.isShared) ? operateShared : operatePlain;
+    const results = operateThere(operation, operands, items);
+    if ([results].flat().some((x) => x.shape.some((size) => typeof size !== 'number')))
+      refuse(operation, 'a secure value cannot have a symbolic shape');
+    return results;
+  });
+  return built instanceof Held ? new SecureValue(built) : built.map((x) => new SecureValue(x));
+}
+
+for (
+  let group: object = Value.prototype;
+  group !== Object.prototype;
+  group = Object.getPrototypeOf(group)
+) {
+  for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(group))) {
+    if (typeof value !== 'function' || NOT_OPERATIONS.test(name)) continue;
+    Object.defineProperty(SecureValue.prototype, name, {
+      value(this: SecureValue, ...items: unknown[]) {
+        return operate(name, [this, ...items]);
+      },
+      configurable: true,
+      writable: true,
+    });
+  }
+}
+
+function join(operation: string, values: readonly SecureValue[], axis?: number): SecureValue {
+  if (!Array.isArray(values) || values.length === 0)
+    throw invalid(operation, 'the list', 'an array of at least one secure value', values);
+  for (const value of values) if (!(value instanceof SecureValue)) refuseOperand(operation, value);
+  return operate(operation, [values, axis]) as SecureValue;
+}
+
+/** Joins secure values along an axis that they have. */
+export const concat = (values: readonly SecureValue[], axis?: number): SecureValue =>
+  join('concat', values, axis);
+
+/** Joins secure values of one shape along a new axis. */
+export const stack = (values: readonly SecureValue[], axis?: number): SecureValue =>
+  join('stack', values, axis);
