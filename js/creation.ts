@@ -19,9 +19,11 @@ import {
 
 /** The options of a function that makes `f64` values unless told otherwise. */
 export interface DTypeOption<D extends DType> {
+  /** The dtype of the result. */
   dtype?: D;
 }
 
+/** Options of `tensor`. */
 export interface TensorOptions<D extends DType> extends DTypeOption<D> {
   /** Another shape for the same elements, in which one size may be -1. */
   shape?: readonly number[];
@@ -108,17 +110,19 @@ export function fromBytes<D extends DType>(
   return uploadBytes(Tensor<D>, 'fromBytes', source, dtype, fitShape('fromBytes', shape, count));
 }
 
+/** A value of this shape with 0 everywhere. */
 export const zeros = <T extends Shape, D extends DType = 'f64'>(
   shape: T,
   options?: DTypeOption<D>,
 ): Made<D, T> => make('zeros', [shape], options);
 
+/** A value of this shape with 1 everywhere. */
 export const ones = <T extends Shape, D extends DType = 'f64'>(
   shape: T,
   options?: DTypeOption<D>,
 ): Made<D, T> => make('ones', [shape], options);
 
-/** `value` everywhere. */
+/** A value of this shape with `value` everywhere. */
 export const full = <T extends Shape, V extends Operand, D extends DType = 'f64'>(
   shape: T,
   value: V,
@@ -139,6 +143,7 @@ export const linspace = <T extends Size, D extends DType = 'f64'>(
   options?: DTypeOption<D>,
 ): Made<D, T> => make('linspace', [start, stop, count], options);
 
+/** An end of a range of values. */
 type Bound = Size | bigint;
 
 /** The values from `start`, or 0, up to but not including `stop`, `step` apart. */

@@ -35,26 +35,32 @@ const asDim = (size: Size): Dim => (typeof size === 'number' ? new Dim(false, si
 
 /** A size that is bound when a skeleton runs: a polynomial in named symbols. Make one with `dim`. */
 export class Dim extends SizeReference {
+  /** This size plus another. */
   add(other: Size): Dim {
     return asDim(compute('add', [this, other]));
   }
 
+  /** This size less another. */
   sub(other: Size): Dim {
     return asDim(compute('sub', [this, other]));
   }
 
+  /** This size times another. */
   mul(other: Size): Dim {
     return asDim(compute('mul', [this, other]));
   }
 
+  /** This size divided by a constant, rounded down. */
   floorDiv(divisor: number): Dim {
     return asDim(compute('floorDiv', [this, divisor]));
   }
 
+  /** This size divided by a constant, rounded up. */
   ceilDiv(divisor: number): Dim {
     return asDim(compute('ceilDiv', [this, divisor]));
   }
 
+  /** The remainder of `floorDiv`. */
   mod(divisor: number): Dim {
     return asDim(compute('mod', [this, divisor]));
   }
@@ -67,6 +73,7 @@ export class Dim extends SizeReference {
     throw new OpError('InvalidArgument', `evaluate: ${size.toString()} is left without a value`);
   }
 
+  /** The size as a formula. */
   override toString(): string {
     send('toString', [this]);
     const { Sizes, Engine } = engine().native;

@@ -26,11 +26,15 @@ export const DTYPES = Object.keys(STORAGE) as DType[];
 
 /** The properties of a dtype. */
 export interface DTypeInfo {
+  /** The dtype itself. */
   readonly name: DType;
+  /** The size of one element. */
   readonly bytes: number;
+  /** The family that it belongs to. */
   readonly kind: 'bool' | 'int' | 'uint' | 'float';
   /** The least finite value: a bigint for integers of 64 bits and up. */
   readonly min: number | bigint;
+  /** The greatest finite value: a bigint for integers of 64 bits and up. */
   readonly max: number | bigint;
   /** The distance from 1 to the next float, and 0 for other kinds. */
   readonly eps: number;
@@ -78,6 +82,7 @@ export const dtypeInfo = (dtype: DType): DTypeInfo => checkedInfo('dtypeInfo', d
 /** The typed array with a dtype's bytes. An f16 is its bits, and a u128 two words. */
 export const storageOf = <D extends DType>(dtype: D): (typeof STORAGE)[D] => STORAGE[dtype];
 
+/** Any of JavaScript's typed arrays. */
 export type TypedArray =
   | Int8Array
   | Int16Array

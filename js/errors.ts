@@ -30,9 +30,11 @@ export type ErrorCode =
 
 /** What every failure throws. The engine still works afterwards. */
 export class OpError extends Error {
+  /** Always `'OpError'`. */
   override readonly name = 'OpError';
 
   constructor(
+    /** Why it failed, for programs to test. */
     readonly code: ErrorCode,
     message: string,
     options?: { cause?: unknown },

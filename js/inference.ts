@@ -115,6 +115,7 @@ export interface DataOf {
   u128: bigint[];
 }
 
+/** One element, or arrays of them to any depth. */
 export type Nested<T> = T | readonly Nested<T>[];
 
 /** Marks, in types alone, whether a value has a slot beneath it. */

@@ -34,7 +34,7 @@ const DTYPE_BY_NAME = new Map<string, StoredArray['dtype']>(
 
 /** The tensors of a `.safetensors` file, by name. */
 export interface Safetensors extends Map<string, Tensor> {
-  /** Empty if the file has none. */
+  /** The text that the file's header carries, by name. It is empty if there is none. */
   readonly metadata: Record<string, string>;
 }
 
@@ -166,6 +166,7 @@ function writeHeader(fields: [name: string, value: unknown][]): Uint8Array {
 
 /** Options of `saveSafetensors`. */
 export interface SaveSafetensorsOptions {
+  /** Text to put in the file's header, by name. */
   metadata?: ReadonlyMap<string, string> | Readonly<Record<string, string>>;
 }
 

@@ -12,7 +12,9 @@ import type { SkeletonPromise, TensorPromise } from './classes.js';
 
 /** A JavaScript value that stands for a tensor of rank 0, and takes the dtype beside it. */
 export type Scalar = number | bigint | boolean;
+/** What an elementwise operation takes: a value, a scalar or a symbolic size. */
 export type Operand = ValueBase<DType, boolean> | Scalar | Dim;
+/** The size of each axis. */
 export type Shape = readonly Size[];
 
 /** The result of an operation: a `SkeletonPromise` if `S`, and otherwise a `TensorPromise`. */
@@ -63,14 +65,17 @@ export abstract class ValueBase<D extends DType, S extends boolean> extends Node
     return (this.#description ??= readDescription(this.handle.idFor(property)));
   }
 
+  /** The type of the elements. */
   get dtype(): D {
     return this.#describe('dtype').dtype as D;
   }
 
+  /** The size of each axis. */
   get shape(): readonly SizeIf<S>[] {
     return this.#describe('shape').shape as SizeIf<S>[];
   }
 
+  /** The number of axes. */
   get rank(): number {
     return this.#describe('rank').shape.length;
   }
@@ -80,7 +85,7 @@ export abstract class ValueBase<D extends DType, S extends boolean> extends Node
     return this.#describe('size').size as SizeIf<S>;
   }
 
-  /** In elements. */
+  /** How far apart neighbours are along each axis, in elements. */
   get strides(): readonly SizeIf<S>[] {
     return this.#describe('strides').strides as SizeIf<S>[];
   }
@@ -90,11 +95,12 @@ export abstract class ValueBase<D extends DType, S extends boolean> extends Node
     return this.#describe('offset').offset as SizeIf<S>;
   }
 
+  /** Whether the elements are in row-major order, with no gaps. */
   get isContiguous(): boolean {
     return this.#describe('isContiguous').isContiguous;
   }
 
-  /** Column-major, and not also contiguous. */
+  /** Whether the elements are in column-major order, and not also contiguous. */
   get isTransposed(): boolean {
     return this.#describe('isTransposed').isTransposed;
   }

@@ -13,21 +13,31 @@ export type Indices = ValueBase<DType, boolean> | Size | Nested<number | bigint>
 
 /** StableHLO's dimension numbers for a gather. */
 export interface GatherSpec<T extends Shape = Shape> {
+  /** The axes of the result that run over a window. */
   offsetDims: readonly number[];
+  /** The operand's axes whose window has size 1 and is dropped. */
   collapsedSliceDims: readonly number[];
+  /** The operand's axis for each component of an index. */
   startIndexMap: readonly number[];
+  /** The axis of the indices that holds each index's components. Their rank means scalar indices. */
   indexVectorDim: number;
+  /** The window's size along each of the operand's axes. */
   sliceSizes: T;
 }
 
 /** StableHLO's dimension numbers for a scatter. */
 export interface ScatterSpec {
+  /** The axes of the updates that run over a window. */
   updateWindowDims: readonly number[];
+  /** The operand's axes whose window has size 1 and is absent from the updates. */
   insertedWindowDims: readonly number[];
+  /** The operand's axis for each component of an index. */
   scatterDimsToOperandDims: readonly number[];
+  /** The axis of the indices that holds each index's components. Their rank means scalar indices. */
   indexVectorDim: number;
 }
 
+/** Options of `scatter`. */
 export interface ScatterOptions {
   /** How an update meets what is there. The default is `'set'`. */
   combine?: 'set' | 'add' | 'mul' | 'min' | 'max';

@@ -13,12 +13,15 @@ export type Range = Size | readonly [Size | null, Size | null, (number | null)?]
 /** One width for every side, one `[before, after]` for every axis, or a pair for each axis. */
 export type PadWidths = Size | readonly [Size, Size] | readonly (readonly [Size, Size])[];
 
+/** Options of `pad`. */
 export interface PadOptions<V> {
-  /** For the `'constant'` mode, which is the default. It defaults to 0. */
+  /** What the `'constant'` mode pads with. The default is 0. */
   value?: V;
+  /** Where the new elements come from, as in NumPy. The default is `'constant'`. */
   mode?: 'constant' | 'edge' | 'reflect' | 'symmetric' | 'wrap';
 }
 
+/** One axis, several, or `null` for all. A negative axis counts from the end. */
 export type Axes = number | readonly number[] | null;
 
 export abstract class LayoutOperations<D extends DType, S extends boolean> extends ValueBase<D, S> {

@@ -6,7 +6,9 @@ import type { FloatOf, Or, ProductOf, SumOf } from '../inference.js';
 import type { Lazy, LazyWith } from './base.js';
 import { Reductions, type WithIndices } from './reductions.js';
 
+/** Options of a sort. */
 export interface SortOptions {
+  /** Puts the largest first. The default is `false`. */
   descending?: boolean;
 }
 
@@ -17,31 +19,37 @@ export abstract class OrderingOperations<D extends DType, S extends boolean> ext
   D,
   S
 > {
+  /** The running sum along an axis, by default the last. */
   cumsum(axis?: number): Lazy<SumOf<D>, S> {
     return this.derive('cumsum', [this, axis]);
   }
 
+  /** The running product along an axis, by default the last. */
   cumprod(axis?: number): Lazy<ProductOf<D>, S> {
     return this.derive('cumprod', [this, axis]);
   }
 
+  /** The running maximum along an axis, by default the last. */
   cummax(axis?: number): Lazy<D, S> {
     return this.derive('cummax', [this, axis]);
   }
 
+  /** The running minimum along an axis, by default the last. */
   cummin(axis?: number): Lazy<D, S> {
     return this.derive('cummin', [this, axis]);
   }
 
+  /** The exponentials divided by their sum along an axis, by default the last, without overflow. */
   softmax(axis?: number): Lazy<FloatOf<D>, S> {
     return this.derive('softmax', [this, axis]);
   }
 
+  /** The logarithm of `softmax`, without underflow. */
   logSoftmax(axis?: number): Lazy<FloatOf<D>, S> {
     return this.derive('logSoftmax', [this, axis]);
   }
 
-  /** Stable in both directions. NaN is the largest value, and -0 ties with 0. */
+  /** Sorts stably along an axis, by default the last. NaN is the largest value, and -0 ties with 0. */
   sort(axis?: number, options?: SortOptions): Lazy<D, S> {
     return this.derive('sort', [this, axis, descendingOf('sort', options)]);
   }

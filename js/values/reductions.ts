@@ -6,11 +6,13 @@ import type { Lazy } from './base.js';
 import type { Axes } from './layout.js';
 import { LogicOperations } from './logic.js';
 
+/** Options of a reduction. */
 export interface ReduceOptions {
   /** Keeps the reduced axes, with size 1. */
   keepDims?: boolean;
 }
 
+/** Options of `variance` and `std`. */
 export interface VarianceOptions extends ReduceOptions {
   /** The divisor is the count less this. The default is 0. */
   ddof?: number;
@@ -25,38 +27,42 @@ const keepDimsOf = (operation: string, options?: ReduceOptions): unknown =>
   checkOptions(operation, options, ['keepDims']).keepDims;
 
 export abstract class Reductions<D extends DType, S extends boolean> extends LogicOperations<D, S> {
-  /** Pairwise for floats. Integers add in 64 bits, and `bool` in `i32`. */
+  /** The sum over some axes, or all. Floats add pairwise, integers in 64 bits, and `bool` in `i32`. */
   sum(axis?: Axes, options?: ReduceOptions): Lazy<SumOf<D>, S> {
     return this.derive('sum', [this, axis, keepDimsOf('sum', options)]);
   }
 
+  /** The product of the elements. */
   prod(axis?: Axes, options?: ReduceOptions): Lazy<ProductOf<D>, S> {
     return this.derive('prod', [this, axis, keepDimsOf('prod', options)]);
   }
 
+  /** The arithmetic mean. */
   mean(axis?: Axes, options?: ReduceOptions): Lazy<FloatOf<D>, S> {
     return this.derive('mean', [this, axis, keepDimsOf('mean', options)]);
   }
 
-  /** NaN if any element is. */
+  /** The largest element, or NaN if any is. */
   max(axis?: Axes, options?: ReduceOptions): Lazy<D, S> {
     return this.derive('max', [this, axis, keepDimsOf('max', options)]);
   }
 
-  /** NaN if any element is. */
+  /** The smallest element, or NaN if any is. */
   min(axis?: Axes, options?: ReduceOptions): Lazy<D, S> {
     return this.derive('min', [this, axis, keepDimsOf('min', options)]);
   }
 
-  /** `abs().max()`. */
+  /** The largest absolute value. */
   maxAbs(axis?: Axes, options?: ReduceOptions): Lazy<D, S> {
     return this.derive('maxAbs', [this, axis, keepDimsOf('maxAbs', options)]);
   }
 
+  /** Whether any element is true or non-zero. */
   any(axis?: Axes, options?: ReduceOptions): Lazy<'bool', S> {
     return this.derive('any', [this, axis, keepDimsOf('any', options)]);
   }
 
+  /** Whether every element is true or non-zero. */
   all(axis?: Axes, options?: ReduceOptions): Lazy<'bool', S> {
     return this.derive('all', [this, axis, keepDimsOf('all', options)]);
   }
@@ -66,6 +72,7 @@ export abstract class Reductions<D extends DType, S extends boolean> extends Log
     return this.derive('logSumExp', [this, axis, keepDimsOf('logSumExp', options)]);
   }
 
+  /** The mean squared distance from the mean. */
   variance(axis?: Axes, options?: VarianceOptions): Lazy<FloatOf<D>, S> {
     const { keepDims, ddof } = checkOptions('variance', options, ['keepDims', 'ddof']);
     return this.derive('variance', [this, axis, keepDims, ddof]);
@@ -87,12 +94,12 @@ export abstract class Reductions<D extends DType, S extends boolean> extends Log
     return this.derive('argmin', [this, axis, keepDimsOf('argmin', options)]);
   }
 
-  /** `[max, argmax]`. */
+  /** The pair `[max, argmax]`. */
   maxWithIndices(axis?: Axes, options?: ReduceOptions): WithIndices<D, S> {
     return this.derivePair('maxWithIndices', [this, axis, keepDimsOf('maxWithIndices', options)]);
   }
 
-  /** `[min, argmin]`. */
+  /** The pair `[min, argmin]`. */
   minWithIndices(axis?: Axes, options?: ReduceOptions): WithIndices<D, S> {
     return this.derivePair('minWithIndices', [this, axis, keepDimsOf('minWithIndices', options)]);
   }
