@@ -25,7 +25,9 @@ function listRows(steps: PlanStep[]): Row[] {
     const { inputs, ops, operands } = planStep;
     for (const input of inputs)
       values.push(
-        input.shape.length > 0 ? { name: '', detail: typeText(input), reads: [] } : 'scalar',
+        input.shape.length > 0
+          ? { name: '', detail: `input ${typeText(input)}`, reads: [] }
+          : 'scalar',
       );
     ops.forEach((name, op) => {
       const read = [...new Set(operands[op].map((value) => values[value] ?? 'index'))];

@@ -170,7 +170,7 @@ describe('plans', () => {
     expect(costOf(() => (html = cached.toHtml())).cpuSteps).toBe(0);
     expect(cached.getCache()).toBeUndefined();
     expect(labelsOf(html).slice(0, 5)).toEqual([
-      'f32[2, 2]',
+      'input f32[2, 2]',
       'step 1 · CPU · 3 fused',
       'mul (scalar)',
       'tanh',
