@@ -34,7 +34,7 @@ constexpr Loop binaryLibraryLoop() {
 }
 
 template <typename T>
-Loop typedLoop(Opcode opcode) {
+Loop functionLoop(Opcode opcode) {
   using V = simd::Vec<T>;
 #define LAZULI_VECTOR_CASE(enumerator, function, registers) \
   case Opcode::enumerator:                                  \
@@ -93,7 +93,7 @@ Loop typedLoop(Opcode opcode) {
 }  // namespace
 
 Loop floatFunctionLoop(Opcode opcode, DType lanes) {
-  return lanes == DType::F32 ? typedLoop<float>(opcode) : typedLoop<double>(opcode);
+  return lanes == DType::F32 ? functionLoop<float>(opcode) : functionLoop<double>(opcode);
 }
 
 bool usesRelaxedSimd() {

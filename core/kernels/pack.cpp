@@ -10,8 +10,8 @@ using simd::load;
 using simd::store;
 using simd::U32;
 
-constexpr Index kRowBytes = PanelFormat::kRowBytes;
-constexpr Index kStagingBytes = kPackScratchBytes - Matrix::kScratchBytes;
+constexpr Index kStepBytes = PanelFormat::kRowBytes;
+constexpr Index kBandBytes = kPackScratchBytes - Matrix::kScratchBytes;
 // Few enough rows for their cache lines to share one set, and enough to fill whole lines of a
 // panel.
 constexpr Index kBandSteps = 4;
@@ -24,30 +24,30 @@ void clear(std::byte* to, Index bytes) {
 void packFromColumns(std::byte* to, Index panelBytes, const Matrix& b, Index rows, Index columns,
                      PanelFormat format, std::byte* scratch) {
   const Index panelColumns = format.columns();
-  const int stepBytes = static_cast<int>(kRowBytes / panelColumns);
+  const int laneBytes = static_cast<int>(kStepBytes / panelColumns);
   const auto steps = static_cast<Index>(ceilDiv(rows, format.rowsPerStep()));
   for (Index column = 0; column < columns; column += panelColumns, to += panelBytes) {
     const Index count = std::min(panelColumns, columns - column);
     const Matrix source = b.at(0, column).transposed();
-    if (count < panelColumns) clear(to, steps * kRowBytes);
+    if (count < panelColumns) clear(to, steps * kStepBytes);
     if (source.hasPlainRows() && format.rowsPerStep() == 1) {
       copyTile(to, {panelColumns, 1}, source.data, {1, source.strides.row}, steps, count,
-               stepBytes);
+               laneBytes);
       continue;
     }
-    if (rows % format.rowsPerStep() != 0) clear(scratch, steps * kRowBytes);
-    source.read(scratch, steps * format.rowsPerStep(), count, rows, scratch + kStagingBytes);
-    copyTile(to, {panelColumns, 1}, scratch, {1, steps}, steps, count, stepBytes);
+    if (rows % format.rowsPerStep() != 0) clear(scratch, steps * kStepBytes);
+    source.read(scratch, steps * format.rowsPerStep(), count, rows, scratch + kBandBytes);
+    copyTile(to, {panelColumns, 1}, scratch, {1, steps}, steps, count, laneBytes);
   }
 }
 
 void copyBand(std::byte* to, Index panelBytes, const std::byte* from, Index fromStep, Index steps,
               Index panels) {
-  for (Index panel = 0; panel < panels; ++panel, to += panelBytes, from += kRowBytes) {
+  for (Index panel = 0; panel < panels; ++panel, to += panelBytes, from += kStepBytes) {
     for (Index step = 0; step < steps; ++step) {
       const std::byte* row = offsetBy(from, int64_t{step} * fromStep);
-      store(to + step * kRowBytes, load<U32>(row));
-      store(to + step * kRowBytes + 16, load<U32>(row + 16));
+      store(to + step * kStepBytes, load<U32>(row));
+      store(to + step * kStepBytes + 16, load<U32>(row + 16));
     }
   }
 }
@@ -58,8 +58,8 @@ void interleaveBand(std::byte* to, Index panelBytes, const std::byte* from, Inde
     for (Index step = 0; step < steps; ++step) {
       const auto even = load<I16>(from + 2 * step * fromStep);
       const auto odd = load<I16>(from + (2 * step + 1) * fromStep);
-      store(to + step * kRowBytes, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
-      store(to + step * kRowBytes + 16,
+      store(to + step * kStepBytes, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
+      store(to + step * kStepBytes + 16,
             __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
     }
   }
@@ -71,14 +71,14 @@ void packStaged(std::byte* to, Index panelBytes, const Matrix& b, Index rows, In
   const auto panels = static_cast<Index>(ceilDiv(columns, format.columns()));
   const Index stride = panels * format.columns();
   const Index strideBytes = stride * bytesOf(format.element);
-  const Index bandSteps = std::max(kBandSteps, kStagingBytes / 4 / (panels * kRowBytes));
+  const Index bandSteps = std::max(kBandSteps, kBandBytes / 4 / (panels * kStepBytes));
   const Index bandRows = bandSteps * format.rowsPerStep();
-  for (Index row = 0; row < rows; row += bandRows, to += bandSteps * kRowBytes) {
+  for (Index row = 0; row < rows; row += bandRows, to += bandSteps * kStepBytes) {
     const Index count = std::min(bandRows, rows - row);
     const auto steps = static_cast<Index>(ceilDiv(count, format.rowsPerStep()));
     if (stride != columns || count % format.rowsPerStep() != 0)
-      clear(scratch, steps * panels * kRowBytes);
-    b.at(row, 0).read(scratch, stride, count, columns, scratch + kStagingBytes);
+      clear(scratch, steps * panels * kStepBytes);
+    b.at(row, 0).read(scratch, stride, count, columns, scratch + kBandBytes);
     (format.rowsPerStep() == 1 ? copyBand : interleaveBand)(to, panelBytes, scratch, strideBytes,
                                                             steps, panels);
   }
@@ -95,7 +95,7 @@ void packBlock(std::byte* to, Index panelBytes, const Matrix& b, Index rows, Ind
       b.hasPlainRows() && format.rowsPerStep() == 1 ? columns / format.columns() : 0;
   const auto rowStep = static_cast<Index>(int64_t{b.strides.row} * bytesOf(format.element));
   for (Index row = 0; row < rows && direct > 0; row += kBandSteps) {
-    copyBand(to + row * kRowBytes, panelBytes, b.at(row, 0).data, rowStep,
+    copyBand(to + row * kStepBytes, panelBytes, b.at(row, 0).data, rowStep,
              std::min(kBandSteps, rows - row), direct);
   }
   const Index done = direct * format.columns();

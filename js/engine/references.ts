@@ -24,6 +24,7 @@ export abstract class Owned {
     this.sources = undefined;
   }
 
+  /** The same as `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }
