@@ -1,8 +1,61 @@
-// Gradients, convolution, pooling and einsum.
+// Gradients, convolution, pooling, and what einsum needs.
 #include "bindings/operations.h"
+#include "core/autodiff/gradient.h"
+#include "core/ops/convolution.h"
+#include "core/ops/derived_views.h"
 
 namespace lazuli::bindings {
+namespace {
 
-Operations learningOperations() { return {}; }
+using namespace ops;
+
+// One number for both axes, or one for each.
+Integers forBothAxes(Argument item, const char* what) {
+  if (!item.isList()) return Integers(2, item.integer(what, 1));
+  Integers pair = item.integers(what);
+  if (pair.size() != 2) item.reject(what, "a number or a pair, not another length");
+  return pair;
+}
+
+std::optional<Integers> windowPadding(Argument padding) {
+  if (padding.tag() == Tag::Text) {
+    const std::string name = padding.text("");
+    if (name == "same") return std::nullopt;
+    if (name != "valid") padding.reject("padding", "'valid', 'same', a number or a pair");
+    return Integers(4, 0);
+  }
+  if (!padding.isList()) return Integers(4, padding.integer("padding", 0));
+  Integers sides;
+  padding.forEach("", [&](Argument axis) { sides.append(forBothAxes(axis, "an axis's padding")); });
+  if (sides.size() != 4) padding.reject("padding", "a pair, not another length");
+  return sides;
+}
+
+// The stride, padding and dilation are the third argument and those after it.
+WindowOptions windowOptions(Arguments a) {
+  return {forBothAxes(a[2], "stride"), forBothAxes(a[4], "dilation"), windowPadding(a[3])};
+}
+
+Integers poolSize(Argument size) {
+  if (size.isMissing()) size.reject("the size", "a number or a pair");
+  return forBothAxes(size, "the size");
+}
+
+int trustedAxis(Argument axis) { return static_cast<int>(axis.integer("")); }
+
+// clang-format off
+constexpr Operation kLearningOperations[] = {
+    OPERATION("grad", autodiff::gradients(a[0].value("the loss"), a[1].values("the values"))),
+    OPERATION("stopGradient", stopGradient(a[0].value())),
+    OPERATION("conv2d", conv2d(a[0].value(), a[1].value("the kernel"), windowOptions(a), a[5].integer("groups", 1))),
+    OPERATION("maxPool2d", maxPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
+    OPERATION("avgPool2d", avgPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
+    OPERATION("einsumDiagonal", diagonal(a[0].value(), trustedAxis(a[1]), trustedAxis(a[2]))),
+};
+// clang-format on
+
+}  // namespace
+
+Operations learningOperations() { return kLearningOperations; }
 
 }  // namespace lazuli::bindings

@@ -1,5 +1,6 @@
 // Creation, layout, elementwise operations, reductions, ordering, products and indexing.
 #include "bindings/operations.h"
+#include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
 #include "core/ops/creation.h"
 #include "core/ops/elementwise.h"
@@ -71,12 +72,17 @@ Built withValues(const Value& x, const Value& indices, int64_t axis) {
   return {takeAlong(x, indices, axis), indices};
 }
 
+// An operation that had nothing to do still gives a value of its own, with its own gradient.
+Value distinct(const Value& result, Arguments a) {
+  return result.get() == a[0].value().get() ? alias(result) : result;
+}
+
 // clang-format off
 constexpr Operation kTensorOperations[] = {
     OPERATION("slot", makeSlot(a[1].dtype(), a[0].shape())),
     OPERATION("numberSlot", (static_cast<void>(a), makeNumberSlot())),
     OPERATION("toSlot", makeSlot(a[0].value().dtype(), a[0].value().shape())),
-    OPERATION("toPromise", a[0].value()),
+    OPERATION("toPromise", alias(a[0].value())),
     OPERATION("cache", makeCache(a[0].value())),
 
     OPERATION("zeros", full(a[0].shape(), 0.0, a[1].dtype(DType::F64))),
@@ -88,7 +94,7 @@ constexpr Operation kTensorOperations[] = {
 
     OPERATION("view", view(a[0].value(), a[1].shape())),
     OPERATION("reshape", reshape(a[0].value(), a[1].shape())),
-    OPERATION("asContiguous", asContiguous(a[0].value())),
+    OPERATION("asContiguous", distinct(asContiguous(a[0].value()), a)),
     OPERATION("transpose", transpose(a[0].value(), a[1].axes())),
     OPERATION("broadcast", broadcast(a[0].value(), a[1].shape())),
     OPERATION("slice", slice(a[0].value(), ranges(a[1]))),
@@ -96,14 +102,14 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("squeeze", squeeze(a[0].value(), a[1].axes())),
     OPERATION("unsqueeze", unsqueeze(a[0].value(), a[1].integer("the axis"))),
     OPERATION("slidingWindow", slidingWindow(a[0].value(), a[1].dim("the size"), axisOr(a[2], -1), a[3].integer("step", 1))),
-    OPERATION("pad", pad(a[0].value(), padWidths(a[1]), a[2].operand("the value"), a[3].text("mode"))),
+    OPERATION("pad", distinct(pad(a[0].value(), padWidths(a[1]), a[2].operand("the value"), a[3].text("mode")), a)),
     OPERATION("tile", tile(a[0].value(), a[1].dims("the counts"))),
     OPERATION("withSlice", withSlice(a[0].value(), ranges(a[1]), a[2].operand("the values"))),
     OPERATION("concat", concat(a[0].values("the list"), axisOr(a[1], 0))),
     OPERATION("stack", stack(a[0].values("the list"), axisOr(a[1], 0))),
 
-    OPERATION("cast", cast(a[0].value(), a[1].dtype())),
-    OPERATION("bitcast", bitcast(a[0].value(), a[1].dtype())),
+    OPERATION("cast", distinct(cast(a[0].value(), a[1].dtype()), a)),
+    OPERATION("bitcast", distinct(bitcast(a[0].value(), a[1].dtype()), a)),
     OPERATION("where", where(a[0].value(), a[1].operand(), a[2].operand())),
     OPERATION("greater", binary(Opcode::Less, a[1].operand(), a[0].value())),
     OPERATION("greaterEqual", binary(Opcode::LessEqual, a[1].operand(), a[0].value())),

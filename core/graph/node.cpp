@@ -1,5 +1,7 @@
 #include "core/graph/node.h"
 
+#include "core/graph/lineage.h"
+
 namespace lazuli {
 
 Value makeNode(Kind kind, DType dtype, Shape shape, NodeList inputs, Dims attributes,
@@ -21,6 +23,7 @@ Value makeNode(Kind kind, DType dtype, Shape shape, NodeList inputs, Dims attrib
 }
 
 void Node::fillCache(Block result) {
+  attributes.push_back(kWasCache);
   kind = Kind::Input;
   storage->fill(std::move(result));
   Value::release(inputs[0]);

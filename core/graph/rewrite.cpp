@@ -1,8 +1,8 @@
 #include "core/graph/rewrite.h"
 
+#include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
 
 namespace lazuli {
 namespace {
@@ -12,18 +12,6 @@ Value asRowMajor(const Value& value) {
   if (value->kind != Kind::View) return value;
   return layoutOf(value).isContiguous() && baseOf(*value)->dtype == value.dtype() ? value
                                                                                   : makeCopy(value);
-}
-
-Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bindings) {
-  Value source(inputs[0]);
-  if (view.dtype != source.dtype() && source->kind == Kind::View) source = makeCopy(source);
-  Layout layout = layoutOf(view).substitute(bindings);
-  layout.offset = layout.offset + layoutOf(source).offset;
-  Value result = makeView(source, layout, view.dtype);
-  for (const Guard& guard : guardsOf(view)) {
-    result = guarded(result, guard.margin.substitute(bindings), guard.reason);
-  }
-  return inputs.size() > 1 ? withPanels(result, Value(inputs[1])) : result;
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "core/base/error.h"
+#include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
 
 namespace lazuli::ops {
 namespace {
@@ -130,7 +130,8 @@ Value where(const Value& condition, const Operand& a, const Operand& b) {
 
 Value cast(const Value& x, DType dtype) {
   // An explicit cast fixes the dtype of a run-time number.
-  if (x->isNumber) return convert(makeView(x, layoutOf(x)), dtype);
+  if (x->isNumber)
+    return convert(deriveView(x, layoutOf(x), {Derivation::Step::Reshape, {}}), dtype);
   return x.dtype() == dtype && x->kind == Kind::View ? makeCopy(x) : convert(x, dtype);
 }
 
@@ -156,7 +157,12 @@ Value bitcast(const Value& x, DType dtype) {
   return makeView(cast(x, x.dtype()), Layout::rowMajor(shape), dtype);
 }
 
-Value relu(const Value& x) { return binary(Opcode::Maximum, x, Scalar::boolean(false)); }
+Value relu(const Value& x) {
+  Value result = binary(Opcode::Maximum, x, Scalar::boolean(false));
+  // Any attribute marks it: its gradient at 0 is 0, where a maximum's would be shared.
+  result->attributes.push_back(0);
+  return result;
+}
 
 Value clamp(const Value& x, const Operand& low, const Operand& high) {
   return binary(Opcode::Minimum, binary(Opcode::Maximum, x, low), high);

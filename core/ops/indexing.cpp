@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
+#include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 
@@ -239,7 +239,7 @@ Value scatter(const Value& x, const Operand& indices, const Operand& updates,
   walked = batchFirst;
 
   const DType working = opcode == Opcode::Copy ? x.dtype() : lanesOf(x.dtype());
-  const Value ordered = convert(makeView(values, layoutOf(values).permuted(order)), working);
+  const Value ordered = convert(permuteAxes(values, order), working);
   return convert(makeScatter(opcode, convert(x, working), asContiguous(ordered), windows.starts,
                              windows.addressing),
                  x.dtype());

@@ -4,10 +4,18 @@
 
 #include "core/base/error.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
+#include "core/ops/derived_views.h"
 
 namespace lazuli::ops {
 namespace {
+
+using Step = Derivation::Step;
+
+Dims asDims(const Axes& axes) {
+  Dims dims;
+  for (const int axis : axes) dims.push_back(axis);
+  return dims;
+}
 
 // The size that the -1 in `target` stands for, if the two shapes determine one.
 std::optional<Dim> inferSize(Shape source, Shape target) {
@@ -67,8 +75,8 @@ Value reshape(const Value& x, const Shape& shape) {
   const Dim excess = sizeOf(target) - x.size();
   const bool staysView = excess == 0 && layoutOf(x).reshaped(target).has_value();
   const Value source = staysView ? x : asContiguous(x);
-  return guardEqual(makeView(source, *layoutOf(source).reshaped(target)), excess,
-                    Guard::Reason::Reshape);
+  return guardEqual(deriveView(source, *layoutOf(source).reshaped(target), {Step::Reshape, {}}),
+                    excess, Guard::Reason::Reshape);
 }
 
 Value asContiguous(const Value& x) { return layoutOf(x).isContiguous() ? x : makeCopy(x); }
@@ -80,29 +88,34 @@ Value transpose(const Value& x, const AxisChoice& order) {
   }
   Axes axes = resolveAxes(order, x.shape());
   if (!order) std::ranges::reverse(axes);
-  return makeView(x, layoutOf(x).permuted(axes));
+  return permuteAxes(x, axes);
+}
+
+Value permuteAxes(const Value& x, const Axes& order) {
+  return deriveView(x, layoutOf(x).permuted(order), {Step::Permute, asDims(order)});
 }
 
 Value swapAxes(const Value& x, int first, int second) {
   if (first == second) return x;
   Axes order = firstAxes(x.rank());
   std::swap(order[first], order[second]);
-  return makeView(x, layoutOf(x).permuted(order));
+  return permuteAxes(x, order);
 }
 
 Value broadcast(const Value& x, const Shape& shape) {
   checkShape(shape);
-  return makeView(x, layoutOf(x).broadcastTo(shape));
+  return deriveView(x, layoutOf(x).broadcastTo(shape), {Step::Broadcast, {}});
 }
 
 Value flip(const Value& x, const AxisChoice& axes) {
   Layout layout = layoutOf(x);
-  for (const int axis : resolveAxes(axes, x.shape())) {
+  const Axes chosen = resolveAxes(axes, x.shape());
+  for (const int axis : chosen) {
     if (layout.shape[axis] == 0) continue;
     layout.offset = layout.offset + (layout.shape[axis] - 1) * layout.strides[axis];
     layout.strides[axis] = -layout.strides[axis];
   }
-  return makeView(x, layout);
+  return deriveView(x, layout, {Step::Flip, asDims(chosen)});
 }
 
 Value squeeze(const Value& x, const AxisChoice& axes) {
@@ -119,7 +132,7 @@ Value squeeze(const Value& x, const AxisChoice& axes) {
       fail(ErrorCode::InvalidArgument, "axis {} of shape {} does not have size 1", axis, x.shape());
     }
   }
-  return makeView(checked, layoutOf(x).permuted(kept));
+  return deriveView(checked, layoutOf(x).permuted(kept), {Step::Reshape, {}});
 }
 
 Value unsqueeze(const Value& x, int64_t axis) {
@@ -127,7 +140,7 @@ Value unsqueeze(const Value& x, int64_t axis) {
   Layout layout = layoutOf(x);
   layout.strides.insert(at, at < x.rank() ? layout.strides[at] * layout.shape[at] : 1);
   layout.shape.insert(at, 1);
-  return makeView(x, layout);
+  return deriveView(x, layout, {Step::Reshape, {}});
 }
 
 Value slidingWindow(const Value& x, Dim size, int64_t axis, int64_t step) {
@@ -143,7 +156,35 @@ Value slidingWindow(const Value& x, Dim size, int64_t axis, int64_t step) {
   layout.strides.push_back(layout.strides[at]);
   layout.shape[at] = room.floorDiv(step) + 1;
   if (layout.shape[at] != 1) layout.strides[at] = layout.strides[at] * step;
-  return guarded(makeView(x, layout), room, Guard::Reason::Window);
+  return guarded(deriveView(x, layout, {Step::Window, {at, step}}), room, Guard::Reason::Window);
 }
+
+Value selectElements(const Value& x, const Layout& layout, const Layout& place) {
+  Dims details{place.offset};
+  details.append(place.strides);
+  return deriveView(x, layout, {Step::Select, details});
+}
+
+Value selectRun(const Value& x, int axis, Dim start, Dim length, int64_t step) {
+  const auto narrow = [&](Layout layout) {
+    layout.offset = layout.offset + start * layout.strides[axis];
+    layout.shape[axis] = length;
+    layout.strides[axis] = layout.strides[axis] * step;
+    return layout;
+  };
+  return selectElements(x, narrow(layoutOf(x)), narrow(Layout::rowMajor(x.shape())));
+}
+
+Value diagonal(const Value& x, int first, int second) {
+  const auto merge = [&](Layout layout) {
+    layout.strides[first] = layout.strides[first] + layout.strides[second];
+    layout.shape.erase(second);
+    layout.strides.erase(second);
+    return layout;
+  };
+  return selectElements(x, merge(layoutOf(x)), merge(Layout::rowMajor(x.shape())));
+}
+
+Value stopGradient(const Value& x) { return alias(x, Step::Stop); }
 
 }  // namespace lazuli::ops

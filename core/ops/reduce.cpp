@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
+#include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 
@@ -62,8 +62,9 @@ Value wideVariance(const Value& x, const Over& over, double ddof) {
 }
 
 Value lessItsMaximum(const Value& x, const Over& along) {
-  return sub(widened(x),
-             convert(reduce(Opcode::Maximum, x, along), lanesOf(floatDType(x.dtype()))));
+  // The shift cancels out of every result, and so out of their gradients.
+  const Value peak = stopGradient(reduce(Opcode::Maximum, x, along));
+  return sub(widened(x), convert(peak, lanesOf(floatDType(x.dtype()))));
 }
 
 }  // namespace
@@ -108,7 +109,7 @@ Value argmin(const Value& x, const Over& over) {
 }
 
 Value logSumExp(const Value& x, const Over& over) {
-  const Value peak = reduce(Opcode::Maximum, widened(x), {over.axes, true});
+  const Value peak = stopGradient(reduce(Opcode::Maximum, widened(x), {over.axes, true}));
   // Subtracting an infinite peak would turn a right answer of infinity into NaN.
   const Value shift = where(isFinite(peak), peak, 0.0);
   const Value scaled = sum(unary(Opcode::Exp, sub(widened(x), shift)), over);

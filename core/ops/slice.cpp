@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
+#include "core/ops/derived_views.h"
 #include "core/ops/layout.h"
 
 namespace lazuli::ops {
@@ -150,7 +150,9 @@ Range Range::parse(std::string_view text) {
 
 Value slice(const Value& x, std::span<const Range> ranges) {
   const Selection selection = select(layoutOf(x), ranges);
-  return selection.guard(makeView(x, selection.layout.permuted(selection.keptAxes)));
+  const Layout place = select(Layout::rowMajor(x.shape()), ranges).layout;
+  const Axes& kept = selection.keptAxes;
+  return selection.guard(selectElements(x, selection.layout.permuted(kept), place.permuted(kept)));
 }
 
 Value withSlice(const Value& x, std::span<const Range> ranges, const Operand& values) {

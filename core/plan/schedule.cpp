@@ -99,7 +99,8 @@ int joinedRowAxes(const Plan& plan, const Step& group, const Kernel& next) {
 void attachEpilogues(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   for (Step& step : plan.steps) {
-    if (!step.routine || step.routine->kind != Kind::MatMul || !step.kernels.empty()) continue;
+    if (!step.routine || !step.kernels.empty()) continue;
+    if (step.routine->kind != Kind::MatMul && step.routine->kind != Kind::Convolution) continue;
     const BufferId product = step.routine->output;
     const Uses& use = uses[product];
     if (use.firstReader < 0 || use.firstReader != use.lastReader) continue;

@@ -45,7 +45,8 @@ std::string Trace::key() const {
     append(key, static_cast<int>(node->dtype));
     append(key, node->shape);
     if (isLeaf) {
-      if (node->kind == Kind::View) append(key, std::span(node->attributes).subspan(1));
+      if (node->kind == Kind::View)
+        append(key, std::span(node->attributes).subspan(1, node->shape.size()));
       continue;
     }
     append(key, static_cast<int>(node->opcode));

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/scalar.h"
+#include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
 #include "core/runtime/tensor.h"
 
@@ -61,18 +62,19 @@ Values Run::finish() {
   results.reserve(plan.roots.size());
   for (const auto& [root, isWholeBuffer] : plan.roots) {
     Value& source = stored[root.buffer];
-    if (!source) {
+    const bool isNew = !source;
+    if (isNew) {
       const Buffer& buffer = plan.buffers[root.buffer];
       source = makeInput(buffer.dtype, bindings_.apply(buffer.shape),
                          std::make_shared<Storage>(execution_.takeResult(root.buffer)));
     }
     if (isWholeBuffer) {
-      results.push_back(source);
+      results.push_back(isNew ? source : detached(source));
       continue;
     }
     Layout layout = root.layout.substitute(bindings_);
     layout.offset = layout.offset + offsetOf(*source);
-    results.push_back(makeView(source, layout, root.dtype));
+    results.push_back(detached(makeView(source, layout, root.dtype)));
   }
   return results;
 }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/base/error.h"
+#include "core/graph/lineage.h"
 #include "core/graph/rewrite.h"
 #include "core/plan/fusion.h"
 #include "core/runtime/tensor.h"
@@ -36,9 +37,19 @@ Values findConstantSteps(const Values& outputs) {
 
 Values freezeConstants(const Values& outputs) {
   const Values steps = findConstantSteps(outputs);
+  // Packing hides nothing from a gradient, since a product also keeps its operand.
+  Values hiding;
+  for (const Value& step : steps) {
+    if (step->kind != Kind::Pack) hiding.push_back(step);
+  }
+  Dims beneath;
+  for (const StorageId id : storagesBeneath(hiding)) beneath.push_back(static_cast<int64_t>(id));
   const Values results = materialize(steps);
   std::vector<Replacement> replacements;
-  for (size_t i = 0; i < steps.size(); ++i) replacements.push_back({steps[i].get(), results[i]});
+  for (size_t i = 0; i < steps.size(); ++i) {
+    results[i]->attributes = beneath;
+    replacements.push_back({steps[i].get(), results[i]});
+  }
   return rewrite(outputs, replacements);
 }
 
@@ -160,7 +171,9 @@ Values Skeleton::compose(const Values& operands) const {
   std::vector<Replacement> replacements;
   for (size_t index = 0; index < slots_.size(); ++index)
     replacements.push_back({slots_[index].get(), operands[index]});
-  return rewrite(outputs_, replacements, bindings);
+  Values results = rewrite(outputs_, replacements, bindings);
+  for (Value& result : results) result = alias(result);
+  return results;
 }
 
 }  // namespace lazuli

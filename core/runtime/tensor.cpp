@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/graph/primitives.h"
 #include "core/ops/matmul.h"
@@ -35,9 +36,11 @@ void checkRunnable(std::span<const Value> roots) {
 }
 
 Values materialize(std::span<const Value> roots) {
-  if (std::ranges::all_of(roots, [](const Value& root) { return isTensor(*root); }))
-    return {roots.begin(), roots.end()};
-  return Run::of(roots).finish();
+  if (!std::ranges::all_of(roots, [](const Value& root) { return isTensor(*root); }))
+    return Run::of(roots).finish();
+  Values tensors;
+  for (const Value& root : roots) tensors.push_back(detached(root));
+  return tensors;
 }
 
 Value materialize(const Value& root) { return materialize(std::span(&root, 1))[0]; }

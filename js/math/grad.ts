@@ -1,1 +1,23 @@
-export {};
+// Gradients, as lazy graphs.
+import { invalid } from '../arguments.js';
+import { buildAll } from '../engine/calls.js';
+import type { HasSlot } from '../inference.js';
+import type { Lazy } from '../values/base.js';
+import { PROMISES, SkeletonPromise, type Value } from '../values/classes.js';
+
+/**
+ * The gradient of a one-element float `loss` with respect to each of `values`, in that value's shape
+ * and dtype. The results are lazy, and can be differentiated again.
+ */
+export function grad<L extends Value, const T extends readonly Value[]>(
+  loss: L,
+  values: T,
+): { -readonly [K in keyof T]: Lazy<T[K]['dtype'], HasSlot<L>> };
+export function grad(loss: Value, values: readonly Value[]): Value[] {
+  if (!Array.isArray(values)) throw invalid('grad', 'the values', 'an array', values);
+  if (values.length === 0) return [];
+  // The types cannot know which gradients need the slot, so all are alike.
+  const wrappers =
+    loss instanceof SkeletonPromise ? ([SkeletonPromise, SkeletonPromise] as const) : PROMISES;
+  return buildAll<Value>(wrappers, 'grad', [loss, values], values.length);
+}

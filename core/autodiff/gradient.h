@@ -1,0 +1,11 @@
+// Reverse-mode differentiation, from one graph to another.
+#pragma once
+
+#include "core/graph/node.h"
+
+namespace lazuli::autodiff {
+
+// The gradient of a one-element float `loss` with respect to each value.
+Values gradients(const Value& loss, const Values& values);
+
+}  // namespace lazuli::autodiff

@@ -1,0 +1,135 @@
+// Gradients of the elementwise primitives.
+#include <numbers>
+
+#include "core/autodiff/rules.h"
+#include "core/ops/elementwise.h"
+
+namespace lazuli::autodiff {
+namespace {
+
+using namespace ops;
+
+Value negated(const Value& x) { return unary(Opcode::Neg, x); }
+Value isZero(const Value& x) { return binary(Opcode::Equal, x, 0.0); }
+
+// The gradient of a function of `x` alone, whose value is `y`.
+Value unaryGradient(Opcode opcode, const Value& x, const Value& y, const Value& g) {
+  switch (opcode) {
+    case Opcode::Abs:
+      return mul(g, unary(Opcode::Sign, x));
+    case Opcode::Exp:
+      return mul(g, y);
+    case Opcode::Expm1:
+      return mul(g, unary(Opcode::Exp, x));
+    case Opcode::Log:
+      return div(g, x);
+    case Opcode::Log2:
+      return div(mul(g, std::numbers::log2e), x);
+    case Opcode::Log10:
+      return div(mul(g, std::numbers::log10e), x);
+    case Opcode::Log1p:
+      return div(g, add(x, 1.0));
+    case Opcode::Sqrt:
+      return div(g, add(y, y));
+    case Opcode::Sin:
+      return mul(g, unary(Opcode::Cos, x));
+    case Opcode::Cos:
+      return negated(mul(g, unary(Opcode::Sin, x)));
+    case Opcode::Tan:
+      return mul(g, add(mul(y, y), 1.0));
+    case Opcode::Asin:
+      return div(g, unary(Opcode::Sqrt, mul(sub(1.0, x), add(x, 1.0))));
+    case Opcode::Acos:
+      return negated(unaryGradient(Opcode::Asin, x, y, g));
+    case Opcode::Atan:
+      return div(g, add(mul(x, x), 1.0));
+    case Opcode::Sinh:
+      return mul(g, unary(Opcode::Cosh, x));
+    case Opcode::Cosh:
+      return mul(g, unary(Opcode::Sinh, x));
+    case Opcode::Tanh:
+      return mul(g, mul(sub(1.0, y), add(y, 1.0)));
+    case Opcode::Erf:
+      return mul(mul(g, 2 * std::numbers::inv_sqrtpi), unary(Opcode::Exp, negated(mul(x, x))));
+    case Opcode::Sigmoid:
+      return mul(g, mul(y, sub(1.0, y)));
+    default:
+      return {};
+  }
+}
+
+Value binaryGradient(const Value& y, const Value& g, int input) {
+  const Value a = inputOf(y, 0);
+  const Value b = inputOf(y, 1);
+  switch (y->opcode) {
+    case Opcode::Mul:
+      // The root of a sum of squares, as in `std` or a distance, then has the gradient 0 at 0.
+      if (a.get() == b.get()) return zeroWins(a, mul(g, a));
+      return mul(g, input == 0 ? b : a);
+    case Opcode::Div:
+      return input == 0 ? div(g, b) : negated(div(mul(g, y), b));
+    case Opcode::Mod:
+      return input == 0 ? g : negated(mul(g, binary(Opcode::FloorDiv, a, b)));
+    case Opcode::Pow:
+      return mul(g, input == 0 ? zeroWins(b, mul(b, binary(Opcode::Pow, a, sub(b, 1.0))))
+                               : zeroWins(y, mul(y, unary(Opcode::Log, a))));
+    case Opcode::Atan2: {
+      // Scaled, so that the squares neither overflow nor vanish.
+      const Value scale = binary(Opcode::Maximum, unary(Opcode::Abs, a), unary(Opcode::Abs, b));
+      const Value rise = div(a, scale);
+      const Value run = div(b, scale);
+      return div(mul(g, input == 0 ? run : negated(rise)),
+                 mul(add(mul(rise, rise), mul(run, run)), scale));
+    }
+    default:
+      return {};
+  }
+}
+
+Value extremeGradient(const Value& y, const Value& g, int input) {
+  const bool isRelu = !y->attributes.empty();
+  // By the result, so that what went in need not be kept.
+  if (isRelu) return where(isZero(y), 0.0, g);
+  const Value own = inputOf(y, input);
+  const Value other = inputOf(y, 1 - input);
+  const Value loses = y->opcode == Opcode::Maximum ? binary(Opcode::Less, own, other)
+                                                   : binary(Opcode::Less, other, own);
+  return where(loses, 0.0, where(binary(Opcode::Equal, own, other), mul(g, 0.5), g));
+}
+
+}  // namespace
+
+Value zeroWins(const Value& factor, const Value& product) {
+  // Only where it is NaN, since a second derivative still needs the product where `factor` is 0.
+  return where(binary(Opcode::And, isZero(factor), isNaN(product)), 0.0, product);
+}
+
+Value mapGradient(const Value& node, const Value& g, int input) {
+  switch (node->opcode) {
+    case Opcode::Copy:
+    case Opcode::Cast:
+    case Opcode::Add:
+      return g;
+    case Opcode::Sub:
+      return input == 0 ? g : negated(g);
+    case Opcode::Neg:
+      return negated(g);
+    case Opcode::Where:
+      return input == 1 ? where(inputOf(node, 0), g, 0.0) : where(inputOf(node, 0), 0.0, g);
+    case Opcode::Maximum:
+    case Opcode::Minimum:
+      return extremeGradient(node, g, input);
+    default:
+      break;
+  }
+  const bool isUnary = node->inputs.size() == 1;
+  const Value product = isUnary ? unaryGradient(node->opcode, inputOf(node, 0), node, g)
+                                : binaryGradient(node, g, input);
+  if (!product) return product;
+  const bool scales = node->opcode == Opcode::Mul || (node->opcode == Opcode::Div && input == 0);
+  const bool isByScalar = scales && (node->inputs[1 - input]->kind == Kind::Constant ||
+                                     node->inputs[1 - input]->kind == Kind::Size);
+  return isByScalar ? product : zeroWins(g, product);
+}
+
+}  // namespace lazuli::autodiff

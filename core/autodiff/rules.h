@@ -1,0 +1,49 @@
+// The gradient rules. Each takes a node and its gradient `g`, of the same shape and dtype, and
+// gives the gradient of one input. They build on `ops/`, so their results have gradients too.
+#pragma once
+
+#include <span>
+
+#include "core/graph/primitives.h"
+
+namespace lazuli::autodiff {
+
+// In the node's shape: the caller sums it over the axes along which the input was broadcast.
+// Nothing stands for zeros.
+Value mapGradient(const Value& node, const Value& g, int input);
+// `product`, but 0 where it is NaN and `factor` is 0. What a mask has left out then stays out,
+// even if its own derivative is infinite or NaN.
+Value zeroWins(const Value& factor, const Value& product);
+
+// Whether an element is what the maximum or minimum `y` took.
+Value attains(const Value& x, const Value& y);
+Value reduceGradient(const Value& node, const Value& g);
+Value scanGradient(const Value& node, const Value& g);
+
+Value sortGradient(const Value& node, const Value& g);
+Value gatherGradient(const Value& node, const Value& g);
+Value scatterGradient(const Value& node, const Value& g, int input);
+
+// The gradient of the view's origin, for any step but Select, Stop and Unknown.
+Value viewGradient(const Value& node, const Value& g);
+// `g` is contiguous.
+Value assembleGradient(const Value& node, const Value& g, int input);
+// The sum of the parts, each put in its place among zeros.
+Value sumOfPlacements(const Shape& shape, std::vector<Placement> placements);
+// Adds each element of `g` to the position that `layout` gives it in a row-major `shape`.
+Value sumAtPositions(const Value& g, const Layout& layout, const Shape& shape);
+Value sumToShape(const Value& g, const Shape& shape);
+
+// Of one operand of `a b`, all with the same batch axes.
+Value productGradient(const Value& a, const Value& b, const Value& g, int input);
+Value convolutionGradient(const Value& node, const Value& g, int input);
+
+inline Value inputOf(const Value& node, int input) { return Value(node->inputs[input]); }
+// A broadcast scalar, which takes no memory.
+Value filled(const Shape& shape, double value, DType dtype);
+// The i32 positions along `axis`, shaped to broadcast against `shape`.
+Value positionsAlong(const Shape& shape, int axis);
+// Adds each element of `g` to the position along `axis` that `positions` gives it.
+Value sumAlong(const Value& g, const Value& positions, int axis, const Shape& shape);
+
+}  // namespace lazuli::autodiff

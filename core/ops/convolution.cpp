@@ -1,0 +1,159 @@
+#include "core/ops/convolution.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/base/panel_format.h"
+#include "core/graph/primitives.h"
+#include "core/ops/derived_views.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/join.h"
+#include "core/ops/layout.h"
+#include "core/ops/reduce.h"
+
+namespace lazuli::ops {
+namespace {
+
+// Where the windows lie on a batch of images.
+struct Sweep {
+  Value images;  // guarded, if its sizes are symbolic
+  Dims padding;  // as `pad` takes it
+  Dims outputs;
+};
+
+void checkAtLeast(const char* what, const Integers& values, int64_t least) {
+  const auto fits = [&](int64_t value) { return value >= least && value <= kMaxElements; };
+  if (std::ranges::all_of(values, fits)) return;
+  fail(ErrorCode::InvalidArgument, "{} must be from {} to 2^31 - 1, got {}", what, least, values);
+}
+
+// The padding before and after an axis that gives ceil(size / stride) outputs.
+Dims samePadding(Dim size, int64_t extent, int64_t stride) {
+  const Dim total = (size.ceilDiv(stride) - 1) * stride + extent - size;
+  if (total.isKnownBelow(0)) return {0, 0};
+  if (!total.isSymbolic() || extent >= stride)
+    return {total.floorDiv(2), total - total.floorDiv(2)};
+  if (extent <= 2) return {0, extent - 1};
+  fail(ErrorCode::InvalidArgument,
+       "on the symbolic size {}, 'same' needs a stride of at most the window's {}, got {}", size,
+       extent, stride);
+}
+
+Sweep sweep(const Value& x, const Integers& size, const WindowOptions& options) {
+  checkAtLeast("the window's size", size, 1);
+  checkAtLeast("stride", options.stride, 1);
+  checkAtLeast("dilation", options.dilation, 1);
+  if (options.padding) checkAtLeast("padding", *options.padding, 0);
+  Sweep result{x, {0, 0}, {}};
+  for (int axis = 0; axis < 2; ++axis) {
+    const Dim length = x.shape()[1 + axis];
+    const int64_t extent = (size[axis] - 1) * options.dilation[axis] + 1;
+    const Dims padding = options.padding
+                             ? Dims{(*options.padding)[2 * axis], (*options.padding)[2 * axis + 1]}
+                             : samePadding(length, extent, options.stride[axis]);
+    const Dim room = length + padding[0] + padding[1] - extent;
+    if (room.isKnownBelow(0)) {
+      fail(ErrorCode::InvalidArgument,
+           "a window that spans {} does not fit axis {} of shape {} with padding {}", extent,
+           1 + axis, x.shape(), padding);
+    }
+    result.images = guarded(result.images, room, Guard::Reason::Window);
+    result.padding.append(padding);
+    result.outputs.push_back(room.floorDiv(options.stride[axis]) + 1);
+  }
+  result.padding.append({0, 0});
+  return result;
+}
+
+void checkImages(const Value& x) {
+  if (x.rank() == 4) return;
+  fail(ErrorCode::InvalidArgument,
+       "the images must have shape [batch, height, width, channels], got {}", x.shape());
+}
+
+// Of shape [batch, height, width, channels, window's height, window's width].
+Value poolWindows(const Value& x, const Integers& size, const WindowOptions& options,
+                  const Operand& outside) {
+  checkImages(x);
+  const Sweep windows = sweep(x, size, options);
+  for (int side = 0; side < 4 && options.padding; ++side) {
+    if ((*options.padding)[side] < size[side / 2]) continue;
+    fail(ErrorCode::InvalidArgument, "padding {} must be less than the window's size {}",
+         *options.padding, size);
+  }
+  const Value padded = windows.padding == Dims(8, 0)
+                           ? windows.images
+                           : pad(windows.images, windows.padding, outside, "constant");
+  return slidingWindow(slidingWindow(padded, size[0], 1, options.stride[0]), size[1], 2,
+                       options.stride[1]);
+}
+
+Scalar lowestOf(DType dtype) {
+  if (isFloat(dtype)) return -std::numeric_limits<double>::infinity();
+  return isSigned(dtype) ? Scalar::bigint(true, uint128_t{1} << (8 * bytesOf(dtype) - 1)) : 0.0;
+}
+
+}  // namespace
+
+Value convolve(const Value& x, const Value& kernel, const ConvolutionGeometry& geometry, Dim height,
+               Dim width) {
+  const DType dtype = lanesOf(promote(x.dtype(), kernel.dtype()));
+  const Value images = asContiguous(convert(x, dtype));
+  const Shape& shape = kernel.shape();
+  const int64_t groups = geometry.groups;
+  Value prepared;
+  if (isFloat(dtype) && shape[2] == 1 && shape[3] == groups) {
+    const int64_t lanes = 16 / bytesOf(dtype);
+    prepared = tile(convert(kernel, dtype), {lanes / std::gcd(lanes, groups)});
+  } else {
+    const Value matrices =
+        reshape(kernel, {sizeOf(shape.slice(0, 3)), groups, shape[3].floorDiv(groups)});
+    prepared = makePack(PanelFormat::of(dtype, dtype, dtype).element, swapAxes(matrices, 0, 1));
+  }
+  return makeNode(Kind::Convolution, dtype, {x.shape()[0], height, width, shape[3]},
+                  {images.get(), kernel.get(), prepared.get()}, geometry.encode());
+}
+
+Value conv2d(const Value& x, const Value& kernel, const WindowOptions& options, int64_t groups) {
+  checkImages(x);
+  const Shape& shape = kernel.shape();
+  if (kernel.rank() != 4 || anySymbolic(shape)) {
+    fail(ErrorCode::InvalidArgument,
+         "the kernel must have the plain sizes [height, width, channels, outputs], got {}", shape);
+  }
+  checkAtLeast("groups", {groups}, 1);
+  if (shape[2] * groups != x.shape()[3] || shape[3].mod(groups) != 0) {
+    fail(ErrorCode::InvalidArgument,
+         "images of shape {} do not match a kernel of shape {}: its channels times {} groups must "
+         "be theirs, and its outputs a multiple of that many groups",
+         x.shape(), shape, groups);
+  }
+  const Sweep windows = sweep(x, {shape[0].value(), shape[1].value()}, options);
+  ConvolutionGeometry geometry{{}, groups};
+  for (int axis = 0; axis < 2; ++axis) {
+    geometry.axes[axis] = {options.stride[axis], options.dilation[axis],
+                           windows.padding[2 + 2 * axis]};
+  }
+  return convert(convolve(windows.images, kernel, geometry, windows.outputs[0], windows.outputs[1]),
+                 promote(x.dtype(), kernel.dtype()));
+}
+
+Value maxPool2d(const Value& x, const Integers& size, const WindowOptions& options) {
+  return max(poolWindows(x, size, options, lowestOf(x.dtype())), {Integers{4, 5}});
+}
+
+Value avgPool2d(const Value& x, const Integers& size, const WindowOptions& options) {
+  const DType dtype = floatDType(x.dtype());
+  const auto total = [&](const Value& images) {
+    return sum(convert(poolWindows(images, size, options, 0.0), lanesOf(dtype)), {Integers{4, 5}});
+  };
+  const Value sums = total(x);
+  // Padding does not count towards a mean.
+  const Value ones = broadcast(Operand(1.0).as(lanesOf(dtype)), {1, x.shape()[1], x.shape()[2], 1});
+  const bool isPadded = options.padding != Integers(4, 0);
+  return convert(isPadded ? div(sums, total(ones)) : div(sums, Dim(size[0] * size[1])), dtype);
+}
+
+}  // namespace lazuli::ops

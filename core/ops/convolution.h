@@ -1,0 +1,25 @@
+// Convolution and pooling of NHWC images.
+#pragma once
+
+#include "core/graph/convolution.h"
+#include "core/ops/operand.h"
+
+namespace lazuli::ops {
+
+// Each list is for the height, then the width.
+struct WindowOptions {
+  Integers stride;
+  Integers dilation;
+  // Before and after each axis. Without any, just enough for one output for each stride.
+  std::optional<Integers> padding;
+};
+
+Value conv2d(const Value& x, const Value& kernel, const WindowOptions& options, int64_t groups);
+Value maxPool2d(const Value& x, const Integers& size, const WindowOptions& options);
+Value avgPool2d(const Value& x, const Integers& size, const WindowOptions& options);
+
+// Unchecked, and for any output size. The result is not narrow.
+Value convolve(const Value& x, const Value& kernel, const ConvolutionGeometry& geometry, Dim height,
+               Dim width);
+
+}  // namespace lazuli::ops
