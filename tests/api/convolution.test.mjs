@@ -1,0 +1,131 @@
+// Convolutions that cross block and thread boundaries, against plain loops, and einsum's plans.
+import { dim, einsum, slot, stats, tensor, zeros } from 'lazuli';
+import { expectValues } from './support/compare.mjs';
+import { opsOf, startEngine } from './support/engine.mjs';
+import { errorOf } from './support/errors.mjs';
+import { Random } from './support/random.mjs';
+
+await startEngine();
+const random = new Random(63);
+
+function convolveByLoops(images, kernel, [, height, width], options) {
+  const { stride = 1, dilation = 1, padding = 0, groups = 1 } = options;
+  const [[batch, rows, columns, channels], [down, across, each, outputs]] = [
+    images.shape,
+    kernel.shape,
+  ];
+  const [x, k, out] = [
+    images.data(),
+    kernel.data(),
+    new Float64Array(batch * height * width * outputs),
+  ];
+  for (let pixel = 0; pixel < batch * height * width; pixel++) {
+    const line = Math.floor(pixel / width);
+    for (let tap = 0; tap < down * across; tap++) {
+      const row = (line % height) * stride + Math.floor(tap / across) * dilation - padding;
+      const column = (pixel % width) * stride + (tap % across) * dilation - padding;
+      if (row < 0 || row >= rows || column < 0 || column >= columns) continue;
+      const at = ((Math.floor(line / height) * rows + row) * columns + column) * channels;
+      for (let o = 0; o < outputs; o++) {
+        const first = at + Math.floor((o * groups) / outputs) * each;
+        for (let c = 0; c < each; c++)
+          out[pixel * outputs + o] += x[first + c] * k[(tap * each + c) * outputs + o];
+      }
+    }
+  }
+  return out;
+}
+
+// prettier-ignore
+describe.each([
+  [[2, 19, 23, 32], [3, 3, 32, 20], { padding: 1 }],
+  [[1, 6, 7, 250], [3, 3, 250, 9], { padding: 2, stride: 2 }],
+  [[1, 9, 9, 74], [3, 3, 37, 6], { padding: 3, dilation: 2, groups: 2 }],
+  [[1, 3, 3, 5], [2, 2, 5, 270], { padding: 4 }],
+  [[2, 170, 211, 1], [3, 5, 1, 1], { padding: 2 }],
+  [[1, 101, 233, 3], [3, 3, 1, 3], { padding: 1, dilation: 2, groups: 3 }],
+  [[2, 41, 67, 18], [3, 3, 1, 18], { padding: 5, stride: 2, groups: 18 }],
+  [[1, 2, 2, 1], [7, 7, 1, 1], { padding: 3 }],
+  [[2, 3, 3, 0], [2, 2, 0, 3], {}],
+  [[0, 3, 3, 2], [2, 2, 2, 3], {}],
+])('%j by %j with %j', (shape, kernelShape, options) => {
+  test.each(['f32', 'f64'])('%s', (dtype) => {
+    const [x, kernel] = [random.whole(dtype, shape), random.whole(dtype, kernelShape)];
+    const y = x.conv2d(kernel, options);
+    const expected = convolveByLoops(x, kernel, y.shape, options);
+    expectValues(y.data(), expected);
+    const fused = y.add(2).relu();
+    expect(opsOf(fused).at(-1)).toEqual(['convolution', 'add', 'maximum']);
+    expectValues(fused.data(), expected.map((value) => Math.max(value + 2, 0)));
+    expectValues(y.greater(0).data(), expected.map((value) => value > 0));
+  });
+});
+
+test('the images may start anywhere, and a NaN stays within its windows', () => {
+  const images = zeros([2, 5, 5, 3]).withSlice([1, 0, 4, 0], NaN).materialize().slice('1:');
+  for (const [channels, groups] of [
+    [3, 1],
+    [1, 3],
+  ]) {
+    const y = images.conv2d(random.uniform('f64', [3, 3, channels, 3]), {
+      padding: 'same',
+      groups,
+    });
+    expect(y.isNaN().sum().item()).toBe(4 * channels);
+  }
+});
+
+test('the patches are never stored', () => {
+  const [x, kernel] = [random.whole('f32', [1, 256, 256, 4]), random.whole('f32', [15, 15, 4, 1])];
+  const before = stats();
+  x.conv2d(kernel).materialize();
+  // They would take 211 MB.
+  expect(stats().peakBytes).toBeLessThan(before.peakBytes + 2 ** 23);
+});
+
+test.each([1, 2, 3])('symbolic sizes, with stride %i', (stride) => {
+  const kernel = random.whole('f32', [3, 2, 2, 3]);
+  const options = { stride, padding: 'same' };
+  const layers = (x) => x.conv2d(kernel, options).maxPool2d(2, options).avgPool2d(3, options);
+  const images = slot([dim('n'), dim('h'), dim('w'), 2], 'f32');
+  const skeleton = layers(images).intoSkeleton([images]);
+  for (const shape of [
+    [1, 1, 2, 2],
+    [2, 12, 7, 2],
+    [1, 20, 33, 2],
+  ]) {
+    const x = random.whole('f32', shape);
+    expect(skeleton.run([x]).toArray()).toEqual(layers(x).toArray());
+  }
+  const valid = images.conv2d(kernel, { stride }).intoSkeleton([images]);
+  expect(errorOf(() => valid.run([random.whole('f32', [1, 2, 5, 2])])).code).toBe('SlotMismatch');
+});
+
+describe('einsum', () => {
+  test('a contraction is one product, with no copy', () => {
+    const [a, b] = [random.whole('f32', [2, 9, 8]), random.whole('f32', [2, 7, 8])];
+    for (const spec of ['bik,bjk->bij', 'bik,bjk->bji', '...ik,...jk'])
+      expect(opsOf(einsum(spec, a, b))).toEqual([['matmul']]);
+  });
+
+  test('a chain starts from its small end', () => {
+    const [m, v] = [random.whole('f64', [40, 40]), random.whole('f64', [40])];
+    const chain = einsum('ij,jk,kl,lm,m', m, m, m, m, v);
+    expect(chain.explain().steps.map(({ shape }) => shape.reduce((p, q) => p * q))).toEqual([
+      40, 40, 40, 40,
+    ]);
+    expectValues(chain.data(), m.matmul(m).matmul(m).matmul(m).matmul(v).data());
+  });
+
+  test('errors name it, and leave its operands alive', () => {
+    const x = tensor([1, 2]);
+    for (const call of [
+      () => einsum(1, x),
+      () => einsum('i', 3),
+      () => einsum(''),
+      () => einsum('i,i', x, x.cast('u128')),
+    ])
+      expect(errorOf(call).message).toMatch(/^einsum: /);
+    expect(einsum('i', x).toArray()).toEqual(x.toArray());
+  });
+});
