@@ -1,9 +1,14 @@
 #include "core/plan/explain.h"
 
 #include "core/base/text.h"
+#include "core/ops/linalg.h"
 
 namespace lazuli {
 namespace {
+
+constexpr std::array<std::string_view, 9> kLinalgNames{
+    "solve", "inv", "det", "cofactors", "cholesky", "lstsq", "qr", "eigh", "svd"};
+static_assert(kLinalgNames.size() == static_cast<size_t>(ops::LinalgRoutine::Svd) + 1);
 
 std::string_view combinerName(Opcode opcode) {
   if (opcode == Opcode::Add) return "sum";
@@ -28,9 +33,10 @@ std::string nameOf(const Routine& routine) {
     case Kind::Convolution:
       return "convolution";
     case Kind::Linalg:
-      return "linalg";
+      return std::string(kLinalgNames[routine.attributes[0].value()]);
     case Kind::Fft:
-      return "fft";
+      return formatText("{}{}fft", routine.attributes[0].value() != 0 ? "i" : "",
+                        routine.attributes[1].value() != 0 ? "r" : "");
     case Kind::Random:
       return "random";
     case Kind::Search:

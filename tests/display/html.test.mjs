@@ -1,4 +1,4 @@
-import { arange, dim, eye, slot, Tensor, tensor, zeros } from 'lazuli';
+import { arange, dim, eye, fft, linalg, slot, Tensor, tensor, zeros } from 'lazuli';
 import { costOf, startEngine } from '../api/support/engine.mjs';
 import { codeOf, errorOf } from '../api/support/errors.mjs';
 import { DTYPES, Random } from '../api/support/random.mjs';
@@ -138,6 +138,19 @@ describe('plans', () => {
       { ops: ['copy'], operands: [[0]] },
     ]);
     expect(arange(3).explain().steps[0].operands[0]).toContain(-1);
+  });
+
+  test('name each routine', () => {
+    const opsOf = (result) =>
+      [result]
+        .flat()[0]
+        .explain()
+        .steps.flatMap((step) => step.ops);
+    for (const name of ['inv', 'det', 'cholesky', 'qr', 'eigh', 'svd'])
+      expect(opsOf(linalg[name](x))).toContain(name);
+    for (const name of ['solve', 'lstsq']) expect(opsOf(linalg[name](x, x))).toContain(name);
+    for (const name of ['fft', 'ifft', 'rfft', 'irfft'])
+      expect(opsOf(fft[name](x))).toContain(name);
   });
 
   test('have edges that spell out the expression that was built', () => {
