@@ -7,6 +7,7 @@
 #include "core/graph/statistics.h"
 #include "core/graph/view.h"
 #include "core/ops/creation.h"
+#include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
 #include "core/ops/join.h"
@@ -17,11 +18,6 @@ namespace lazuli::ops {
 namespace {
 
 Value flattened(const Value& x) { return reshape(x, {x.size()}); }
-
-Value partOfVector(const Value& vector, Dim first, Dim count) {
-  const Layout layout = layoutOf(vector);
-  return makeView(vector, {{count}, layout.strides, layout.offset + first * layout.strides[0]});
-}
 
 void checkVector(const char* what, const Value& x) {
   if (x.rank() != 1)
@@ -44,7 +40,7 @@ class SortedGroups {
     }
     order.append(reduced);
     count = sizeOf(permute(x.shape(), reduced));
-    const Value rows = reshape(makeView(x, layoutOf(x).permuted(order)), {sizeOf(shape_), count});
+    const Value rows = reshape(permuteAxes(x, order), {sizeOf(shape_), count});
     columns = swapAxes(sort(convert(rows, lanesOf(x.dtype())), 1, false), 0, 1);
   }
 
@@ -164,13 +160,13 @@ Value histogram(const Value& x, const Value& edges, const Value& weights) {
   }
   const Dim bins = edges.size() - 1;
   const Value checked = guarded(edges, bins - 1, Guard::Reason::NotEmpty);
-  const Value lower = partOfVector(checked, 0, bins);
-  const Value ascends = binary(Opcode::LessEqual, lower, partOfVector(checked, 1, bins));
+  const Value lower = selectRun(checked, 0, 0, bins);
+  const Value ascends = binary(Opcode::LessEqual, lower, selectRun(checked, 0, 1, bins));
   // The last bin includes its upper edge. An extra first bin takes NaN and all that is outside.
   const Value values = flattened(x);
-  const Value places = where(binary(Opcode::LessEqual, values, partOfVector(checked, bins, 1)),
+  const Value places = where(binary(Opcode::LessEqual, values, selectRun(checked, 0, bins, 1)),
                              searchSorted(lower, values, true), 0.0);
-  return add(partOfVector(makeBinCount(places, weightsFor(x, weights), bins + 1), 1, bins),
+  return add(selectRun(makeBinCount(places, weightsFor(x, weights), bins + 1), 0, 1, bins),
              makeCheck(Requirement::EdgesAscend, ascends));
 }
 

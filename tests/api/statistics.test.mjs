@@ -1,5 +1,5 @@
 // What the conformance cases leave out: long inputs, plain arrays, plans, and values with slots.
-import { arange, compile, dim, linspace, slot, Tensor, tensor, zeros } from 'lazuli';
+import { arange, compile, dim, grad, linspace, slot, Tensor, tensor, zeros } from 'lazuli';
 import { expectValues } from './support/compare.mjs';
 import { costOf, startEngine } from './support/engine.mjs';
 import { codeOf, errorOf } from './support/errors.mjs';
@@ -128,4 +128,18 @@ describe('selections', () => {
       expect(message).toMatch(`${name}: the result's shape depends on the data`);
     }
   });
+});
+
+test('gradients reach the elements that decide a statistic, also of a strided value', () => {
+  const x = tensor([
+    [5, 1],
+    [2, 4],
+    [9, 7],
+  ]).transpose();
+  const gradientOf = (result) => grad(result.sum(), [x])[0].toArray().flat();
+  expect(gradientOf(x.median(1))).toEqual([1, 0, 0, 0, 1, 0]);
+  expect(gradientOf(x.quantile([0.125, 1], 1))).toEqual([0.25, 0.75, 1, 0.75, 0.25, 1]);
+  expect(gradientOf(x.less(8).where(x, NaN).nanMean())).toEqual([0.2, 0.2, 0, 0.2, 0.2, 0.2]);
+  const totals = x.histogram([2, 5, 7], { weights: x });
+  expect(gradientOf(totals.mul(tensor([10, 20])))).toEqual([20, 10, 0, 0, 10, 20]);
 });
