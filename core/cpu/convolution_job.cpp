@@ -11,7 +11,7 @@
 namespace lazuli::cpu {
 namespace {
 
-constexpr Index kPatchBytes = 12 * 1024;
+constexpr Index kPatchBytes = 6 * 1024;
 // Multiply-adds in a unit, unless it has few pixels.
 constexpr int64_t kConvolutionUnitWork = 32 * kUnitElements;
 
@@ -56,9 +56,10 @@ class ConvolutionJob final : public Job {
     const int64_t fewest =
         std::min<int64_t>(128, ceilDiv(pixels, 2 * int64_t{threadPool().threads()}));
     pixels_ = {pixels, roundUp(std::max(kConvolutionUnitWork / pixelWork, fewest), rowStep)};
-    patchRowBytes_ = static_cast<Index>(roundUp(int64_t{blockDepth_} * width_, 16) + 16);
-    patchRows_ =
-        static_cast<Index>(std::max(roundDown(kPatchBytes / patchRowBytes_, rowStep), rowStep));
+    // The stride at which the product reads its left operand in place.
+    patchRowBytes_ = static_cast<Index>((kernels::kBlockSteps + 4) * width_);
+    patchRows_ = static_cast<Index>(
+        roundUp(std::clamp<int64_t>(kPatchBytes / (blockDepth_ * width_), 1, 48), rowStep));
 
     ScratchLayout scratch;
     scratch.add(isDepthwise_ ? 0 : kernels::kProductScratchBytes);

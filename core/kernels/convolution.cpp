@@ -35,6 +35,9 @@ LAZULI_INLINE std::byte* copyRun(std::byte* to, const std::byte* from, Index byt
     for (Index part = at; part < at + 64; part += 16)
       store(to + part, load<simd::U32>(from + part));
   }
+#ifdef __clang__
+#pragma clang loop unroll(disable)
+#endif
   for (; at < bytes; at += 16) store(to + at, load<simd::U32>(from + at));
   return to + bytes;
 }
@@ -44,7 +47,30 @@ LAZULI_INLINE std::byte* clearRun(std::byte* to, Index bytes) {
   return to + bytes;
 }
 
-// Outputs that lie `step` elements apart and share their weights, each `width` elements long.
+// Evenly spaced runs of bytes on one line of an image, which may reach past its ends.
+struct Runs {
+  int64_t first;
+  int64_t step;
+  Index count;
+  Index bytes;
+};
+
+LAZULI_INLINE void copyClippedRuns(std::byte* to, Index rowBytes, const std::byte* line,
+                                   int64_t lineBytes, Runs runs) {
+  const Index bytes = runs.bytes;
+  for (int64_t at = runs.first; runs.count-- > 0; at += runs.step, to += rowBytes) {
+    if (at >= 0 && at + bytes <= lineBytes) {
+      copyRun(to, offsetBy(line, at), bytes);
+      continue;
+    }
+    const auto start = static_cast<Index>(std::clamp<int64_t>(-at, 0, bytes));
+    const auto stop = static_cast<Index>(std::clamp<int64_t>(lineBytes - at, start, bytes));
+    clearRun(copyRun(clearRun(to, start), offsetBy(line, at + start), stop - start), bytes - stop);
+  }
+}
+
+// Outputs that lie `xStep` elements apart in the image and share their weights, each `width`
+// elements long.
 template <typename T>
 struct Stencil {
   const T* x;
@@ -147,40 +173,36 @@ void gatherPatches(std::byte* to, Index rowBytes, const std::byte* images,
   const int64_t firstByte = tile.firstColumn * width % runBytes;
   const Index firstTapRow = firstRun / runsInRow;
   const Index firstTapColumn = firstRun % runsInRow;
+  const int64_t step = across.stride * pixelBytes;
 
-  int64_t column = tile.firstPixel % across.outputs;
-  int64_t line = tile.firstPixel / across.outputs % down.outputs;
-  int64_t image = tile.firstPixel / across.outputs / down.outputs;
-  for (Index pixel = 0; pixel < tile.pixels; ++pixel, to += rowBytes) {
-    std::byte* next = to;
-    Index tapRow = firstTapRow;
+  // A stretch of pixels on one line at a time, and for those one run after another, so that each
+  // run overwrites what the one before it spilled.
+  for (Index done = 0; done < tile.pixels;) {
+    // There are fewer than 2^31 pixels, and a 32-bit division is the quicker.
+    const auto pixel = static_cast<uint32_t>(tile.firstPixel + done);
+    const uint32_t line = pixel / static_cast<uint32_t>(across.outputs);
+    const uint32_t image = line / static_cast<uint32_t>(down.outputs);
+    const int64_t column = pixel - line * across.outputs;
+    const auto count =
+        static_cast<Index>(std::min<int64_t>(tile.pixels - done, across.outputs - column));
+    std::byte* next = to + done * rowBytes;
+    int64_t y =
+        (line - image * down.outputs) * down.stride - down.before + firstTapRow * down.dilation;
     Index tapColumn = firstTapColumn;
     int64_t from = firstByte;
     for (Index left = tile.columns * width; left > 0; from = 0) {
       const auto bytes = static_cast<Index>(std::min<int64_t>(left, runBytes - from));
-      const int64_t y = line * down.stride - down.before + tapRow * down.dilation;
       const int64_t x = column * across.stride - across.before + tapColumn * across.dilation;
       const int64_t lineBytes = y >= 0 && y < down.size ? across.size * pixelBytes : 0;
-      const int64_t at = x * pixelBytes + from;
-      const std::byte* source = offsetBy(images, (image * down.size + y) * lineBytes + at);
-      if (at >= 0 && at + bytes <= lineBytes) {
-        next = copyRun(next, source, bytes);
-      } else {
-        const auto start = static_cast<Index>(std::clamp<int64_t>(-at, 0, bytes));
-        const auto stop = static_cast<Index>(std::clamp<int64_t>(lineBytes - at, start, bytes));
-        next = clearRun(copyRun(clearRun(next, start), offsetBy(source, start), stop - start),
-                        bytes - stop);
-      }
+      copyClippedRuns(next, rowBytes, offsetBy(images, (image * down.size + y) * lineBytes),
+                      lineBytes, {x * pixelBytes + from, step, count, bytes});
+      next += bytes;
       left -= bytes;
       if (++tapColumn < runsInRow) continue;
       tapColumn = 0;
-      ++tapRow;
+      y += down.dilation;
     }
-    if (++column < across.outputs) continue;
-    column = 0;
-    if (++line < down.outputs) continue;
-    line = 0;
-    ++image;
+    done += count;
   }
 }
 

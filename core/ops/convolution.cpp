@@ -21,6 +21,7 @@ struct Sweep {
   Value images;  // guarded, if its sizes are symbolic
   Dims padding;  // as `pad` takes it
   Dims outputs;
+  ConvolutionGeometry geometry;
 };
 
 void checkAtLeast(const char* what, const Integers& values, int64_t least) {
@@ -46,7 +47,7 @@ Sweep sweep(const Value& x, const Integers& size, const WindowOptions& options) 
   checkAtLeast("stride", options.stride, 1);
   checkAtLeast("dilation", options.dilation, 1);
   if (options.padding) checkAtLeast("padding", *options.padding, 0);
-  Sweep result{x, {0, 0}, {}};
+  Sweep result{x, {0, 0}, {}, {}};
   for (int axis = 0; axis < 2; ++axis) {
     const Dim length = x.shape()[1 + axis];
     const int64_t extent = (size[axis] - 1) * options.dilation[axis] + 1;
@@ -61,6 +62,7 @@ Sweep sweep(const Value& x, const Integers& size, const WindowOptions& options) 
     }
     result.images = guarded(result.images, room, Guard::Reason::Window);
     result.padding.append(padding);
+    result.geometry.axes[axis] = {options.stride[axis], options.dilation[axis], padding[0]};
     result.outputs.push_back(room.floorDiv(options.stride[axis]) + 1);
   }
   result.padding.append({0, 0});
@@ -73,21 +75,38 @@ void checkImages(const Value& x) {
        "the images must have shape [batch, height, width, channels], got {}", x.shape());
 }
 
-// Of shape [batch, height, width, channels, window's height, window's width].
-Value poolWindows(const Value& x, const Integers& size, const WindowOptions& options,
-                  const Operand& outside) {
+Sweep poolSweep(const Value& x, const Integers& size, const WindowOptions& options) {
   checkImages(x);
-  const Sweep windows = sweep(x, size, options);
+  Sweep windows = sweep(x, size, options);
   for (int side = 0; side < 4 && options.padding; ++side) {
     if ((*options.padding)[side] < size[side / 2]) continue;
     fail(ErrorCode::InvalidArgument, "padding {} must be less than the window's size {}",
          *options.padding, size);
   }
+  return windows;
+}
+
+// Each window's taps are on axes 2 and 4, which keeps the order that the elements have in memory.
+Value poolWindows(const Sweep& windows, const Integers& size, const Operand& outside) {
   const Value padded = windows.padding == Dims(8, 0)
                            ? windows.images
                            : pad(windows.images, windows.padding, outside, "constant");
-  return slidingWindow(slidingWindow(padded, size[0], 1, options.stride[0]), size[1], 2,
-                       options.stride[1]);
+  const auto& [down, across] = windows.geometry.axes;
+  const Value taps =
+      slidingWindow(slidingWindow(padded, size[0], 1, down.stride), size[1], 2, across.stride);
+  return permuteAxes(taps, {0, 1, 4, 2, 5, 3});
+}
+
+// `x` holds floats that are not narrow.
+Value poolSums(const Value& x, const Integers& size, const WindowOptions& options) {
+  Sweep windows = poolSweep(x, size, options);
+  const Dim channels = x.shape()[3];
+  // A convolution is quicker, but adds in order, which would lose accuracy in a large window.
+  if (channels.isKnownBelow(1) || channels.isSymbolic() || size[0] * size[1] > 64)
+    return sum(poolWindows(windows, size, 0.0), {Integers{2, 4}});
+  windows.geometry.groups = channels.value();
+  const Value ones = broadcast(Operand(1.0).as(x.dtype()), {size[0], size[1], 1, channels});
+  return convolve(windows.images, ones, windows.geometry, windows.outputs[0], windows.outputs[1]);
 }
 
 Scalar lowestOf(DType dtype) {
@@ -130,30 +149,35 @@ Value conv2d(const Value& x, const Value& kernel, const WindowOptions& options, 
          "be theirs, and its outputs a multiple of that many groups",
          x.shape(), shape, groups);
   }
-  const Sweep windows = sweep(x, {shape[0].value(), shape[1].value()}, options);
-  ConvolutionGeometry geometry{{}, groups};
-  for (int axis = 0; axis < 2; ++axis) {
-    geometry.axes[axis] = {options.stride[axis], options.dilation[axis],
-                           windows.padding[2 + 2 * axis]};
+  Sweep windows = sweep(x, {shape[0].value(), shape[1].value()}, options);
+  windows.geometry.groups = groups;
+  const DType dtype = promote(x.dtype(), kernel.dtype());
+  // A few filters for each channel, as in edge detection, are too few for a matrix product. With
+  // the channel repeated for each of them, the convolution is depthwise.
+  const int64_t filters = shape[3].value() / groups;
+  if (isFloat(dtype) && shape[2] == 1 && filters > 1 && filters < 8) {
+    Shape repeated = x.shape();
+    repeated.push_back(filters);
+    const Value wide = convert(broadcast(unsqueeze(windows.images, -1), repeated), lanesOf(dtype));
+    windows.images = reshape(wide, {repeated[0], repeated[1], repeated[2], shape[3]});
+    windows.geometry.groups = shape[3].value();
   }
-  return convert(convolve(windows.images, kernel, geometry, windows.outputs[0], windows.outputs[1]),
-                 promote(x.dtype(), kernel.dtype()));
+  return convert(
+      convolve(windows.images, kernel, windows.geometry, windows.outputs[0], windows.outputs[1]),
+      dtype);
 }
 
 Value maxPool2d(const Value& x, const Integers& size, const WindowOptions& options) {
-  return max(poolWindows(x, size, options, lowestOf(x.dtype())), {Integers{4, 5}});
+  return max(poolWindows(poolSweep(x, size, options), size, lowestOf(x.dtype())), {Integers{2, 4}});
 }
 
 Value avgPool2d(const Value& x, const Integers& size, const WindowOptions& options) {
   const DType dtype = floatDType(x.dtype());
-  const auto total = [&](const Value& images) {
-    return sum(convert(poolWindows(images, size, options, 0.0), lanesOf(dtype)), {Integers{4, 5}});
-  };
-  const Value sums = total(x);
+  const Value sums = poolSums(convert(x, lanesOf(dtype)), size, options);
+  if (options.padding == Integers(4, 0)) return convert(div(sums, Dim(size[0] * size[1])), dtype);
   // Padding does not count towards a mean.
-  const Value ones = broadcast(Operand(1.0).as(lanesOf(dtype)), {1, x.shape()[1], x.shape()[2], 1});
-  const bool isPadded = options.padding != Integers(4, 0);
-  return convert(isPadded ? div(sums, total(ones)) : div(sums, Dim(size[0] * size[1])), dtype);
+  const Value ones = broadcast(Operand(1.0).as(sums.dtype()), {1, x.shape()[1], x.shape()[2], 1});
+  return convert(div(sums, poolSums(ones, size, options)), dtype);
 }
 
 }  // namespace lazuli::ops

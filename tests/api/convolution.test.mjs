@@ -7,6 +7,8 @@ import { Random } from './support/random.mjs';
 
 await startEngine();
 const random = new Random(63);
+// Globals are slow to reach inside Jest.
+const { floor, max } = Math;
 
 function convolveByLoops(images, kernel, [, height, width], options) {
   const { stride = 1, dilation = 1, padding = 0, groups = 1 } = options;
@@ -20,14 +22,14 @@ function convolveByLoops(images, kernel, [, height, width], options) {
     new Float64Array(batch * height * width * outputs),
   ];
   for (let pixel = 0; pixel < batch * height * width; pixel++) {
-    const line = Math.floor(pixel / width);
+    const line = floor(pixel / width);
     for (let tap = 0; tap < down * across; tap++) {
-      const row = (line % height) * stride + Math.floor(tap / across) * dilation - padding;
+      const row = (line % height) * stride + floor(tap / across) * dilation - padding;
       const column = (pixel % width) * stride + (tap % across) * dilation - padding;
       if (row < 0 || row >= rows || column < 0 || column >= columns) continue;
-      const at = ((Math.floor(line / height) * rows + row) * columns + column) * channels;
+      const at = ((floor(line / height) * rows + row) * columns + column) * channels;
       for (let o = 0; o < outputs; o++) {
-        const first = at + Math.floor((o * groups) / outputs) * each;
+        const first = at + floor((o * groups) / outputs) * each;
         for (let c = 0; c < each; c++)
           out[pixel * outputs + o] += x[first + c] * k[(tap * each + c) * outputs + o];
       }
@@ -45,6 +47,7 @@ describe.each([
   [[2, 170, 211, 1], [3, 5, 1, 1], { padding: 2 }],
   [[1, 101, 233, 3], [3, 3, 1, 3], { padding: 1, dilation: 2, groups: 3 }],
   [[2, 41, 67, 18], [3, 3, 1, 18], { padding: 5, stride: 2, groups: 18 }],
+  [[2, 13, 14, 2], [3, 3, 1, 6], { padding: 1, groups: 2 }],
   [[1, 2, 2, 1], [7, 7, 1, 1], { padding: 3 }],
   [[2, 3, 3, 0], [2, 2, 0, 3], {}],
   [[0, 3, 3, 2], [2, 2, 2, 3], {}],
@@ -56,7 +59,7 @@ describe.each([
     expectValues(y.data(), expected);
     const fused = y.add(2).relu();
     expect(opsOf(fused).at(-1)).toEqual(['convolution', 'add', 'maximum']);
-    expectValues(fused.data(), expected.map((value) => Math.max(value + 2, 0)));
+    expectValues(fused.data(), expected.map((value) => max(value + 2, 0)));
     expectValues(y.greater(0).data(), expected.map((value) => value > 0));
   });
 });

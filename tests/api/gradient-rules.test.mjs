@@ -1,5 +1,5 @@
 // Each operation's first and second derivatives, against finite differences.
-import { concat, dim, einsum, grad, intoSkeleton, slot, stack, tensor } from 'lazuli';
+import { concat, dim, einsum, grad, intoSkeleton, linalg, slot, stack, tensor } from 'lazuli';
 import { expectValues } from './support/compare.mjs';
 import { expectDerivatives, gradientsOf } from './support/differences.mjs';
 import { startEngine } from './support/engine.mjs';
@@ -106,6 +106,35 @@ test('symbolic sizes give the same gradients as plain ones', () => {
     for (const actual of [skeleton.run([x]), skeleton.compose([x])])
       expect([`${fn}`, actual.sub(expected).maxAbs().item() < 1e-14]).toEqual([`${fn}`, true]);
   }
+});
+
+test('values of rank 0, and empty parts', () => {
+  const spec = {
+    updateWindowDims: [],
+    insertedWindowDims: [0],
+    scatterDimsToOperandDims: [0],
+    indexVectorDim: 0,
+  };
+  const nothing = (x) => x.broadcast([0, 3]).reshape([0]);
+  checkAll(
+    [[3], []],
+    [
+      (x, s) => x.take(-1).mul(s.prod().max()),
+      (x, s) => x.scatter(1, s, spec),
+      (x, s) => x.withSlice([2], s.pad(0)),
+      (x, s) =>
+        concat([nothing(x), x, nothing(x)])
+          .mul(s)
+          .add(nothing(x).prod()),
+      (x, s) => x.slidingWindow(3).mul(s.flip(null).transpose()),
+    ],
+  );
+});
+
+test('linear algebra of a strided value', () => {
+  const x = random.uniform('f64', [4, 4]).transpose().materialize();
+  for (const fn of [(a) => linalg.det(a), (a) => linalg.svd(a)[1]])
+    expectDerivatives(random, fn, [x]);
 });
 
 test('random chains of views', () => {

@@ -89,15 +89,16 @@ def against_scipy():
 def pools():
     for name in ("f16", "f32", "f32", "f64", "f64", "i8", "u8", "i32"):
         for padding in ("valid", "same", 1):
-            size, stride = pair([2, 3]), pair([1, 2, 4])
-            x = values(name, (2, *pair([3, 4, 7]), pick([1, 5])), edges=False)
+            size, stride = pick([pair([2, 3])] * 5 + [[9, 8]]), pair([1, 2, 4])
+            lengths = [taps + pick([0, 1, 4]) for taps in size]
+            x = values(name, (2, *lengths, pick([1, 5])), edges=False)
             geometry = (size, stride, sides(padding, x.shape[1:3], size, stride))
             arguments = f"({js(size)}, {js(dict(stride=stride, padding=padding))})"
             largest = pooled(x.astype(float), np.nanmax, *geometry).astype(x.dtype)
             case("pooling", "a.maxPool2d" + arguments, [x], largest)
             dtype = x.dtype if name[0] == "f" else TYPES["f64"]
             mean = pooled(x.astype(float), np.nanmean, *geometry).astype(dtype)
-            slack = sum_error(np.abs(x.astype(float)), dtype, 9)
+            slack = sum_error(np.abs(x.astype(float)), dtype, size[0] * size[1])
             case("pooling", "a.avgPool2d" + arguments, [x], mean, ulps=1, atol=slack)
 
 
