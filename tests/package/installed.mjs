@@ -9,7 +9,7 @@ export const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf
 const SIZE = 300;
 const ELEMENT = ((SIZE - 1) * SIZE * (2 * SIZE - 1)) / 6;
 /** What `compute` in app/compute.js gives on two threads. */
-export const ON_TWO_THREADS = { distinct: [ELEMENT], threads: 2, threadsReason: null };
+export const ON_TWO_THREADS = { distinct: [ELEMENT], shared: 11, threads: 2, threadsReason: null };
 
 /** Sets the project up before the calling file's tests, with the files of app/ in it. */
 export function installedProject() {
