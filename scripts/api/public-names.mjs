@@ -107,8 +107,9 @@ function groupsOf(symbol) {
     const statics = [...(type.symbol.exports?.values() ?? [])];
     groups.push(groupOf(type.symbol.name, own), groupOf(symbol.name, statics, `${symbol.name}.`));
     const [base] = checker.getBaseTypes(type);
-    if (!base?.symbol || !isUnexported(base.symbol)) return { groups, base: base?.symbol?.name };
-    if (!base.symbol.members) return { groups };
+    if (!base) return { groups };
+    if (base.aliasSymbol || !isUnexported(base.symbol))
+      return { groups, base: (base.aliasSymbol ?? base.symbol).name };
     type = checker.getDeclaredTypeOfSymbol(base.symbol);
   }
 }
@@ -119,7 +120,7 @@ function describe(symbol, name) {
     .replace(/^dist/, 'js')
     .replace(/d\.ts$/, 'ts');
   const common = { name, file, sentence: commentOf(symbol), signatures: [name], groups: [] };
-  if (ts.isClassDeclaration(declaration)) return { ...common, kind: 'class', ...groupsOf(symbol) };
+  if (symbol.flags & ts.SymbolFlags.Class) return { ...common, kind: 'class', ...groupsOf(symbol) };
   if (ts.isInterfaceDeclaration(declaration))
     return { ...common, kind: 'type', ...groupsOf(symbol) };
   if (ts.isTypeAliasDeclaration(declaration))
@@ -147,7 +148,8 @@ function aliasOf(name, { type, typeParameters }) {
     const members = checker.typeToString(checker.getTypeFromTypeNode(type), undefined, flags);
     return `${name} = ${members.replaceAll('"', "'")}`;
   }
-  return typeParameters || ts.isConditionalTypeNode(type) ? name : `${name} = ${spell(type)}`;
+  const isComputed = typeParameters || ts.isConditionalTypeNode(type) || ts.isMappedTypeNode(type);
+  return isComputed ? name : `${name} = ${spell(type)}`;
 }
 
 /** Each entry point with its `exported` names, and the `mentioned` types that it does not export. */
