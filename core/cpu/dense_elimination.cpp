@@ -3,10 +3,11 @@
 namespace lazuli::cpu {
 namespace {
 
+constexpr int kLowerFactor = kernels::kUnitDiagonal | kernels::kNegated;
+
 Index halfInLeaves(Index size, Index leaf) { return (size / 2 + leaf - 1) / leaf * leaf; }
 
 void applyPivots(DenseProgram& program, const Region& pivots, const Region& a) {
-  program.needScratch(pivots.rows * int64_t{sizeof(Index)});
   program.add(kernels::swapRows, DenseProgram::Cut::Columns, 0, a, pivots);
 }
 
@@ -24,8 +25,9 @@ void solveTriangle(DenseProgram& program, const Region& triangle, int options, c
   const Region solved = x.rowRange(first, half);
   const Region others = x.rowRange(second, rest);
   solveTriangle(program, triangle.part(first, first, half, half), options, solved);
-  program.multiply(others, kernels::kProductSubtract, triangle.part(second, first, rest, half),
-                   solved);
+  const bool adds = (options & kernels::kNegated) != 0;
+  program.multiply(others, adds ? kernels::kProductAdd : kernels::kProductSubtract,
+                   triangle.part(second, first, rest, half), solved);
   solveTriangle(program, triangle.part(second, second, rest, rest), options, others);
 }
 
@@ -42,15 +44,15 @@ void factorLu(DenseProgram& program, const Region& a, const Region& pivots) {
   const Region corner = a.from(half, half);
   factorLu(program, left, firstPivots);
   applyPivots(program, firstPivots, right);
-  solveTriangle(program, left.rowRange(0, half), kernels::kUnitDiagonal, above);
-  program.multiply(corner, kernels::kProductSubtract, below, above);
+  solveTriangle(program, left.rowRange(0, half), kLowerFactor, above);
+  program.multiply(corner, kernels::kProductAdd, below, above);
   factorLu(program, corner, lastPivots);
   applyPivots(program, lastPivots, below);
 }
 
 void solveWithLu(DenseProgram& program, const Region& lu, const Region& pivots, const Region& x) {
   applyPivots(program, pivots, x);
-  solveTriangle(program, lu, kernels::kUnitDiagonal, x);
+  solveTriangle(program, lu, kLowerFactor, x);
   solveTriangle(program, lu, kernels::kUpper, x);
 }
 

@@ -107,7 +107,7 @@ void OrthogonalSteps::diagonalize(const Region& band, const Region& u, const Reg
   const Index size = u.rows;
   constexpr Index kRows = 2 * kernels::kStripRows;
   program_.needScratch(kernels::kStripRows * int64_t{size} * int64_t{sizeof(double)});
-  for (Index round = 0; size >= 48 && round < size / 12; ++round) {
+  for (Index round = 0; size >= 48 && round < size / (option == 0 ? 24 : 12); ++round) {
     program_.add(kernels::iterateBand, Cut::Whole, option, u, v, band);
     program_.addTiled(kernels::applyRotations, kRows, size, 0, u, v, band);
     program_.addTiled(kernels::applyRotations, kRows, size, kernels::kRightVectors, v, v, band);

@@ -22,13 +22,15 @@ Region Region::transposed() const { return {offset, columns, rows, columnStep, r
 
 Region DenseProgram::allocate(Index rows, Index columns) {
   const int64_t offset = areaElements;
-  areaElements += roundUp(int64_t{rows} * columns, 8);
+  // An odd number of cache lines apart, so that a row is spread over the cache's sets.
+  const int64_t stride = rows < 64 ? rows : roundUp(rows, 8) | 8;
+  areaElements += roundUp(stride * columns, 8);
   // This also keeps offsets within an Index, and the list of steps short.
   if (areaElements >= 1 << 29) {
     fail(ErrorCode::OutOfMemory, "linalg: a matrix needs {} bytes or more of work space",
          8 * areaElements);
   }
-  return {static_cast<Index>(offset), rows, columns, 1, rows, false};
+  return {static_cast<Index>(offset), rows, columns, 1, static_cast<Index>(stride), false};
 }
 
 void DenseProgram::addTiled(kernels::DenseKernel kernel, Index tileRows, Index tileColumns,
@@ -63,8 +65,8 @@ void DenseProgram::multiply(const Region& a, kernels::ProductOption option, cons
       addTiled(kernels::multiplyThin, depth <= 2 ? 4096 : 256, 64, mode, a, left, right);
     } else {
       needScratch(kernels::kDenseProductScratchBytes);
-      addTiled(kernels::multiplyDense, kernels::kProductTile, kernels::kProductTile, mode, a, left,
-               right);
+      const Index width = (option >= kernels::kProductSubtract ? 1 : 2) * kernels::kProductTile;
+      addTiled(kernels::multiplyDense, kernels::kProductTile, width, mode, a, left, right);
     }
   }
 }

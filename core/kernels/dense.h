@@ -45,8 +45,8 @@ void copyDense(const DenseCall& call);
 enum FillOption : uint8_t { kFillZero, kFillIdentity, kFillZeroAbove };
 void fillDense(const DenseCall& call);
 
-// a = b c, or a -= b c. `b` and `c` may be transposed, and a tile has at most kProductTile squared
-// elements. The last option may skip what is below the diagonal.
+// a = b c, a += b c or a -= b c, where `b` and `c` may be transposed. A tile to subtract from has
+// sides of at most kProductTile. The last option may skip what is below the diagonal.
 enum ProductOption : uint8_t { kProductSet, kProductAdd, kProductSubtract, kProductSubtractAbove };
 inline constexpr Index kProductTile = 128;
 inline constexpr Index kDenseProductScratchBytes =
@@ -66,7 +66,8 @@ void scaleByPeak(const DenseCall& call);
 inline constexpr Index kLuLeaf = 16;
 inline constexpr Index kTriangleLeaf = 32;
 
-// LU of a tall `a` with partial pivoting. `b` gets how far below each row its pivot was.
+// LU of a tall `a` with partial pivoting. `b` gets, as i32, how far below each row its pivot was. L
+// is stored negated, since products add faster than they subtract.
 void factorLuLeaf(const DenseCall& call);
 // Applies the pivots in `b`.
 void swapRows(const DenseCall& call);
@@ -79,8 +80,9 @@ void scaleByDeterminant(const DenseCall& call);
 // a = U, where U'U = a. Only the upper triangle counts. The option is the position of its first
 // row.
 void factorCholeskyLeaf(const DenseCall& call);
-// a = inverse(b) a, for a triangular `b` with any strides.
-enum TriangleOption : uint8_t { kLower = 0, kUpper = 1, kUnitDiagonal = 2 };
+// a = inverse(b) a, for a triangular `b` with any strides. It may hold the negatives of what is off
+// its diagonal.
+enum TriangleOption : uint8_t { kLower = 0, kUpper = 1, kUnitDiagonal = 2, kNegated = 4 };
 void solveTriangleLeaf(const DenseCall& call);
 
 // Reflections (householder.cpp). A reflector is I - v v', where v has length 0 or sqrt(2).

@@ -20,27 +20,43 @@ LAZULI_COMPACT void factorLuLeaf(const DenseCall& call) {
       best = i;
       if (std::isnan(peak)) break;
     }
-    call.b.data[j] = static_cast<double>(best);
+    simd::store(call.b.data + j, static_cast<int32_t>(best));
     if (peak == 0) continue;
     for (Index k = 0; k < a.columns; ++k) std::swap(a(j, k), a(j + best, k));
     // Unlike a reciprocal, dividing gives exactly 1 for a repeated row, which then cancels.
-    const double pivot = column[0];
+    const double pivot = -column[0];
     Index i = 1;
     for (; i + 2 <= length; i += 2)
       simd::store(column + i, simd::load<simd::F64>(column + i) / pivot);
     if (i < length) column[i] /= pivot;
     for (Index k = j + 1; k < a.columns; ++k)
-      addMultiple(&a(j + 1, k), column + 1, -a(j, k), length - 1);
+      addMultiple(&a(j + 1, k), column + 1, a(j, k), length - 1);
   }
 }
 
 LAZULI_COMPACT void swapRows(const DenseCall& call) {
-  const Index count = call.b.rows;
-  auto* const targets = reinterpret_cast<Index*>(call.scratch);
-  for (Index i = 0; i < count; ++i) targets[i] = i + static_cast<Index>(call.b.data[i]);
-  for (Index j = 0; j < call.a.columns; ++j) {
-    double* const column = call.a.column(j);
-    for (Index i = 0; i < count; ++i) std::swap(column[i], column[targets[i]]);
+  constexpr int kTogether = 4;
+  const Dense a = call.a;
+  const Dense pivots = call.b;
+  // Several columns at once, so that their cache misses overlap. The last may stand for several.
+  for (Index j = 0; j < a.columns; j += kTogether) {
+    double* columns[kTogether];
+#pragma GCC unroll 4
+    for (int k = 0; k < kTogether; ++k) columns[k] = a.column(std::min(j + k, a.columns - 1));
+    for (Index i = 0; i < pivots.rows; ++i) {
+      const Index other = i + simd::load<int32_t>(pivots.data + i);
+      double held[kTogether][2];
+#pragma GCC unroll 4
+      for (int k = 0; k < kTogether; ++k) {
+        held[k][0] = columns[k][i];
+        held[k][1] = columns[k][other];
+      }
+#pragma GCC unroll 4
+      for (int k = 0; k < kTogether; ++k) {
+        columns[k][i] = held[k][1];
+        columns[k][other] = held[k][0];
+      }
+    }
   }
 }
 
@@ -73,7 +89,8 @@ LAZULI_COMPACT void scaleByDeterminant(const DenseCall& call) {
     int own = 0;
     int carried = 0;
     const double pivot = std::frexp(call.b(i, i), &own);
-    fraction = std::frexp(fraction * (call.c.data[i] == 0 ? pivot : -pivot), &carried);
+    fraction = std::frexp(fraction * (simd::load<int32_t>(call.c.data + i) == 0 ? pivot : -pivot),
+                          &carried);
     exponent += own + carried;
   }
   for (Index j = 0; j < call.a.columns; ++j) {
@@ -107,9 +124,10 @@ LAZULI_COMPACT void solveTriangleLeaf(const DenseCall& call) {
   const Index step = (call.option & kUpper) != 0 ? -1 : 1;
   // In the order of use, since the triangle's own strides may put all of a row in one cache set.
   double weights[kTriangleLeaf * (kTriangleLeaf + 1) / 2];
+  const double sign = (call.option & kNegated) != 0 ? 1 : -1;
   double* next = weights;
   for (Index i = first; i >= 0 && i < a.rows; i += step) {
-    for (Index k = first; k != i; k += step) *next++ = -triangle(i, k);
+    for (Index k = first; k != i; k += step) *next++ = sign * triangle(i, k);
     *next++ = triangle(i, i);
   }
   alignas(64) double strip[kTriangleLeaf * kWidth];

@@ -12,7 +12,8 @@ struct IterationState {
   double norm;
   int32_t settled;  // values at the end of the band
   int32_t sweeps;
-  int32_t logged;  // doubles
+  int32_t logged;   // doubles
+  int32_t touched;  // the log leaves the columns from here on alone
   // The block that was swept last, and which way.
   int32_t low;
   int32_t high;
@@ -20,11 +21,13 @@ struct IterationState {
 };
 static_assert(sizeof(IterationState) <= kIterationState * sizeof(double));
 
-// In the log, it precedes a left and a right (cosine, sine) for each neighbouring pair of columns.
+// In the log, it precedes a (cosine, sine) for each neighbouring pair of columns: those of the left
+// vectors, and then any of the right.
 struct SweepHeader {
   int32_t first;
   int32_t count;
   int32_t step;
+  int32_t length;
 };
 constexpr Index kHeaderLength = 2;
 
@@ -59,7 +62,7 @@ LAZULI_COMPACT void sweepTridiagonal(const BandBlock& t, double* rotation) {
       t.d(m) - t.e(m - 1) / (ratio + std::copysign(std::sqrt(ratio * ratio + 1), ratio));
   double x = t.d(0) - shift;
   double bulge = t.e(0);
-  for (Index k = 0; k < m; ++k, rotation += 4) {
+  for (Index k = 0; k < m; ++k, rotation += 2) {
     const double length = rotationOnto(x, bulge, rotation);
     if (k > 0) t.e(k - 1) = length;
     const double c = rotation[0];
@@ -79,7 +82,7 @@ LAZULI_COMPACT void sweepUnshifted(const BandBlock& b, double* left, double* rig
   double rightCosine = 1;
   double leftCosine = 1;
   double leftSine = 0;
-  for (Index k = 0; k < b.last; ++k, left += 4, right += 4) {
+  for (Index k = 0; k < b.last; ++k, left += 2, right += 2) {
     const double length = rotationOnto(b.d(k) * rightCosine, b.e(k), right);
     if (k > 0) b.e(k - 1) = leftSine * length;
     b.d(k) = rotationOnto(leftCosine * length, b.d(k + 1) * right[1], left);
@@ -111,7 +114,7 @@ LAZULI_COMPACT void sweepBidiagonal(const BandBlock& b, double* left, double* ri
   const double shift = f * (h / larger);
   double x = (b.d(0) - shift) * (1 + shift / b.d(0));
   double bulge = b.e(0);
-  for (Index k = 0; k < m; ++k, left += 4, right += 4) {
+  for (Index k = 0; k < m; ++k, left += 2, right += 2) {
     const double length = rotationOnto(x, bulge, right);
     if (k > 0) b.e(k - 1) = length;
     const double above = right[0] * b.e(k) - right[1] * b.d(k);
@@ -138,7 +141,9 @@ LAZULI_COMPACT void iterateBand(const DenseCall& call) {
   const BandBlock band{bandOf(call), 1, size - 1};
   double* const log = band.first + 2 * size;
   const Index room = call.c.rows - kIterationState - 2 * size - sweepLength(size);
+  const bool isBidiagonal = (call.option & kBidiagonal) != 0;
   state.logged = 0;
+  state.touched = static_cast<int32_t>(size) - state.settled;
   if (state.sweeps == 0) {
     state.norm = 0;
     for (Index i = 0; i < 2 * size - 1; ++i) state.norm += std::abs(band.first[i]);
@@ -155,7 +160,7 @@ LAZULI_COMPACT void iterateBand(const DenseCall& call) {
   }
   const double floor = state.norm * (state.sweeps > 10 * size ? 4 * kEpsilon64 : 0x1p-150);
   // Between equal values, anything smaller would be rounded out of the shift, and never shrink.
-  const double tolerance = (call.option & kBidiagonal) != 0 ? 3 * kEpsilon64 : kEpsilon64;
+  const double tolerance = isBidiagonal ? 3 * kEpsilon64 : kEpsilon64;
 
   while (state.settled < size - 1 && state.logged <= room) {
     const Index high = size - 1 - state.settled;
@@ -176,18 +181,20 @@ LAZULI_COMPACT void iterateBand(const DenseCall& call) {
       state.step = std::abs(band.d(low)) >= std::abs(band.d(high)) ? 1 : -1;
     state.low = low;
     state.high = high;
-    const SweepHeader header{state.step > 0 ? state.low : state.high, state.high - state.low,
-                             state.step};
+    const int32_t count = state.high - state.low;
+    const SweepHeader header{state.step > 0 ? state.low : state.high, count, state.step,
+                             static_cast<int32_t>(kHeaderLength) + (isBidiagonal ? 4 : 2) * count};
     simd::store(log + state.logged, header);
     double* const rotations = log + state.logged + kHeaderLength;
     const BandBlock block{&band.d(header.first), header.step, header.count};
-    if ((call.option & kBidiagonal) != 0) {
+    if (isBidiagonal) {
       // Reversing an upper bidiagonal matrix transposes it, which exchanges the two sides.
-      sweepBidiagonal(block, rotations + 1 - header.step, rotations + 1 + header.step);
+      sweepBidiagonal(block, rotations + (1 - state.step) * count,
+                      rotations + (1 + state.step) * count);
     } else {
       sweepTridiagonal(block, rotations);
     }
-    state.logged += kHeaderLength + 4 * header.count;
+    state.logged += header.length;
     ++state.sweeps;
   }
 }
@@ -197,20 +204,22 @@ LAZULI_COMPACT void applyRotations(const DenseCall& call) {
   const double* const log = bandOf(call) + 2 * a.columns;
   const double* const end = log + stateOf(call).logged;
   const Index side = (call.option & kRightVectors) != 0 ? 2 : 0;
+  const Index columns = stateOf(call).touched;
   auto* const strip = reinterpret_cast<double*>(call.scratch);
   for (Index row = 0; row < a.rows && log != end; row += kStripRows) {
     const Index height = std::min(kStripRows, a.rows - row);
-    if (height < kStripRows) clearDoubles(strip, a.columns * kStripRows);
-    copyDoubles(strip, {kStripRows, 1}, a.data + row, {a.columnStep, 1}, a.columns, height);
+    if (height < kStripRows) clearDoubles(strip, columns * kStripRows);
+    copyDoubles(strip, {kStripRows, 1}, a.data + row, {a.columnStep, 1}, columns, height);
     for (const double* entry = log; entry != end;) {
       const auto header = simd::load<SweepHeader>(entry);
-      const double* rotation = entry + kHeaderLength + side;
-      entry += kHeaderLength + 4 * header.count;
+      const double* rotation = entry + kHeaderLength + side * header.count;
+      const double* const last = rotation + 2 * header.count;
+      entry += header.length;
       // The column that two rotations share stays in registers.
       double* column = strip + header.first * kStripRows;
       const Index step = header.step * kStripRows;
       auto carried = simd::load<Doubles8>(column);
-      for (; rotation < entry; rotation += 4, column += step) {
+      for (; rotation != last; rotation += 2, column += step) {
         const auto c = simd::splat<Doubles8>(rotation[0]);
         const auto s = simd::splat<Doubles8>(rotation[1]);
         const auto next = simd::load<Doubles8>(column + step);
@@ -219,7 +228,7 @@ LAZULI_COMPACT void applyRotations(const DenseCall& call) {
       }
       simd::store(column, carried);
     }
-    copyDoubles(a.data + row, {a.columnStep, 1}, strip, {kStripRows, 1}, a.columns, height);
+    copyDoubles(a.data + row, {a.columnStep, 1}, strip, {kStripRows, 1}, columns, height);
   }
 }
 

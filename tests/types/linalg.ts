@@ -1,0 +1,18 @@
+// Result types of `linalg` and `fft`.
+import { dim, fft, linalg, slot, tensor, type SkeletonPromise, type TensorPromise } from 'lazuli';
+import { typeOf } from './exactly.js';
+
+const single = tensor([[1]], { dtype: 'f32' });
+const whole = tensor([[1]], { dtype: 'u8' });
+
+typeOf(linalg.inv(single)).is<TensorPromise<'f32'>>();
+typeOf(linalg.det(whole)).is<TensorPromise<'f64'>>();
+typeOf(linalg.solve(single, single)).is<TensorPromise<'f32'>>();
+typeOf(linalg.lstsq(single, whole)).is<TensorPromise<'f64'>>();
+typeOf(linalg.solve(single, slot([1], 'f32'))).is<SkeletonPromise<'f32'>>();
+typeOf(linalg.svd(single)[2]).is<TensorPromise<'f32'>>();
+typeOf(linalg.norm(single.cast('f16'), 0)).is<TensorPromise<'f16'>>();
+
+typeOf(fft.rfft(single.cast('f16'))).is<TensorPromise<'f32'>>();
+typeOf(fft.rfft(whole, { n: 8 })).is<TensorPromise<'f64'>>();
+typeOf(fft.irfft(single, { n: dim('n') })).is<SkeletonPromise<'f32'>>();
