@@ -164,7 +164,9 @@ Term gradientOf(const Value& node, const Value& gradient, int input) {
 }  // namespace
 
 Value linalgGradient(const Value& node, const Value& gradient, int input) {
-  return ops::convert(gradientOf(node, gradient, input).value, node->inputs[input]->dtype);
+  Value source(node->inputs[input]);
+  if (source.size() == 0) return source;
+  return ops::convert(gradientOf(node, gradient, input).value, source.dtype());
 }
 
 Value fftGradient(const Value& node, const Value& gradient) {

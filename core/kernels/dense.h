@@ -73,7 +73,7 @@ void factorLuLeaf(const DenseCall& call);
 void swapRows(const DenseCall& call);
 // Reports a zero on the diagonal of `a`. The option says that the operation is `inv`.
 void checkPivots(const DenseCall& call);
-// Replaces those zeros with values that are negligible beside the other pivots.
+// Replaces those zeros with values that are negligible beside the rest of U.
 void perturbPivots(const DenseCall& call);
 // a *= the determinant, from the LU factors in `b` and the pivots in `c`.
 void scaleByDeterminant(const DenseCall& call);

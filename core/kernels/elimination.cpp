@@ -73,11 +73,13 @@ LAZULI_COMPACT void checkPivots(const DenseCall& call) {
 LAZULI_COMPACT void perturbPivots(const DenseCall& call) {
   const Dense& a = call.a;
   double smallest = 1;
-  for (Index i = 0; i < a.rows; ++i) {
-    if (a(i, i) != 0) smallest = std::min(smallest, std::abs(a(i, i)));
+  for (Index j = 0; j < a.columns; ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      if (a(i, j) != 0) smallest = std::min(smallest, std::abs(a(i, j)));
+    }
   }
   for (Index i = 0; i < a.rows; ++i) {
-    if (a(i, i) == 0) a(i, i) = smallest * 0x1p-100;
+    if (a(i, i) == 0) a(i, i) = std::max(smallest * 0x1p-60, 0x1p-1000);
   }
 }
 
