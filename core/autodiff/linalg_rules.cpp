@@ -3,13 +3,13 @@
 #include "core/autodiff/linalg_rules.h"
 
 #include "core/graph/primitives.h"
+#include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/fft.h"
 #include "core/ops/join.h"
 #include "core/ops/layout.h"
 #include "core/ops/linalg.h"
 #include "core/ops/matmul.h"
-#include "core/ops/slice.h"
 
 namespace lazuli::autodiff {
 namespace {
@@ -48,9 +48,8 @@ struct Term {
     return ops::makeLinalg(routine, value);
   }
   [[gnu::noinline]] Term columns(Dim start, std::optional<Dim> stop) const {
-    const ops::Range ranges[] = {{ops::Range::Form::Ellipsis, {}, {}, 1},
-                                 {ops::Range::Form::Span, start, stop, 1}};
-    return ops::slice(value, ranges);
+    return ops::selectRun(value, value.rank() - 1, start,
+                          stop.value_or(value.shape().back()) - start);
   }
 };
 

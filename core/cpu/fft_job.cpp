@@ -15,6 +15,7 @@ using kernels::kFftElementBytes;
 // The radix of the next pass, or 0 if there is none. A lone 2 goes last, where it needs no
 // twiddles.
 Index nextRadix(Index rest) {
+  if (rest % 8 == 0 && rest % 32 != 16) return 8;
   if (rest % 4 == 0) return 4;
   for (Index radix = 3; radix <= kernels::kLargestRadix && radix <= rest; radix += 2) {
     if (rest % radix == 0) return radix;

@@ -94,8 +94,8 @@ LAZULI_COMPACT void fillDense(const DenseCall& call) {
 LAZULI_COMPACT void multiplyDense(const DenseCall& call) {
   const auto& [a, b, c] = std::tie(call.a, call.b, call.c);
   if (call.option == kProductSubtractAbove && call.row >= call.column + a.columns) return;
-  static const Conversion plain(DType::F64, DType::F64);
-  const auto transposeAt = [](const Dense& x, Index row, Index column) {
+  const Conversion plain(DType::F64, DType::F64);
+  const auto transposeAt = [&](const Dense& x, Index row, Index column) {
     return Matrix{reinterpret_cast<std::byte*>(&x(row, column)), {x.columnStep, x.rowStep}, &plain};
   };
   // The product kernel is row-major and only adds, so this is c' b', and is subtracted afterwards.

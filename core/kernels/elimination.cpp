@@ -43,6 +43,11 @@ LAZULI_COMPACT void swapRows(const DenseCall& call) {
     double* columns[kTogether];
 #pragma GCC unroll 4
     for (int k = 0; k < kTogether; ++k) columns[k] = a.column(std::min(j + k, a.columns - 1));
+    // Wasm has no prefetch. Reading the columns in order fetches them sooner than the swaps would.
+    for (Index i = 0; i < a.rows && 16 * pivots.rows >= a.rows; i += 8) {
+#pragma GCC unroll 4
+      for (const volatile double* column : columns) static_cast<void>(double{column[i]});
+    }
     for (Index i = 0; i < pivots.rows; ++i) {
       const Index other = i + simd::load<int32_t>(pivots.data + i);
       double held[kTogether][2];

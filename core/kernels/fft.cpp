@@ -182,6 +182,20 @@ struct Fourier {
       x[1] = difference;
     } else if constexpr (Radix == 4) {
       butterfly4(x[0], x[1], x[2], x[3], signs);
+    } else if constexpr (Radix == 8) {
+      V even[] = {x[0], x[2], x[4], x[6]};
+      V odd[] = {x[1], x[3], x[5], x[7]};
+      butterfly4(even[0], even[1], even[2], even[3], signs);
+      butterfly4(odd[0], odd[1], odd[2], odd[3], signs);
+      const V rootHalf = simd::splat<V>(simd::load<T>(roots + gap));
+      odd[1] = (swapParts(odd[1]) * signs + odd[1]) * rootHalf;
+      odd[2] = swapParts(odd[2]) * signs;
+      odd[3] = (swapParts(odd[3]) * signs - odd[3]) * rootHalf;
+#pragma GCC unroll 4
+      for (int k = 0; k < 4; ++k) {
+        x[k] = even[k] + odd[k];
+        x[k + 4] = even[k] - odd[k];
+      }
     } else {
       oddButterfly<Radix>(x, Radix, roots, gap, signs);
     }
@@ -231,7 +245,7 @@ struct Fourier {
       V* const out = to + (Radix - 1) * group;
       const Index end = std::min(last, group + stride);
 #pragma GCC unroll 1
-      do {
+      for (; i < end; ++i) {
         V x[Radix];
 #pragma GCC unroll 8
         for (int k = 0; k < Radix; ++k) x[k] = from[i + k * gap];
@@ -242,7 +256,7 @@ struct Fourier {
         }
 #pragma GCC unroll 8
         for (int k = 0; k < Radix; ++k) out[i + k * stride] = x[k];
-      } while (++i < end);
+      }
     }
   }
 
@@ -265,6 +279,7 @@ struct Fourier {
 
   static FftKernel passFor(Index radix) {
     static constexpr FftKernel kPasses[] = {pass<2>, pass<3>, pass<4>, pass<5>};
+    if (radix == 8) return pass<8>;
     return radix <= 5 ? kPasses[radix - 2] : primePass;
   }
 

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/graph/primitives.h"
 #include "core/graph/view.h"
+#include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 
@@ -67,17 +68,17 @@ Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b) {
 Values unpackResults(const Node& node, const Value& packed) {
   const Dims sides = resultSides(static_cast<LinalgRoutine>(node.attributes[0].value()),
                                  node.inputs[0]->shape, node.attributes[1]);
-  const Value source = asContiguous(packed);
-  Layout layout = layoutOf(source);
-  layout.shape.push_back(0);
-  layout.strides.back() = 1;
-  layout.strides.push_back(0);
+  const int last = packed.rank() - 1;
+  Shape shape = packed.shape();
+  shape.push_back(0);
   Values results;
+  Dim start = 0;
   for (int i = 0; i < sides.size(); i += 2) {
-    layout.shape[layout.rank() - 2] = layout.strides.back() = sides[i];
-    layout.shape.back() = sides[i + 1];
-    results.push_back(makeView(source, layout));
-    layout.offset = layout.offset + sides[i] * sides[i + 1];
+    shape[last] = sides[i + 1];
+    shape.back() = sides[i];
+    const Dim length = sides[i] * sides[i + 1];
+    results.push_back(transposeMatrices(reshape(selectRun(packed, last, start, length), shape)));
+    start = start + length;
   }
   return results;
 }

@@ -9,6 +9,8 @@ import { Random } from './support/random.mjs';
 
 beforeAll(() => startEngine());
 
+// Jest makes globals slow to reach.
+const { cos, sin, PI } = Math;
 const random = new Random(62);
 const asComplex = (x) => stack([x, x.mul(0)], -1);
 
@@ -24,10 +26,11 @@ function binsOf(row, bins) {
       sums[part] = next;
     };
     for (let j = 0, turn = 0; j < n; j++, turn = (turn + k) % n) {
-      const angle = (-2 * Math.PI * (2 * turn > n ? turn - n : turn)) / n;
-      const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-      add(0, values[2 * j] * cos - values[2 * j + 1] * sin);
-      add(1, values[2 * j] * sin + values[2 * j + 1] * cos);
+      const angle = (-2 * PI * (2 * turn > n ? turn - n : turn)) / n;
+      const real = cos(angle);
+      const imaginary = sin(angle);
+      add(0, values[2 * j] * real - values[2 * j + 1] * imaginary);
+      add(1, values[2 * j] * imaginary + values[2 * j + 1] * real);
     }
     return [...sums];
   });
