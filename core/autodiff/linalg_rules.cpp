@@ -59,7 +59,8 @@ Term lowerWeights(const Term& x) {
   return Term(ops::unary(Opcode::Sign, (column.t() - column).value)).with(Opcode::Add, 1);
 }
 
-Term diagonalOf(const Term& row) { return row.times(lowerWeights(row).with(Opcode::Equal, 1)); }
+// Of a square, or with a row along it.
+Term diagonalOf(const Term& x) { return x.times(lowerWeights(x).with(Opcode::Equal, 1)); }
 
 // For a routine that reads only the lower triangle, each of whose elements stands for two.
 Term foldToLower(const Term& x) { return (x + x.t()).times(lowerWeights(x)).times(0.5); }
@@ -70,16 +71,18 @@ Term mirrorLower(const Term& x) {
   return (doubled + doubled.t()).times(0.5);
 }
 
-// Equal values leave their vectors undetermined. That matters only if the loss depends on the
-// choice, so 0 / 0 is 0, and anything else over 0 is infinite.
-Term overGap(const Term& x, const Term& gap) {
-  const Term isIdle = x.with(Opcode::Equal, 0).with(Opcode::And, gap.with(Opcode::Equal, 0));
-  return x.with(Opcode::Div, gap + isIdle);
+// Equal values leave their vectors undetermined, and a gap of 0. That is an error only where `use`
+// shows that the loss depends on those vectors. Elsewhere `x` is 0 too, and stays so.
+Term overGap(const Term& x, const Term& gap, const Term& use) {
+  const Term isClosed = gap.with(Opcode::Equal, 0);
+  const Term isFaulty = isClosed.with(Opcode::And, ops::convert(use.value, DType::Bool));
+  return x.with(Opcode::Div, gap + isClosed.times(ops::refuseSharedValues(isFaulty.value)));
 }
 
-Term skewProduct(const Term& vectors, const Term& gradient) {
+// How the loss changes as each vector turns towards each other one.
+Term turnsOf(const Term& vectors, const Term& gradient) {
   const Term product = vectors.t() * gradient;
-  return product - product.t();
+  return product - diagonalOf(product);
 }
 
 // It holds wherever the rank does not change.
@@ -106,8 +109,9 @@ Term qrGradient(const Term& a, const Term& q, const Term& r, const Term& gq, con
 }
 
 Term eighGradient(const Term& w, const Term& v, const Term& gw, const Term& gv) {
-  return foldToLower(v * (diagonalOf(gw) + overGap(skewProduct(v, gv), w - w.t()).times(0.5)) *
-                     v.t());
+  const Term turns = turnsOf(v, gv);
+  const Term within = overGap(turns - turns.t(), w - w.t(), turns).times(0.5);
+  return foldToLower(v * (diagonalOf(gw) + within) * v.t());
 }
 
 Term svdGradient(const Values& results, const Values& gradients) {
@@ -115,12 +119,17 @@ Term svdGradient(const Values& results, const Values& gradients) {
   const Term s = results[1];
   const Term v = results[2];
   const Term gu = gradients[0];
-  const Term left = skewProduct(u, gu);
-  const Term right = skewProduct(v, gradients[2]);
-  const Term turns = overGap(left + right, s - s.t()) + overGap(left - right, s + s.t());
+  const Term left = turnsOf(u, gu);
+  const Term right = turnsOf(v, gradients[2]);
+  const Term use = left.with(Opcode::NotEqual, 0).with(Opcode::Or, right.with(Opcode::NotEqual, 0));
+  const Term together = left + right;
+  const Term apart = left - right;
+  const Term turns =
+      overGap(together - together.t(), s - s.t(), use) + overGap(apart - apart.t(), s + s.t(), use);
   const Term within = u * (diagonalOf(gradients[1]) + turns.times(0.5));
   if (u.value.shape() == v.value.shape()) return within * v.t();
-  return (within + overGap(gu - u * (u.t() * gu), s)) * v.t();
+  const Term outside = gu - u * (u.t() * gu);
+  return (within + overGap(outside, s, outside)) * v.t();
 }
 
 Term gradientOf(const Value& node, const Value& gradient, int input) {

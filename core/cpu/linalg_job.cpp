@@ -16,9 +16,10 @@ class LinalgWriter {
   LinalgWriter(DenseProgram& program, Index m, Index n, Index sides, bool needsScaling)
       : program_(program), m_(m), n_(n), sides_(sides), needsScaling_(needsScaling) {}
 
-  void write(LinalgRoutine routine) {
+  void write(const Dims& attributes) {
+    const auto routine = static_cast<LinalgRoutine>(attributes[0].value());
     if (routine == LinalgRoutine::Cholesky) return cholesky();
-    if (routine < LinalgRoutine::Cholesky) return eliminate(routine);
+    if (routine < LinalgRoutine::Cholesky) return eliminate(routine, attributes[1] != 0);
     OrthogonalSteps steps(program_, std::max(sides_, routine == LinalgRoutine::Qr ? n_ : rank()));
     if (routine == LinalgRoutine::Qr) return qr(steps);
     if (routine == LinalgRoutine::Eigh) return eigh(steps);
@@ -55,7 +56,7 @@ class LinalgWriter {
     program_.addTiled(kernels::placeInOrder, from.rows, 16, option, from, to, band);
   }
 
-  void eliminate(LinalgRoutine routine) {
+  void eliminate(LinalgRoutine routine, bool checksGradient) {
     const Region lu = loaded(n_, n_);
     const Region pivots = program_.allocate(n_, 1);
     factorLu(program_, lu, pivots);
@@ -74,7 +75,9 @@ class LinalgWriter {
       return program_.add(kernels::scaleByDeterminant, Cut::Tiles, 0, result, lu, pivots);
     }
     const bool inverts = routine == LinalgRoutine::Inverse;
-    program_.add(kernels::checkPivots, Cut::Whole, inverts ? 1 : 0, lu);
+    const auto words = inverts ? kernels::kPivotsOfInverse : kernels::kPivotsOfSolve;
+    program_.add(kernels::checkPivots, Cut::Whole,
+                 checksGradient ? kernels::kPivotsOfGradient : words, lu);
     const Region x = program_.allocate(n_, inverts ? n_ : sides_);
     inverts ? program_.fill(x, kernels::kFillIdentity) : program_.load(x, kernels::kLoadSecond);
     solveWithLu(program_, lu, pivots, x);
@@ -193,8 +196,7 @@ class LinalgJob final : public StagedJob {
     const auto n = static_cast<Index>(shape.back().value());
     const auto sides = static_cast<Index>(inputCount_ > 1 ? routine.shape.back().value() : 0);
     // No other dtype has the range to overflow an f64.
-    LinalgWriter(program_, m, n, sides, hasF64)
-        .write(static_cast<LinalgRoutine>(routine.attributes[0].value()));
+    LinalgWriter(program_, m, n, sides, hasF64).write(routine.attributes);
     const int64_t items = countOf(shape.slice(0, batchRank));
     outputElements_ = countOf(routine.shape) / items;
     const int64_t stages = std::ssize(program_.steps);

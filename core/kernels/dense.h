@@ -71,7 +71,8 @@ inline constexpr Index kTriangleLeaf = 32;
 void factorLuLeaf(const DenseCall& call);
 // Applies the pivots in `b`.
 void swapRows(const DenseCall& call);
-// Reports a zero on the diagonal of `a`. The option says that the operation is `inv`.
+// Reports a zero on the diagonal of `a`, in the words of the option.
+enum PivotOption : uint8_t { kPivotsOfSolve, kPivotsOfInverse, kPivotsOfGradient };
 void checkPivots(const DenseCall& call);
 // Replaces those zeros with values that are negligible beside the rest of U.
 void perturbPivots(const DenseCall& call);

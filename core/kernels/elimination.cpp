@@ -66,12 +66,15 @@ LAZULI_COMPACT void swapRows(const DenseCall& call) {
 }
 
 LAZULI_COMPACT void checkPivots(const DenseCall& call) {
+  static constexpr const char* kMessages[] = {
+      "solve: matrix {} is singular: pivot {} is zero",
+      "inv: matrix {} is singular: pivot {} is zero",
+      // That check is of a lone element, so both numbers are 0.
+      "grad: vectors of eigh or svd have no gradient where values differ by {} or an svd value is "
+      "{}"};
   for (Index i = 0; i < call.a.rows; ++i) {
-    if (call.a(i, i) != 0) continue;
-    return fault.report(ErrorCode::SingularMatrix,
-                        call.option != 0 ? "inv: matrix {} is singular: pivot {} is zero"
-                                         : "solve: matrix {} is singular: pivot {} is zero",
-                        call.item, i);
+    if (call.a(i, i) == 0)
+      return fault.report(ErrorCode::SingularMatrix, kMessages[call.option], call.item, i);
   }
 }
 

@@ -83,6 +83,12 @@ Values unpackResults(const Node& node, const Value& packed) {
   return results;
 }
 
+Value refuseSharedValues(const Value& isFaulty) {
+  const Value isSound = reshape(unary(Opcode::Not, any(isFaulty, {})), {1, 1});
+  return makeNode(Kind::Linalg, DType::F64, {1, 1}, {isSound.get()},
+                  {static_cast<int>(LinalgRoutine::Inverse), 1});
+}
+
 Value transposeMatrices(const Value& x) { return swapAxes(x, x.rank() - 2, x.rank() - 1); }
 
 Value solveBy(LinalgRoutine routine, const Value& a, const Value& b) {

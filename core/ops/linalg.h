@@ -27,6 +27,11 @@ Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b = {});
 // a single row.
 Values unpackResults(const Node& node, const Value& packed);
 
+// The number 1, whose run fails if any of `isFaulty` is set, saying that vectors which share a
+// value have no gradient. It is the Inverse of a 1 or a 0, with a second attribute of 1 for that
+// message.
+Value refuseSharedValues(const Value& isFaulty);
+
 Value transposeMatrices(const Value& x);
 
 // Solve or LeastSquares.

@@ -3,6 +3,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { concat, dim, eye, fft, grad, intoSkeleton, linalg, slot, tensor, zeros } from 'lazuli';
 import { expectDerivatives, gradientsOf } from './support/differences.mjs';
 import { startEngine } from './support/engine.mjs';
+import { errorOf } from './support/errors.mjs';
 import { distance, matrixOf, withSingularValues } from './support/matrices.mjs';
 import { Random } from './support/random.mjs';
 
@@ -76,8 +77,19 @@ test('repeated and zero values matter only to a loss that depends on their vecto
   expect(gradientsOf(linalg.svd(identity)[1], [identity])).toEqual([identity.toArray()]);
   const flat = zeros([3, 2]).withSlice([0, 0], 2).materialize();
   expect(distance(grad(linalg.svd(flat)[1].slice(0), [flat])[0], flat.div(2))).toBe(0);
-  const [undefinedSlope] = grad(linalg.eigh(identity)[1].slice(0, 1), [identity]);
-  expect(undefinedSlope.isFinite().all().item()).toBe(false);
+  const [w, v] = linalg.eigh(identity);
+  for (const [a, result] of [
+    [identity, v],
+    [identity, v.mul(w).matmul(v.transpose())],
+    [identity, linalg.svd(identity)[2]],
+    [flat, linalg.svd(flat)[0].slice(2, 1)],
+  ]) {
+    const error = errorOf(() => gradientsOf(result, [a]));
+    expect([error.code, error.message]).toEqual([
+      'SingularMatrix',
+      expect.stringMatching(/grad: vectors of eigh or svd .* by 0 .* is 0$/),
+    ]);
+  }
 });
 
 test('gradients keep f32, and work at symbolic sizes', () => {
