@@ -5,6 +5,7 @@
 #include "core/cpu/index_reader.h"
 #include "core/graph/primitives.h"
 #include "core/kernels/elementwise.h"
+#include "core/kernels/scatter.h"
 #include "core/kernels/tile.h"
 
 namespace lazuli::cpu {
@@ -41,6 +42,8 @@ class ScatterJob final : public Job {
     windowSize_ = countOf(updates.shape.slice(batchRank, updates.rank()));
     positions_ = {countOf(updates.shape.slice(0, batchRank)),
                   ceilDiv(16 * kUnitElements, windowSize_ + 16)};
+    if (windowSize_ == 1)
+      applyElements_ = kernels::elementScatterFor(routine.opcode, routine.dtype);
     phases = windowSize_ == 0 ? 0 : positions_.count();
     scratchBytes = std::ssize(readers_) * IndexReader::kBatch * 8;
     cost = static_cast<double>(countOf(updates.shape));
@@ -57,6 +60,14 @@ class ScatterJob final : public Job {
           std::min<int64_t>(IndexReader::kBatch, positions_.last(phase) - first));
       for (size_t i = 0; i < readers_.size(); ++i)
         readers_[i].read(indices + i * IndexReader::kBatch, memory, first, count);
+      if (applyElements_ != nullptr) {
+        int32_t places[IndexReader::kBatch];
+        placeElements(places, indices, count);
+        applyElements_(memory.buffers[output_], places,
+                       offsetBy(memory.buffers[updates_], (updatesOffset_ + first) * width_),
+                       count);
+        continue;
+      }
       for (Index i = 0; i < count; ++i) {
         const int64_t window = updatesOffset_ + (first + i) * windowSize_;
         apply(memory.buffers[output_], offsetBy(memory.buffers[updates_], window * width_),
@@ -73,6 +84,19 @@ class ScatterJob final : public Job {
     int64_t updateStride;
     int component;  // of the index, or -1
   };
+
+  // Where windows of one element land, or -1.
+  void placeElements(int32_t* places, const int64_t* indices, Index count) const {
+    std::fill_n(places, count, 0);
+    for (const Axis& axis : axes_) {
+      if (axis.component < 0) continue;
+      const int64_t* index = indices + int64_t{axis.component} * IndexReader::kBatch;
+      for (Index i = 0; i < count; ++i) {
+        const bool lands = places[i] >= 0 && index[i] >= 0 && index[i] < axis.size;
+        places[i] = lands ? static_cast<int32_t>(places[i] + index[i] * axis.stride) : -1;
+      }
+    }
+  }
 
   // Applies the part of one window that lands inside the operand, from `axis` inwards.
   void apply(std::byte* target, const std::byte* update, const int64_t* index, int axis) const {
@@ -101,6 +125,7 @@ class ScatterJob final : public Job {
   BufferId output_;
   int width_;
   kernels::Loop combine_;
+  kernels::ElementScatter applyElements_ = nullptr;
   SmallVector<Axis, 4> axes_;
   int runAxis_;
   std::vector<IndexReader> readers_;

@@ -1,0 +1,15 @@
+// Scatters of single elements, for which a call to a loop would cost more than the element does.
+#pragma once
+
+#include "core/base/opcode.h"
+#include "core/kernels/loop.h"
+
+namespace lazuli::kernels {
+
+// Applies each update, in order, at its place in `target`, unless that is negative.
+using ElementScatter = void (*)(void* target, const int32_t* places, const void* updates,
+                                Index count);
+// Null for all but the common cases: setting and adding, in 4 or 8 bytes.
+ElementScatter elementScatterFor(Opcode opcode, DType dtype);
+
+}  // namespace lazuli::kernels
