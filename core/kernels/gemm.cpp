@@ -147,9 +147,13 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
       }
       for (Index row = 0; row < product.rows; row += fullRows) {
         const Index rows = std::min(fullRows, product.rows - row);
+        const Matrix a = product.a.at(row, k);
+        const Index leftStride = kLeftStride * format.rowsPerStep();
+        // A convolution gathers its patches at this stride.
+        const bool isInPlace = a.hasPlainRows() && a.strides.row == leftStride;
         // An odd depth leaves half of the last pair unwritten, but `b` has zeros there.
-        product.a.at(row, k).read(left, kLeftStride * format.rowsPerStep(), rows, depth,
-                                  packScratch);
+        if (!isInPlace) a.read(left, leftStride, rows, depth, packScratch);
+        strip.a = isInPlace ? a.data : left;
         strip.c = offsetBy(product.c, (int64_t{row} * product.cStride + column) * width);
         const StripKernel kernel = rows == fullRows ? fullKernel : kernelFor(rows);
         kernel(strip);

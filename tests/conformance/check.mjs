@@ -16,6 +16,8 @@ const GENERIC_GROUPS = [
   'ordered',
   'u128',
   'symbolic',
+  'einsum',
+  'linalg',
   'statistics',
 ];
 

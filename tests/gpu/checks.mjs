@@ -2,6 +2,7 @@
 import { applies, check, groupOf } from '../conformance/check.mjs';
 import { assert } from './compare.mjs';
 import * as driverChecks from './driver-checks.mjs';
+import { gradients } from './gradient-checks.mjs';
 import * as kernelChecks from './kernel-checks.mjs';
 
 // An empty product or reduction has nothing to dispatch.
@@ -31,6 +32,7 @@ const { defaultLimits, deviceErrors, lostDevice, tinyLimits, ...sameDevice } = d
 export const checks = {
   conformance,
   ...kernelChecks,
+  gradients,
   ...sameDevice,
   defaultLimits,
   tinyLimits,
