@@ -6,13 +6,26 @@ import { OpError } from '../errors.js';
 import type { Scalar } from '../values/base.js';
 import type { Runnable, Value } from '../values/classes.js';
 import { protocol } from './native.js';
-import { isFixed, ringBitsOf, shareDTypeOf, type FixedType, type SharedType } from './types.js';
+import {
+  isFixed,
+  ringBitsOf,
+  shareDTypeOf,
+  type FixedType,
+  type Ring,
+  type SharedType,
+} from './types.js';
 
 export const isScalar = (value: unknown): value is Scalar =>
   ['number', 'bigint', 'boolean'].includes(typeof value);
 
-const rangeOf = (type: FixedType): string =>
-  `${type}, which holds -2^${type.integerBits - 1} up to 2^${type.integerBits - 1}`;
+/** The powers of two that bound a type. A ring takes both signed and unsigned integers. */
+const boundsOf = (type: FixedType | Ring): [number, number] =>
+  isFixed(type)
+    ? [type.integerBits - 1, type.integerBits - 1]
+    : [ringBitsOf(type) - 1, ringBitsOf(type)];
+
+const rangeOf = (type: FixedType | Ring): string =>
+  `${type}, which holds -2^${boundsOf(type).join(' up to 2^')}`;
 
 /** The nearest multiples of the type's last place, in f64. */
 export function roundTo(type: FixedType, x: Value): Value {
@@ -26,13 +39,13 @@ export function roundTo(type: FixedType, x: Value): Value {
  */
 export function checkRange(
   operation: string,
-  type: FixedType,
+  type: FixedType | Ring,
   x: Value,
   what: string,
   host?: string,
 ): Value {
-  const bound = 2 ** (type.integerBits - 1);
-  const fits = x.greaterEqual(-bound).and(x.less(bound)).all();
+  const [below, above] = boundsOf(type).map((power) => 2 ** power);
+  const fits = x.greaterEqual(-below).and(x.less(above)).all();
   const fault = `${what} has a value that is NaN or outside ${rangeOf(type)}`;
   if (host !== undefined)
     return protocol(operation, 'check', [[x], [fits]], { details: [host, fault] })[0];
@@ -41,12 +54,12 @@ export function checkRange(
 }
 
 /** `x` is rounded and in range. */
-export function encode(type: SharedType, x: Value): Value {
-  if (!isFixed(type)) return x;
-  const size = x
-    .abs()
-    .mul(2 ** type.fractionBits)
-    .cast(shareDTypeOf(type));
+export const encode = (type: SharedType, x: Value): Value =>
+  isFixed(type) ? wrapFloats(type.ring, x.mul(2 ** type.fractionBits)) : x;
+
+/** A plain cast would turn a negative float into zero. */
+export function wrapFloats(ring: Ring, x: Value): Value {
+  const size = x.abs().cast(shareDTypeOf(ring));
   return x.less(0).where(size.neg(), size);
 }
 

@@ -4,7 +4,7 @@ import { concat, stack } from '../creation.js';
 import { NodeReference, SizeReference } from '../engine/references.js';
 import { OpError } from '../errors.js';
 import type { Value } from '../values/classes.js';
-import { checkRange, isScalar, roundTo, scalarShare } from './encoding.js';
+import { checkRange, isScalar, roundTo, scalarShare, wrapFloats } from './encoding.js';
 import { checkMirroredAt, Held, refuse, refuseOperand } from './held.js';
 import { mirror } from './moves.js';
 import type { Placement } from './placements.js';
@@ -86,17 +86,15 @@ function elementTypes(operation: string, operands: readonly Held[], items: reado
 
 function castPlain(x: Held, to: unknown): Held {
   const type = checkType('cast', to);
-  let cast = x.parts[0];
-  // A negative float would otherwise become zero.
-  if (isRing(type) && cast.dtype.startsWith('f')) {
-    const size = cast.abs().cast(plainDTypeOf(type));
-    cast = cast.less(0).where(size.neg(), size);
-  }
-  cast = cast.cast(plainDTypeOf(type));
-  if (x.placement.kind === 'mirrored') return mirror('cast', x.placement, type, cast);
-  const [host] = x.placement.names;
-  if (isFixed(type))
-    cast = checkRange('cast', type, roundTo(type, cast), `what '${host}' casts`, host);
+  const [plain] = x.parts;
+  const host = x.placement.kind === 'host' ? x.placement.names[0] : undefined;
+  const what = host === undefined ? 'the constant' : `what '${host}' casts`;
+  let cast: Value;
+  if (isFixed(type)) cast = checkRange('cast', type, roundTo(type, plain), what, host);
+  else if (isRing(type) && plain.dtype.startsWith('f'))
+    cast = wrapFloats(type, checkRange('cast', type, plain.cast('f64'), what, host));
+  else cast = plain.cast(plainDTypeOf(type));
+  if (host === undefined) return mirror('cast', x.placement, type, cast);
   return new Held(x.placement, type, [cast], { parents: [x.lineage] });
 }
 

@@ -76,7 +76,7 @@ function readNodes(outputs: ReadonlyMap<string, Held>): ProgramNode[] {
       const isBoundary = KINDS[node.kind] === 'slot';
       return Object.assign(node, {
         position,
-        name: isBoundary ? ROLES[node.attributes[0]] : KINDS[node.kind],
+        name: isBoundary ? ROLES[node.attributes[0]] : (KINDS[node.kind] ?? `kind${node.kind}`),
         labels: isBoundary ? node.attributes.slice(2).map(labelOf) : [],
         attributes: isBoundary ? [] : node.attributes,
       });

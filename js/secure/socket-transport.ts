@@ -117,7 +117,8 @@ class Sockets implements SocketTransport {
     const dial = await loadDialer();
     if (address) {
       const accept = (link: Link) => void this.#accept(link);
-      this.#listener = await listenAt(address, identity, this.timeout, accept).catch((cause) => {
+      const limits = { idleMilliseconds: this.timeout, peerCount: this.#connections.size };
+      this.#listener = await listenAt(address, identity, limits, accept).catch((cause) => {
         const where = `${address.host}:${address.port}`;
         throw transportFailure(
           `${OPERATION}: cannot listen on ${where}: ${messageOf(cause)}`,

@@ -23,7 +23,7 @@ const SOCKET_OPTIONS = {
 };
 const TLS_OPTIONS = { minVersion: 'TLSv1.3' } as const;
 // Bounds what strangers can hold before they have shown who they are.
-const MOST_CONNECTIONS = 64;
+const SPARE_CONNECTIONS = 64;
 
 /** One connection, whose other end is unknown until the handshake. */
 export class Link {
@@ -97,7 +97,7 @@ export interface Listener {
 export async function listenAt(
   address: { port: number; host: string },
   identity: string,
-  idleMilliseconds: number,
+  { idleMilliseconds, peerCount }: { idleMilliseconds: number; peerCount: number },
   accept: (link: Link) => void,
 ): Promise<Listener> {
   const [{ WebSocketServer }, { createServer }] = await Promise.all([
@@ -108,7 +108,7 @@ export async function listenAt(
     { ...TLS_OPTIONS, key: identity, cert: identity, handshakeTimeout: idleMilliseconds },
     (_, response) => response.writeHead(426, { Connection: 'close' }).end(),
   );
-  server.maxConnections = MOST_CONNECTIONS;
+  server.maxConnections = peerCount + SPARE_CONNECTIONS;
   server.timeout = idleMilliseconds;
   // A stranger's open connection must not keep the process alive. The server itself does.
   server.on('connection', (socket: TLSSocket) => socket.unref());
