@@ -48,7 +48,9 @@ export class Computation<K extends string = string> {
   /** The rounds, bytes and reveals of a run, and the lowered graph. It runs nothing. */
   describe(): Description {
     const program = this.#program;
-    const sent = [...program.parties.keys()].map((name) => [name, bytesSentBy(program, name)] as const); // prettier-ignore
+    const sent = [...program.parties.keys()].map(
+      (name) => [name, bytesSentBy(program, name)] as const,
+    );
     const bytes = sent.reduce((total, [, count]) => total + count, 0);
     const description = {
       rounds: bytes === 0 ? 0 : program.rounds + SESSION_ROUNDS,
@@ -81,7 +83,7 @@ export function computation<K extends string>(
     const x = SecureValue.heldBy(value);
     if (!x) throw invalid('computation', `output '${name}'`, 'a secure value', value);
     if (x.placement.kind !== 'host')
-      refuse('computation', `output '${name}' is at ${x.placement}; reveal it to a host`);
+      refuse('computation', `output '${name}' is at ${String(x.placement)}; reveal it to a host`);
     return [name, x] as const;
   });
   return new Computation(new Map(held));

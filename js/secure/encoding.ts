@@ -25,7 +25,7 @@ const boundsOf = (type: FixedType | Ring): [number, number] =>
     : [ringBitsOf(type) - 1, ringBitsOf(type)];
 
 const rangeOf = (type: FixedType | Ring): string =>
-  `${type}, which holds -2^${boundsOf(type).join(' up to 2^')}`;
+  `${String(type)}, which holds -2^${boundsOf(type).join(' up to 2^')}`;
 
 /** The nearest multiples of the type's last place, in f64. */
 export function roundTo(type: FixedType, x: Value): Value {
@@ -100,7 +100,12 @@ export function encodeScalar(operation: string, type: SharedType, scalar: Scalar
     const wrapped = BigInt.asUintN(width, whole);
     if (whole === wrapped || whole === BigInt.asIntN(width, whole)) return wrapped;
   }
-  throw invalid(operation, `a scalar beside ${type}`, `an integer of ${width} bits`, scalar);
+  throw invalid(
+    operation,
+    `a scalar beside ${String(type)}`,
+    `an integer of ${width} bits`,
+    scalar,
+  );
 }
 
 export const scalarShare = (operation: string, type: SharedType, scalar: Scalar): Value =>

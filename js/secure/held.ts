@@ -66,5 +66,5 @@ export function refuseOperand(operation: string, operand: unknown): never {
 export function checkMirroredAt(operation: string, constant: Held, placement: Placement): void {
   const stranger = placement.names.find((name) => !constant.placement.names.includes(name));
   if (stranger !== undefined)
-    refuse(operation, `'${stranger}' does not hold a constant of ${constant.placement}`);
+    refuse(operation, `'${stranger}' does not hold a constant of ${String(constant.placement)}`);
 }

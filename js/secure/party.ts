@@ -58,7 +58,7 @@ export class Party {
       );
     }
     for (const { name, type, shape } of declared.values()) {
-      const x: unknown = inputs[name];
+      const x = inputs[name];
       if (!(x instanceof Runnable))
         refuse(operation, `'${owner}' must supply a tensor as its input '${name}'`);
       if (!suitsType(type, x) || String(x.shape) !== String(shape)) {

@@ -33,6 +33,9 @@ export abstract class Placement {
   }
 }
 
+const isListOf = (list: unknown, accepts: (item: unknown) => boolean): boolean =>
+  Array.isArray(list) && Array.from<unknown>(list).every(accepts);
+
 function checkName(operation: string, name: unknown): void {
   if (typeof name !== 'string' || name === '')
     throw invalid(operation, 'the name', 'a string that is not empty', name);
@@ -48,7 +51,7 @@ export class Host extends Placement {
   /** A value that only this host's process supplies, and that no other sees. */
   input(name: string, shape: readonly number[], type: SecureType): SecureValue {
     checkName('input', name);
-    if (!Array.isArray(shape) || !shape.every((size) => Number.isInteger(size) && size >= 0))
+    if (!isListOf(shape, (size) => Number.isInteger(size) && (size as number) >= 0))
       throw invalid('input', 'the shape', 'an array of whole numbers', shape);
     const declaration = {
       owner: this.name,
@@ -82,7 +85,7 @@ export class Mirrored extends Placement {
       if (suitsType(type, x)) return mirror('constant', this, type, x);
       throw new OpError(
         'UnsupportedDType',
-        `constant: ${type} needs a tensor of ${isFixed(type) ? 'floats' : plainDTypeOf(type)}, got ${x.dtype}`,
+        `constant: ${String(type)} needs a tensor of ${isFixed(type) ? 'floats' : plainDTypeOf(type)}, got ${x.dtype}`,
       );
     });
     return new SecureValue(held);
@@ -102,11 +105,7 @@ export class Sharing extends Placement {
 }
 
 function namesOf(operation: string, hosts: readonly Host[], count: number): string[] {
-  if (
-    !Array.isArray(hosts) ||
-    hosts.length !== count ||
-    ![...hosts].every((x) => x instanceof Host)
-  )
+  if (!isListOf(hosts, (x) => x instanceof Host) || hosts.length !== count)
     throw invalid(operation, 'the argument', `an array of ${count} hosts`, hosts);
   const names = hosts.map((one) => one.name);
   if (new Set(names).size < count)

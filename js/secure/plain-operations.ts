@@ -65,7 +65,7 @@ function commonPlacement(operation: string, operands: readonly Held[]): Placemen
     else if (!x.placement.equals(placement)) {
       refuse(
         operation,
-        `the operands are at ${placement} and ${x.placement}; share them, or reveal one to the other's host`,
+        `the operands are at ${String(placement)} and ${String(x.placement)}; share them, or reveal one to the other's host`,
       );
     }
   }
@@ -78,7 +78,10 @@ function elementTypes(operation: string, operands: readonly Held[], items: reado
   const [first, ...others] = types.filter(isFixed);
   const other = others.find((type) => !sameType(type, first));
   if (other)
-    throw new OpError('UnsupportedDType', `${operation}: cannot mix ${first} and ${other}`);
+    throw new OpError(
+      'UnsupportedDType',
+      `${operation}: cannot mix ${String(first)} and ${String(other)}`,
+    );
   const countsBits = types.length === 0 && operands[0].type === 'bit';
   const areWhole = items.slice(1).every((x) => typeof x === 'bigint' || Number.isInteger(x));
   return countsBits && areWhole ? (['ring64'] as SecureType[]) : types;

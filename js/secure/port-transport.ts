@@ -23,7 +23,7 @@ export function portTransport(ports: Readonly<Record<string, Port>>): Transport 
       const inbox = new Mailbox();
       const end = (reason: string) => inbox.end(transportFailure(`'${name}' ${reason}`));
       port.addEventListener('message', ({ data }) => {
-        if (tagOf(data) === 'Uint8Array') inbox.put(data);
+        if (tagOf(data) === 'Uint8Array') inbox.put(data as Uint8Array);
         else end(data === null ? 'closed its port' : 'sent something other than bytes');
       });
       port.addEventListener('messageerror', () => end('sent a message that cannot be read'));
@@ -33,6 +33,7 @@ export function portTransport(ports: Readonly<Record<string, Port>>): Transport 
     }),
   );
   return {
+    // eslint-disable-next-line @typescript-eslint/require-await -- its errors are rejections
     async send(to, bytes) {
       const { port, inbox } = peerIn('portTransport', peers, to);
       if (inbox.ending) throw inbox.ending;

@@ -115,7 +115,7 @@ export class Program {
   /** The set of parties that hold a mask or a draw. */
   groupOf(node: ProgramNode): string {
     const draw = node.name === 'mask' ? this.nodes[node.inputs[0]] : node;
-    return JSON.stringify([...new Set(draw.labels)].sort());
+    return JSON.stringify([...draw.labels].sort());
   }
 
   #meetParties(roots: Lineage[]): void {
@@ -147,7 +147,7 @@ export class Program {
 
   #assign(node: ProgramNode): void {
     const { party, round } = node;
-    if (node.name === 'draw') this.groups.set(this.groupOf(node), JSON.parse(this.groupOf(node)));
+    if (node.name === 'draw') this.groups.set(this.groupOf(node), [...node.labels].sort());
     if (party === undefined) return;
     for (const reader of node.readers) this.#stageOf(party, reader).reads.push(node);
     if (!node.result) return;
@@ -169,19 +169,20 @@ export class Program {
   listing(): string {
     const parties = [...this.parties.values()].map(({ name, peers, inputs }) => {
       const declared = [...inputs.values()].map(
-        (input) => `\n  input ${JSON.stringify(input.name)} ${input.type}[${input.shape}]`,
+        (input) =>
+          `\n  input ${JSON.stringify(input.name)} ${String(input.type)}[${input.shape.join()}]`,
       );
       return `party ${JSON.stringify(name)} meets ${JSON.stringify(peers)}${declared.sort().join('')}`;
     });
     const nodes = this.nodes.map((node) => {
       const { position, name, opcode, party } = node;
       const words = [
-        `%${position} = ${node.dtype}[${node.shape}]`,
+        `%${position} = ${node.dtype}[${node.shape.join()}]`,
         name === 'map' ? opcode : opcode === 'copy' ? name : `${name}.${opcode}`,
         ...node.inputs.map((input) => `%${input}`),
         ...node.labels.map((label) => JSON.stringify(label)),
       ];
-      if (node.attributes.length > 0) words.push(`{${node.attributes}}`);
+      if (node.attributes.length > 0) words.push(`{${node.attributes.join()}}`);
       if (party !== undefined) words.push(`at ${JSON.stringify(party)} in round ${node.round}`);
       return words.join(' ');
     });

@@ -176,13 +176,19 @@ export async function run(
   options: SessionOptions,
 ): Promise<Record<string, Tensor>> {
   const known = ['as', 'inputs', 'transport', 'signal', 'timeout'] as const;
-  const { as, inputs, transport, signal, timeout = DEFAULT_TIMEOUT } = checkOptions('run', options, known); // prettier-ignore
+  const {
+    as,
+    inputs,
+    transport,
+    signal,
+    timeout = DEFAULT_TIMEOUT,
+  } = checkOptions('run', options, known);
   if (as === undefined || !program.parties.has(as)) {
     const names = [...program.parties.keys()].join(', ');
     refuse('run', `"as" must name one of the hosts ${names}, got ${describe(as)}`);
   }
-  const methods = [transport?.send, transport?.receive, transport?.close];
-  if (!transport || !methods.every((method) => typeof method === 'function'))
+  const methods = ['send', 'receive', 'close'] as const;
+  if (!transport || !methods.every((method) => typeof transport[method] === 'function'))
     throw invalid('run', 'transport', 'an object with send, receive and close', transport);
   checkTimeout('run', timeout);
   if (signal?.aborted !== true) checkProgressOptions('run', { signal });

@@ -38,7 +38,7 @@ export class Link {
     this.opened = new Promise((resolve, reject) => {
       const end = (reason: string): void => {
         this.inbox.end(transportFailure(reason));
-        reject(this.inbox.ending as Error);
+        reject(transportFailure(reason));
       };
       events.addEventListener('open', () => resolve());
       events.addEventListener('close', () => end('the connection closed'));

@@ -63,7 +63,7 @@ export function sharedTypeOf(operation: string, type: SecureType): SharedType {
   if (shared) return shared;
   throw new OpError(
     'UnsupportedDType',
-    `${operation}: ${type} cannot be shared; cast it to fixed point, 'ring64', 'ring128' or 'bit' first`,
+    `${operation}: ${String(type)} cannot be shared; cast it to fixed point, 'ring64', 'ring128' or 'bit' first`,
   );
 }
 

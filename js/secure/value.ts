@@ -1,5 +1,6 @@
 // The values that users build a computation from.
 import { invalid } from '../arguments.js';
+import type { Dim } from '../dim.js';
 import type { Scalar } from '../values/base.js';
 import { Value, type Tensor } from '../values/classes.js';
 import type { Axes, Range } from '../values/layout.js';
@@ -13,11 +14,12 @@ import type { SecureType } from './types.js';
 /** What may stand beside a secure value. A scalar is public. */
 export type SecureOperand = SecureValue | Scalar;
 
-type Secured<T> = T extends { readonly strides: unknown }
-  ? SecureValue
-  : T extends object
-    ? { [K in keyof T]: Secured<T[K]> }
-    : T;
+type Placed<T> = T extends Pick<Value, 'strides'> ? SecureValue : Exclude<T, Dim>;
+// An argument with secure values in place of tensors, among its options too.
+type Secured<T> = T extends Pick<Value, 'strides'> | Dim | readonly unknown[] | ArrayBufferView
+  ? Placed<T>
+  : { [K in keyof T]: Placed<T[K]> };
+type SecuredAll<P> = { [I in keyof P]: Secured<P[I]> };
 
 // Those that read data, or belong to the graphs of plain tensors.
 const NOT_OPERATIONS = /^(constructor|derive.*|to[A-Z].*|dispose|explain|nonzero|filter|unique)$/;
@@ -35,7 +37,7 @@ export type SecureOperations = {
     > as Ordinary[K] extends Method ? K : never
   ]: Ordinary[K] extends (...items: infer P) => infer R
     ? (
-        ...items: Secured<P>
+        ...items: SecuredAll<P>
       ) => R extends readonly unknown[] ? [SecureValue, SecureValue] : SecureValue
     : never;
 };
@@ -98,7 +100,7 @@ export class SecureValue {
 
   /** The type, shape and placement. */
   toString(): string {
-    return `SecureValue ${this.type}[${this.shape.join(', ')}] at ${this.placement}`;
+    return `SecureValue ${String(this.type)}[${this.shape.join(', ')}] at ${String(this.placement)}`;
   }
 
   /** @internal */
@@ -127,7 +129,7 @@ function operate(operation: string, given: readonly unknown[]): SecureValue | Se
 for (
   let group: object = Value.prototype;
   group !== Object.prototype;
-  group = Object.getPrototypeOf(group)
+  group = Object.getPrototypeOf(group) as object
 ) {
   for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(group))) {
     if (typeof value !== 'function' || NOT_OPERATIONS.test(name)) continue;
