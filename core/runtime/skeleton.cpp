@@ -37,17 +37,14 @@ Values findConstantSteps(const Values& outputs) {
 
 Values freezeConstants(const Values& outputs) {
   const Values steps = findConstantSteps(outputs);
-  // Packing hides nothing from a gradient, since a product also keeps its operand.
-  Values hiding;
-  for (const Value& step : steps) {
-    if (step->kind != Kind::Pack) hiding.push_back(step);
-  }
-  Dims beneath;
-  for (const StorageId id : storagesBeneath(hiding)) beneath.push_back(static_cast<int64_t>(id));
+  std::vector<std::vector<StorageId>> beneath;
+  for (const Value& step : steps) beneath.push_back(storagesBeneath(std::span(&step, 1)));
   const Values results = materialize(steps);
   std::vector<Replacement> replacements;
   for (size_t i = 0; i < steps.size(); ++i) {
-    results[i]->attributes = beneath;
+    // So that a gradient can tell that it would miss these.
+    for (const StorageId id : beneath[i])
+      results[i]->attributes.push_back(static_cast<int64_t>(id));
     replacements.push_back({steps[i].get(), results[i]});
   }
   return rewrite(outputs, replacements);

@@ -149,8 +149,10 @@ function contract(a: Term, b: Term, needed: string[], output: string[]): Term {
 }
 
 /** The labels that the output, or a term other than `these`, has. */
-const neededBeyond = (terms: Term[], these: Term[], output: string[]): string[] =>
-  terms.reduce((all, term) => (these.includes(term) ? all : all.concat(term.labels)), output);
+const neededBeyond = (terms: Term[], these: Term[], output: string[]): string[] => [
+  ...output,
+  ...terms.flatMap((term) => (these.includes(term) ? [] : term.labels)),
+];
 
 /** The pair whose product shrinks the data most, with fewer multiplications settling a tie. */
 function bestPair(terms: Term[], output: string[], sizes: Map<string, Size>): Term[] {
@@ -174,6 +176,7 @@ function bestPair(terms: Term[], output: string[], sizes: Map<string, Size>): Te
 function commonDType(operands: readonly Value[]): DType {
   // Starts from a float if there is one: f16 holds both u8 and i8, but not the i16 that they make.
   const first = operands.find((value) => value.dtype.startsWith('f')) ?? operands[0];
+  // Multiplying stand-ins of rank 0 leaves the rule to the engine.
   const blank = (value: Value): Value => value.toSlot().sum(null).cast(value.dtype);
   if (operands.every((value) => value.dtype === first.dtype)) return first.dtype;
   return operands.reduce((met, value) => met.mul(blank(value)), blank(first)).dtype;
