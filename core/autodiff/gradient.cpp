@@ -60,8 +60,8 @@ Value inputGradient(const Value& node, const Value& g, int input) {
       return fftGradient(node, g);
     case Kind::Search:  // the one with a float result is a weighted bincount
       return ops::take(g, inputOf(node, 0), 0);
-    default:
-      return {};
+    default:  // a slot with inputs
+      fail(ErrorCode::InvalidArgument, "a value that passes between parties has no gradient");
   }
 }
 
@@ -219,9 +219,6 @@ class Differentiation {
       const Value term = inputGradient(node, g, input);
       if (term) accumulate(*operands[input], isSquare ? ops::add(term, term) : term);
       if (isSquare) return;
-      if (term || node->kind == Kind::Map) continue;
-      fail(ErrorCode::InvalidArgument, "this {} operation has no gradient",
-           node->kind == Kind::Fft ? "fft" : "linalg");
     }
   }
 

@@ -8,12 +8,28 @@ namespace lazuli::ops {
 Value unary(Opcode opcode, const Value& x);
 Value binary(Opcode opcode, const Operand& a, const Operand& b);
 
-inline Value add(const Operand& a, const Operand& b) { return binary(Opcode::Add, a, b); }
-inline Value sub(const Operand& a, const Operand& b) { return binary(Opcode::Sub, a, b); }
-inline Value mul(const Operand& a, const Operand& b) { return binary(Opcode::Mul, a, b); }
-inline Value div(const Operand& a, const Operand& b) { return binary(Opcode::Div, a, b); }
-
 Value where(const Value& condition, const Operand& a, const Operand& b);
+
+// The usual forms of the two above. Making and destroying an Operand takes code at each call, and
+// the composite operations and gradient rules have hundreds of them.
+template <typename T>
+concept Plain = std::same_as<T, Value> || std::same_as<T, double>;
+
+template <Plain A, Plain B>
+[[gnu::noinline]] Value binary(Opcode opcode, const A& a, const B& b) {
+  return binary(opcode, Operand(a), Operand(b));
+}
+
+template <Plain A, Plain B>
+[[gnu::noinline]] Value where(const Value& condition, const A& a, const B& b) {
+  return where(condition, Operand(a), Operand(b));
+}
+
+Value add(const auto& a, const auto& b) { return binary(Opcode::Add, a, b); }
+Value sub(const auto& a, const auto& b) { return binary(Opcode::Sub, a, b); }
+Value mul(const auto& a, const auto& b) { return binary(Opcode::Mul, a, b); }
+Value div(const auto& a, const auto& b) { return binary(Opcode::Div, a, b); }
+
 // Unlike `convert`, never gives a strided value.
 Value cast(const Value& x, DType dtype);
 // Between widths, the last axis changes size, as in NumPy's `view`.

@@ -20,6 +20,10 @@ Value sizeAs(Dim size, DType dtype) {
 
 }  // namespace
 
+Operand::Operand(const Value& value) : content_(value) {}
+Operand::Operand(double number) : content_(Scalar(number)) {}
+Operand::~Operand() = default;
+
 Operand::Operand(Dim size) : content_(size) {
   if (!size.isSymbolic()) content_ = Scalar::bigint(size.value() < 0, std::abs(size.value()));
 }

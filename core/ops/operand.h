@@ -11,11 +11,15 @@ namespace lazuli::ops {
 class Operand {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
-  Operand(Value value) : content_(std::move(value)) {}
+  Operand(const Value& value);
   Operand(Scalar scalar) : content_(scalar) {}
-  Operand(double number) : content_(Scalar(number)) {}
+  Operand(double number);
   Operand(Dim size);
   // NOLINTEND(google-explicit-constructor)
+  Operand(const Operand&) = default;
+  Operand& operator=(const Operand&) = default;
+  // Like the constructors, it is out of line to keep its many callers small.
+  ~Operand();
 
   const Value* tensor() const { return std::get_if<Value>(&content_); }
   const Scalar* scalar() const { return std::get_if<Scalar>(&content_); }
