@@ -2,7 +2,7 @@
 import { serveFiles } from '../../scripts/file-server.mjs';
 
 // Nothing here measures time, so this only has to end a wait that never would.
-const PATIENCE_MILLISECONDS = 100_000;
+export const PATIENCE_MILLISECONDS = 400_000;
 
 /** Serves a folder with no isolation headers. The result's `origin` is set before the tests start. */
 export function plainHost(folder) {

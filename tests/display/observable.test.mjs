@@ -1,7 +1,10 @@
 // Builds the example notebook with Observable's own tool, and uses it in a browser.
+import { jest } from '@jest/globals';
 import { describeInBrowser } from '../browser/harness.mjs';
-import { plainHost, textOnceIt, visit } from '../demo/pages.mjs';
+import { PATIENCE_MILLISECONDS, plainHost, textOnceIt, visit } from '../demo/pages.mjs';
 import { outputOf, temporaryFolder } from '../package/programs.mjs';
+
+jest.setTimeout(PATIENCE_MILLISECONDS);
 
 const NOTEBOOKS = 'node_modules/@observablehq/notebook-kit/dist/bin/notebooks.js';
 const folder = temporaryFolder();
