@@ -4,8 +4,11 @@ import { Mailbox, peerIn, transportFailure, type Transport } from './transport.j
 
 /** One end of a `MessageChannel`, in a browser or in Node. */
 export interface Port {
+  /** Sends to the other end. */
   postMessage(message: unknown): void;
+  /** Begins to deliver messages. */
   start(): void;
+  /** Disconnects the two ends. */
   close(): void;
 }
 
