@@ -3,8 +3,8 @@
 //
 //   node bench/secure.mjs [--size 1000] [--rounds 3] [--threads N]
 import { parseArgs } from 'node:util';
-import { fromBytes, info, init, scope } from 'lazuli';
-import { computation, host, portTransport, replicated } from 'lazuli/secure';
+import { fromBytes, info, init, scope } from '../dist/index.js';
+import { computation, host, portTransport, replicated } from '../dist/secure/index.js';
 import { loadMnist } from '../examples/mnist.mjs';
 import { classification, scoresOf } from '../examples/secure/program.mjs';
 import { scaled, train } from '../examples/secure/train.mjs';
