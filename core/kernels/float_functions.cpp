@@ -33,6 +33,22 @@ constexpr Loop binaryLibraryLoop() {
   return scalarLoop<decltype([](T a, T b) { return static_cast<T>(Function(a, b)); }), T, T>;
 }
 
+// In f64, exp(y log x) is as good as exact. The library takes the lanes that have no logarithm.
+simd::F32 powerOfFloats(simd::F32 x, simd::F32 y) {
+  using Wide = simd::Vec<double, 4>;
+  const Wide exponent =
+      __builtin_convertvector(y, Wide) * simd::log(__builtin_convertvector(x, Wide));
+  simd::F32 result = __builtin_convertvector(simd::exp(exponent), simd::F32);
+  const auto needsLibrary = simd::isNaN(result) | (x <= 0);
+  if (simd::any(needsLibrary)) [[unlikely]] {
+    for (int lane = 0; lane < 4; ++lane) {
+      if (needsLibrary[lane] != 0)
+        result[lane] = static_cast<float>(std::pow(double{x[lane]}, double{y[lane]}));
+    }
+  }
+  return result;
+}
+
 template <typename T>
 Loop functionLoop(Opcode opcode) {
   using V = simd::Vec<T>;
@@ -66,25 +82,27 @@ Loop functionLoop(Opcode opcode) {
       return doubleLoop<T>([](auto x) { return simd::sine<false>(x); });
     case Opcode::Cos:
       return doubleLoop<T>([](auto x) { return simd::sine<true>(x); });
-    case Opcode::Tan:
-      return libraryLoop<T, ::tan>();
     case Opcode::Asin:
-      return libraryLoop<T, ::asin>();
+      return loopOf<T, 1>([](V x) { return simd::atan2(x, simd::otherLeg(x)); });
     case Opcode::Acos:
-      return libraryLoop<T, ::acos>();
+      return loopOf<T, 1>([](V x) { return simd::atan2(simd::otherLeg(x), x); });
     case Opcode::Atan:
-      return libraryLoop<T, ::atan>();
+      return loopOf<T, 1>([](V x) { return simd::atan2(x, simd::constant<V, 1>()); });
     case Opcode::Atan2:
-      return binaryLibraryLoop<T, ::atan2>();
-    case Opcode::Pow:
-      return binaryLibraryLoop<T, ::pow>();
+      return loopOf<T, 2>([](V y, V x) { return simd::atan2(y, x); });
     default:
       break;
   }
   if constexpr (std::is_same_v<T, float>) {
     if (opcode == Opcode::Erf) return wideLoop<T, 2>([](auto x) { return simd::erf(x); });
+    if (opcode == Opcode::Pow) return loopOf<T, 2>([](V x, V y) { return powerOfFloats(x, y); });
+    if (opcode == Opcode::Tan)
+      return doubleLoop<T>([](auto x) { return simd::sine<false>(x) / simd::sine<true>(x); });
     return doubleLoop<T>([](auto x) { return simd::log(x) * std::numbers::log10e; });
   } else {
+    // These two would need more precision than f64 has.
+    if (opcode == Opcode::Pow) return binaryLibraryLoop<T, ::pow>();
+    if (opcode == Opcode::Tan) return libraryLoop<T, ::tan>();
     // People count digits with log10, so powers of ten must come out exact, as they do in libm.
     return opcode == Opcode::Erf ? libraryLoop<T, ::erf>() : libraryLoop<T, ::log10>();
   }

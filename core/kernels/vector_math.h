@@ -34,6 +34,9 @@ struct FloatFormat<float> {
   static constexpr std::array kExp{0.5F, 0.16666578F, 0.041666556F, 0.008363174F, 0.0013926177F};
   // (2 atanh(s) - 2s) / s^3 in powers of s^2, for |s| <= 3 - 2 sqrt(2)
   static constexpr std::array kLog{0.66666687F, 0.39988777F, 0.29580045F};
+  // (atan(t) / t - 1) / t^2 in powers of t^2, for |t| <= 1/2
+  static constexpr std::array kAtan{-0.33333324F, 0.19998212F, -0.14227204F, 0.10422716F,
+                                    -0.055816628F};
 };
 
 template <>
@@ -52,6 +55,10 @@ struct FloatFormat<double> {
   static constexpr std::array kLog{0.666666666666667,   0.3999999999989945,  0.28571428626001427,
                                    0.22222211130560723, 0.18182889433757787, 0.15331711346664914,
                                    0.14616576421735997};
+  static constexpr std::array kAtan{
+      -0.33333333333333326, 0.199999999999916,   -0.14285714284106285, 0.11111110990139533,
+      -0.09090904370311348, 0.07692198451257941, -0.06665052856794013, 0.058664967492257074,
+      -0.05157516225552972, 0.04283578705573422, -0.02895352123252625, 0.011152908092096214};
 };
 
 template <typename V>
@@ -268,6 +275,38 @@ LAZULI_INLINE V sine(V x) {
     }
   }
   return result;
+}
+
+// Not inlined, since the four inverse functions share it.
+template <typename V>
+[[gnu::noinline]] V atan2(V y, V x) {
+  using Signed = Vec<std::make_signed_t<Lane<Bits<V>>>>;
+  const V one = constant<V, 1>();
+  const V half = constant<V, 0.5>();
+  const auto isSteep = abs(y) > abs(x);
+  // A NaN in either stays in one of these.
+  V small = select(isSteep, abs(x), abs(y));
+  V large = select(isSteep, abs(y), abs(x));
+  const auto isHuge = large > constant<V, std::numeric_limits<Lane<V>>::max() / 2>();
+  if (any(isHuge | (large == 0))) [[unlikely]] {
+    const auto areInfinite = (small == large) & isHuge;
+    small = select(areInfinite, one, select(isHuge, small * half, small));
+    large = select(areInfinite | (large == 0), one, select(isHuge, large * half, large));
+  }
+  // Past a ratio of 1/2 the angle is measured from the diagonal, and the difference is exact.
+  const auto isFar = small + small > large;
+  const V t = select(isFar, small - large, small) / select(isFar, small + large, large);
+  V angle = multiplyAdd(t * (t * t), polynomial<FormatOf<V>::kAtan>(t * t), t);
+  angle += select(isFar, constant<V, std::numbers::pi / 4>(), V{});
+  angle = select(isSteep, constant<V, std::numbers::pi / 2>() - angle, angle);
+  return withSignOf(select(as<Signed>(x) < 0, constant<V, std::numbers::pi>() - angle, angle), y);
+}
+
+// sqrt(1 - x^2), with no cancellation near 1.
+template <typename V>
+LAZULI_INLINE V otherLeg(V x) {
+  const V one = constant<V, 1>();
+  return sqrt(select(abs(x) < constant<V, 0.5>(), one - x * x, (one - x) * (one + x)));
 }
 
 // For vectors of floats.
