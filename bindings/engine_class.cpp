@@ -28,8 +28,12 @@ struct Engine {
     return 0;
   }
 
-  static std::string lastMessage() { return message; }
-  static std::string lastErrorCode() { return nameOf(errorCode); }
+  // JavaScript reads these in place, since a full heap has no room for embind's copy of a string.
+  static double messageAddress() {
+    return static_cast<double>(reinterpret_cast<uintptr_t>(message.data()));
+  }
+  static double messageLength() { return static_cast<double>(message.size()); }
+  static void spellErrorCode() { message = nameOf(errorCode); }
 };
 
 }  // namespace
@@ -39,8 +43,9 @@ EMSCRIPTEN_BINDINGS(engine) {
       .GUARDED(Engine, start)
       .GUARDED(Engine, reserve)
       .GUARDED(Engine, counters)
-      .PLAIN(Engine, lastMessage)
-      .PLAIN(Engine, lastErrorCode);
+      .PLAIN(Engine, messageAddress)
+      .PLAIN(Engine, messageLength)
+      .PLAIN(Engine, spellErrorCode);
 }
 
 }  // namespace lazuli::bindings

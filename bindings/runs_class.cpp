@@ -16,8 +16,7 @@ struct Runs {
 
   static double schedule(int handle, int choice) {
     message = scheduleForGpu(*runHandles[handle], static_cast<DeviceChoice>(choice));
-    Results().add(static_cast<double>(reinterpret_cast<uintptr_t>(message.data())));
-    return static_cast<double>(message.size());
+    return 0;
   }
 
   static double skipTo(int handle, int endStep) {

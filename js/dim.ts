@@ -1,7 +1,7 @@
 // Symbolic sizes.
 import { invalid, isPlainObject } from './arguments.js';
 import { checked, results, send, Tag } from './engine/exchange.js';
-import { engine, type SizeOperation } from './engine/native.js';
+import { engine, lastMessage, type SizeOperation } from './engine/native.js';
 import { SizeReference } from './engine/references.js';
 import { OpError } from './errors.js';
 
@@ -76,9 +76,9 @@ export class Dim extends SizeReference {
   /** The size as a formula. */
   override toString(): string {
     send('toString', [this]);
-    const { Sizes, Engine } = engine().native;
+    const { Sizes } = engine().native;
     checked('toString', Sizes.spell());
-    return Engine.lastMessage();
+    return lastMessage();
   }
 
   /** @internal */

@@ -5,7 +5,7 @@ import { drawPlan } from './display/plan-picture.js';
 import type { DType } from './dtype.js';
 import { chooseDevice, type Device } from './engine/devices.js';
 import { checked, send } from './engine/exchange.js';
-import { engine } from './engine/native.js';
+import { engine, lastMessage } from './engine/native.js';
 
 /** One pass over data, or one routine such as a product with what is fused onto it. */
 export interface PlanStep {
@@ -73,7 +73,7 @@ export function explain(root: unknown, options?: { device?: Device }): Explanati
   const { device } = checkOptions('explain', options, ['device']);
   const choice = chooseDevice('explain', device);
   send('explain', [[root]]);
-  const { Promises, Engine } = engine().native;
+  const { Promises } = engine().native;
   checked('explain', Promises.explain(choice));
-  return new Explanation(JSON.parse(Engine.lastMessage()) as PlanStep[]);
+  return new Explanation(JSON.parse(lastMessage()) as PlanStep[]);
 }

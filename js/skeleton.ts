@@ -8,6 +8,7 @@ import { expectTensors, takeTensors, wrapPromise } from './engine/calls.js';
 import { cellFor, type Sources } from './engine/cells.js';
 import { checked, results, withData } from './engine/exchange.js';
 import { Handle } from './engine/handles.js';
+import { lastMessage } from './engine/native.js';
 import { Owned } from './engine/references.js';
 import type { HasSlot } from './inference.js';
 import {
@@ -119,9 +120,9 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
 
 export function createSkeleton<O extends Outputs>(outputs: unknown, slots: unknown): Skeleton<O> {
   const list: readonly unknown[] = Array.isArray(outputs) ? outputs : [outputs];
-  return withData('intoSkeleton', [list, slots], ({ Skeletons, Engine }) => {
+  return withData('intoSkeleton', [list, slots], ({ Skeletons }) => {
     const handle = new Handle('Skeletons', checked('intoSkeleton', Skeletons.create()));
-    const storages = Engine.lastMessage().match(/\d+/g) ?? [];
+    const storages = lastMessage().match(/\d+/g) ?? [];
     return new Skeleton<O>(
       handle,
       storages.map((id) => cellFor(Number(id))),

@@ -3,7 +3,7 @@
 import { describe } from '../arguments.js';
 import { OpError, type ErrorCode } from '../errors.js';
 import { mergeSources, setCallSources, type Sources } from './cells.js';
-import { engine, type Native } from './native.js';
+import { engine, lastMessage, type Native } from './native.js';
 import { NodeReference, SizeReference } from './references.js';
 
 export const enum Tag {
@@ -110,8 +110,9 @@ export function send(operation: string, items: readonly unknown[]): Sources {
 /** Throws the engine's error if `status` says that there is one. */
 export function checked(operation: string, status: number): number {
   if (status >= 0) return status;
-  const { Engine } = engine().native;
-  throw new OpError(Engine.lastErrorCode() as ErrorCode, `${operation}: ${Engine.lastMessage()}`);
+  const message = `${operation}: ${lastMessage()}`;
+  engine().native.Engine.spellErrorCode();
+  throw new OpError(lastMessage() as ErrorCode, message);
 }
 
 /** Sends the items, then runs `call`, during which the engine may ask for the data beneath them. */

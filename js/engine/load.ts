@@ -3,7 +3,7 @@ import { messageOf } from '../errors.js';
 import { BUILDS, compileWasm, importScript, supportsRelaxedSimd, type Build } from './builds.js';
 import { storageHost } from './cells.js';
 import { reserveHeap, type Heap } from './heap.js';
-import { setInstance, type Native } from './native.js';
+import { lastMessage, setInstance, type Native } from './native.js';
 import { isNode } from './platform.js';
 import { startWorkers, whyNoWorkers, type PoolWorker } from './workers.js';
 
@@ -93,7 +93,7 @@ export async function load(wanted: Threads, options: LoadOptions): Promise<Loade
     // often block them, has a reason to see that they start.
     if (!isNode) await watching;
     if (native.Engine.start(state.threads > 1 ? workers.length + 1 : 1, limit) < 0)
-      throw new Error(native.Engine.lastMessage());
+      throw new Error(lastMessage({ native, memory }));
     setInstance({ native, memory });
     return state;
   } catch (error) {

@@ -11,12 +11,14 @@ export interface Native {
     /** Makes the exchange at least this long, and returns its address. */
     reserve(count: number): number;
     counters(): number;
-    lastMessage(): string;
-    lastErrorCode(): string;
+    messageAddress(): number;
+    messageLength(): number;
+    /** Replaces the message by the name of the last error's code. */
+    spellErrorCode(): void;
   };
   Promises: {
     find(name: string): number;
-    /** Items: the operation's. Returns a promise; a second one is left in the exchange. */
+    /** Items: the operation's. Returns a promise; any more are left in the exchange. */
     build(operation: number): number;
     release(handle: number): void;
     /** Returns the rank. Leaves the dtype, two flags, then items: size, offset, each size and stride. */
@@ -46,7 +48,7 @@ export interface Native {
   Runs: {
     /** Runs the steps before `endStep`. Returns the progress, or 2 once it has got there. */
     advance(handle: number, milliseconds: number, endStep: number): number;
-    /** Writes the GPU's part of the run as JSON. Returns its length, and leaves its address. */
+    /** Writes the GPU's part of the run as JSON, in the message. */
     schedule(handle: number, choice: number): number;
     /** Passes over steps that the GPU has done, and returns the progress. */
     skipTo(handle: number, endStep: number): number;
@@ -97,3 +99,13 @@ export function engine(operation = 'lazuli'): Instance {
 /** A view that is valid only until the next call to the engine, which may grow or reuse memory. */
 export const heapBytes = (address: number, length: number): Uint8Array =>
   new Uint8Array(engine().memory.buffer, address, length);
+
+const decoder = new TextDecoder();
+
+/** The text of the last failure, or of the last call that gives text. */
+export function lastMessage({ native: { Engine }, memory } = engine()): string {
+  // A copy, since shared memory cannot be decoded.
+  return decoder.decode(
+    new Uint8Array(memory.buffer, Engine.messageAddress(), Engine.messageLength()).slice(),
+  );
+}

@@ -1,8 +1,8 @@
 // Runs schedules on one device, and deals with its failures.
 import { throwIfAborted } from '../arguments.js';
 import { Choice, devices, type GpuDriver, type SharedRun } from '../engine/devices.js';
-import { checked, results } from '../engine/exchange.js';
-import { engine, heapBytes } from '../engine/native.js';
+import { checked } from '../engine/exchange.js';
+import { engine, lastMessage } from '../engine/native.js';
 import { messageOf, OpError } from '../errors.js';
 import { DeviceFault, DeviceRun, type Resources } from './device-run.js';
 import { InputCache } from './input-cache.js';
@@ -10,8 +10,6 @@ import { DeviceMemory } from './memory.js';
 import type { Schedule } from './schedule.js';
 
 const MAX_PIPELINES = 512;
-
-const decoder = new TextDecoder();
 
 export class Driver implements GpuDriver {
   private readonly resources: Resources;
@@ -57,9 +55,8 @@ export class Driver implements GpuDriver {
     const status = Runs.schedule(run, choice);
     // Work that is too large for the GPU to split is still the CPU's to try.
     if (status < 0 && choice === Choice.Auto) return;
-    // Embind would decode this a character at a time, which takes as long as a small run.
-    const text = decoder.decode(heapBytes(results()[0], checked(operation, status)).slice());
-    const schedule = JSON.parse(text) as Schedule;
+    checked(operation, status);
+    const schedule = JSON.parse(lastMessage()) as Schedule;
     if (schedule.segments.length === 0) return;
     const fault = await this.follow(schedule, shared);
     if (!fault) return;

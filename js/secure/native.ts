@@ -2,7 +2,7 @@
 import { wrapPromise } from '../engine/calls.js';
 import { checked, reserve, results, send } from '../engine/exchange.js';
 import { checkHandleLimit } from '../engine/handles.js';
-import { engine } from '../engine/native.js';
+import { engine, lastMessage } from '../engine/native.js';
 import { PROMISES, type Value } from '../values/classes.js';
 
 // The engine knows hosts, inputs and checks by number. The numbers depend on what else the process
@@ -65,11 +65,11 @@ export interface LoweredNode {
 
 export function lower(outputs: readonly Value[]): LoweredNode[] {
   const sources = send('computation', [outputs]);
-  const { Engine, Secure } = engine('computation').native;
+  const { Secure } = engine('computation').native;
   checked('computation', Secure.lower());
   const wrap = (promise: number) =>
     promise < 0 ? undefined : wrapPromise(PROMISES, promise, sources);
-  return (JSON.parse(`[${Engine.lastMessage().slice(0, -1)}]`) as Row[]).map(
+  return (JSON.parse(`[${lastMessage().slice(0, -1)}]`) as Row[]).map(
     ([[kind, party, round, slot, result], opcode, dtype, shape, attributes, inputs, readers]) => ({
       kind,
       party: party < 0 ? undefined : labelOf(party),
