@@ -21,7 +21,16 @@ file(GLOB cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
 # The rest of the executor runs once a unit or less, and is compiled for size.
 list(APPEND kernel_sources ${PROJECT_SOURCE_DIR}/core/cpu/evaluator.cpp)
 list(REMOVE_ITEM cpu_sources ${kernel_sources})
-set(common_headers <algorithm> <array> <cmath> <memory> <optional> <span> <string> <vector>)
+
+# Most of a small file's time goes on its headers, so the files of a folder are compiled as one.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source ${ARGN})
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(group ${folder} NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 if(NOT EMSCRIPTEN)
   add_subdirectory(tests/core)
@@ -39,13 +48,25 @@ add_link_options(
 add_link_options(
   -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=wasmMemory,instantiateWasm -sTEXTDECODER=2)
 
+# What runs for every operation or every unit is compiled to be small and quick. The rest runs once
+# for a graph or a plan, and is compiled to be smallest.
+set(small_sources ${graph_sources} ${cpu_sources} ${binding_sources})
+set(quick_sources ${small_sources})
+list(FILTER quick_sources INCLUDE REGEX
+     "/(base|graph)/[a-z_]+.cpp$|/(trace|run|execution|thread_pool|reducer|(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job|ops/(operand|elementwise|layout|derived_views|matmul|axes)|exchange|embind|allocator).cpp$")
+list(REMOVE_ITEM small_sources ${quick_sources})
+
 # Everything but the kernels is the same with and without relaxed SIMD, and is compiled once.
 function(add_engines name)
-  add_library(${name}-common OBJECT ${graph_sources} ${cpu_sources} ${binding_sources})
-  target_compile_options(${name}-common PRIVATE -Os ${ARGN})
-  target_precompile_headers(${name}-common PRIVATE ${common_headers})
+  add_library(${name}-quick OBJECT ${quick_sources})
+  add_library(${name}-small OBJECT ${small_sources})
+  target_compile_options(${name}-quick PRIVATE -Os ${ARGN})
+  target_compile_options(${name}-small PRIVATE -Oz ${ARGN})
+  compile_by_folder(${name}-quick ${quick_sources})
+  compile_by_folder(${name}-small ${small_sources})
   foreach(engine ${name} ${name}-relaxed)
-    add_executable(${engine} ${kernel_sources} $<TARGET_OBJECTS:${name}-common>)
+    add_executable(${engine} ${kernel_sources} $<TARGET_OBJECTS:${name}-quick>
+                   $<TARGET_OBJECTS:${name}-small>)
     target_compile_options(${engine} PRIVATE -O2 ${ARGN})
     target_link_options(${engine} PRIVATE ${ARGN})
   endforeach()
