@@ -5,6 +5,7 @@
 //   run()      computes and frees the result; returns a promise only if it must be awaited
 //   read()     computes and returns the outputs, each as `{ shape, data }`
 //   release()  frees the inputs
+// It may also export `lacks`, the words of the vocabulary that its library does not have.
 
 import { fingerprint } from './fingerprint.mjs';
 import { makeInputs } from './inputs.mjs';
@@ -22,6 +23,7 @@ export async function start({ library, threads }) {
 export async function prepare({ name, suite, budgetMs }) {
   const { listWorkloads } = await import(suite.module);
   const workload = listWorkloads(suite.sizes).find((candidate) => candidate.name === name);
+  if (adapter.lacks?.includes(workload.needs)) return { lacks: `has no ${workload.needs}` };
   prepared = await adapter.prepare(workload, makeInputs(workload));
   if (prepared.lacks) return { lacks: prepared.lacks };
 
@@ -30,7 +32,8 @@ export async function prepare({ name, suite, budgetMs }) {
   const firstCallMs = performance.now() - began;
   if (firstCallMs < SLOW_CALL_MS) await warmUp(prepared.run, budgetMs);
   // Read after the warm-up, so that the check covers the code that is timed, and reused buffers.
-  return { firstCallMs, fingerprints: (await prepared.read()).map(fingerprint) };
+  const outputs = (await prepared.read()).slice(0, workload.checkedOutputs);
+  return { firstCallMs, fingerprints: outputs.map(fingerprint) };
 }
 
 export function measure({ budgetMs }) {

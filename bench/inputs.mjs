@@ -19,6 +19,17 @@ const FILLS = {
     for (let i = 0; i < data.length; i++) data[i] = (random() * 2 - 1) * scale;
   },
 
+  positive(data, random) {
+    for (let i = 0; i < data.length; i++) data[i] = 0.01 + random();
+  },
+
+  symmetric(data, random, { shape: [side] }) {
+    for (let row = 0; row < side; row++) {
+      for (let column = 0; column <= row; column++)
+        data[row * side + column] = data[column * side + row] = random() * 2 - 1;
+    }
+  },
+
   indices(data, random, { below }) {
     for (let i = 0; i < data.length; i++) data[i] = Math.floor(random() * below);
   },

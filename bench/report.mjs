@@ -36,7 +36,10 @@ function timesTable({ threads, rows }, libraries) {
 }
 
 function ratioLines({ rows, ratedCount, geometricMean, worst, targets }) {
-  if (ratedCount === 0) return [];
+  const ownTargets = rows
+    .filter(({ ratio, target }) => ratio && target)
+    .map(({ title, ratio, target }) => `${title}: ${againstTarget(ratio, target, formatRatio)}`);
+  if (ratedCount === 0) return ownTargets;
   return [
     `Geometric mean of ${ratedCount}: ${againstTarget(geometricMean, targets.geometricMean, formatRatio)}`,
     `Worst, ${worst.name}: ${againstTarget(worst.ratio, targets.worst, formatRatio)}`,
@@ -46,6 +49,7 @@ function ratioLines({ rows, ratedCount, geometricMean, worst, targets }) {
         ({ title, comparedWith, comparedRatio }) =>
           `${libraryTitle(comparedWith)} / Lazuli, ${title}: ${formatRatio(comparedRatio)}`,
       ),
+    ...ownTargets,
   ];
 }
 

@@ -72,8 +72,16 @@ async function runWorkload(workload, contestants, { suite, rounds, budgetMs }) {
   for (const { contestant, absent } of entries) {
     if (absent && contestant.library.isOurs) failures.push(`${contestant.title} ${absent}`);
   }
-  const { name, title, flops, comparedWith } = workload;
-  return { name, title, flops, comparedWith, measurements: entries.map(toMeasurement), failures };
+  const { name, title, flops, comparedWith, oneThreadTarget } = workload;
+  return {
+    name,
+    title,
+    flops,
+    comparedWith,
+    oneThreadTarget,
+    measurements: entries.map(toMeasurement),
+    failures,
+  };
 }
 
 function listNotes(contestants, { libraries }) {

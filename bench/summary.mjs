@@ -29,10 +29,12 @@ function compareWorkload(workload, runtime, threads) {
   }
   const timedPeers = PEERS.map(({ name }) => name).filter((name) => times[name]);
   const bestPeer = leastBy(timedPeers, (name) => times[name]);
-  const { name, title, comparedWith } = workload;
+  const { name, title, comparedWith, oneThreadTarget } = workload;
   return {
     name,
     title,
+    isInMean: oneThreadTarget === undefined,
+    target: threads === 1 ? oneThreadTarget : undefined,
     times,
     bestPeer,
     ratio: divide(times[bestPeer], times.lazuli),
@@ -43,7 +45,7 @@ function compareWorkload(workload, runtime, threads) {
 
 function compare(workloads, runtime, threads) {
   const rows = workloads.map((workload) => compareWorkload(workload, runtime, threads));
-  const rated = rows.filter(({ ratio }) => ratio);
+  const rated = rows.filter(({ ratio, isInMean }) => ratio && isInMean);
   const logSum = rated.reduce((sum, { ratio }) => sum + Math.log(ratio), 0);
   const worst = leastBy(rated, ({ ratio }) => ratio);
   return {

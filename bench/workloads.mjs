@@ -5,6 +5,8 @@
 // part of the model rather than data; a packable one is also the right operand of a product.
 // `tolerance` is the relative error allowed between libraries.
 
+import { listJobs } from './jobs.mjs';
+
 const EXACT = 0;
 const F32_ROUNDING = 1e-4;
 const F64_ROUNDING = 1e-12;
@@ -175,6 +177,7 @@ export function listWorkloads({ odd }) {
       compute: arithmeticChain,
       precompiled: true,
     },
+    ...listJobs(size),
   ];
   return workloads.map((workload) => ({ tolerance: F32_ROUNDING, ...workload }));
 }

@@ -1,3 +1,4 @@
+import { withChannelsFirst } from './channels-first.mjs';
 import { reportCores } from './cores.mjs';
 import { disposeAll, listOutputs, readAll } from './outputs.mjs';
 
@@ -7,7 +8,7 @@ let jax;
 
 const borrow = (value) => value?.ref ?? value;
 
-function vocabulary({ lax, nn, numpy: np }) {
+function vocabulary({ grad, lax, nn, numpy: np }) {
   const consuming = {
     add: np.add,
     sub: np.subtract,
@@ -29,6 +30,15 @@ function vocabulary({ lax, nn, numpy: np }) {
     argsort: np.argsort,
     topkWithIndices: lax.topK,
     takeRows: (table, indices) => np.take(table, indices, 0),
+    logSoftmax: nn.logSoftmax,
+    gradients: (loss, values) => grad((all) => loss(...all))(values.map(borrow)),
+    solve: np.linalg.solve,
+    eigh: (a) => np.linalg.eigh(a, { symmetrizeInput: false }),
+    rfft(x) {
+      const { real, imag } = np.fft.rfft(x);
+      return np.stack([real, imag], -1);
+    },
+    convolve: (images, kernel) => lax.conv(images, kernel, [1, 1], 'SAME'),
   };
   // A jax-js function consumes its arguments, but workloads reuse theirs. These wrappers run only
   // while `jit` traces, so the extra references hold no data and cost no time.
@@ -65,7 +75,7 @@ export function compile(jax, compute, inputs) {
   };
 }
 
-export function prepare({ compute, precompiled }, inputs) {
+export const prepare = withChannelsFirst(({ compute, precompiled }, inputs) => {
   const { evaluate, release } = compile(jax, compute, inputs);
   const runAndWait = async () => disposeAll(await jax.blockUntilReady(evaluate()));
   // For a tiny result, a synchronous read (which frees it) is cheaper than a trip to a worker.
@@ -75,4 +85,4 @@ export function prepare({ compute, precompiled }, inputs) {
     read: () => readAll(evaluate()),
     release,
   };
-}
+});

@@ -1,4 +1,4 @@
-import { info, init, materialize, tensor } from '../../dist/index.js';
+import { compile, fft, grad, info, init, linalg, materialize, tensor } from '../../dist/index.js';
 import { disposeAll, listOutputs } from './outputs.mjs';
 
 export const op = {
@@ -22,6 +22,12 @@ export const op = {
   argsort: (x) => x.argsort(),
   topkWithIndices: (x, k) => x.topkWithIndices(k),
   takeRows: (table, indices) => table.take(indices, 0),
+  logSoftmax: (x) => x.logSoftmax(),
+  gradients: (loss, values) => grad(loss(...values), values),
+  solve: (a, b) => linalg.solve(a, b),
+  eigh: (a) => linalg.eigh(a),
+  rfft: (x) => fft.rfft(x),
+  convolve: (images, kernel) => images.conv2d(kernel, { padding: 'same' }),
 };
 
 export async function start(threads) {
@@ -54,9 +60,15 @@ function buildOnce(compute, tensors) {
   return () => skeleton.run(tensors);
 }
 
-export function prepare({ compute, precompiled }, inputs) {
+function throughCompile(compute, tensors) {
+  const compiled = compile((...slots) => compute(op, ...slots));
+  return () => compiled(...tensors);
+}
+
+export function prepare({ compute, precompiled, compiled }, inputs) {
   const tensors = inputs.map(load);
-  const evaluate = (precompiled ? buildOnce : buildEachTime)(compute, tensors);
+  const build = compiled ? throughCompile : precompiled ? buildOnce : buildEachTime;
+  const evaluate = build(compute, tensors);
   return {
     run: () => disposeAll(listOutputs(evaluate())),
     read() {

@@ -59,7 +59,15 @@ const op = {
     return [op.takeRows(x, indices), indices];
   },
   takeRows: (table, indices) => keep(np.take(table, indices, 0)),
+  solve: (a, b) => keep(np.linalg.solve(a, b)),
+  eigh(a) {
+    const { w, v } = np.linalg.eigh(a);
+    return [keep(w), keep(v)];
+  },
+  rfft: (x) => keep(np.fft.rfft(x)),
 };
+
+export const lacks = ['gradients', 'convolve'];
 
 export function start() {
   np.configureWasm({ maxMemory: HEAP_BYTES });
@@ -75,7 +83,8 @@ function load({ data, shape, dtype }) {
 
 function copyOut(output) {
   if (typeof output === 'number') return { shape: [], data: Float64Array.of(output) };
-  return { shape: output.shape, data: keep(output.flatten()).data.slice() };
+  const shape = output.dtype.startsWith('complex') ? [...output.shape, 2] : output.shape;
+  return { shape, data: keep(output.flatten()).data.slice() };
 }
 
 export function prepare({ compute }, inputs) {

@@ -32,11 +32,11 @@ function addNode(graph, opType, inputs, integerAttributes = {}, dtypes = [inputs
     opType,
     input: inputs.map(({ name }) => name),
     output: outputs.map(({ name }) => name),
-    attribute: Object.entries(integerAttributes).map(([name, value]) => ({
-      name,
-      type: AttributeProto_AttributeType.INT,
-      i: BigInt(value),
-    })),
+    attribute: Object.entries(integerAttributes).map(([name, value]) =>
+      Array.isArray(value)
+        ? { name, type: AttributeProto_AttributeType.INTS, ints: value.map(BigInt) }
+        : { name, type: AttributeProto_AttributeType.INT, i: BigInt(value) },
+    ),
   });
   return outputs;
 }
@@ -88,6 +88,8 @@ function vocabulary(graph) {
     argsort: (x) => ascending(x)[1],
     topkWithIndices: (x, k) => top(x, k, 1),
     takeRows: direct('Gather'),
+    rfft: (x) => node('DFT', [node('Unsqueeze', [x, integers(2)])], { axis: 1, onesided: 1 }),
+    convolve: (images, kernel) => node('Conv', [images, kernel], { pads: [1, 1, 1, 1] }),
   };
 }
 

@@ -1,4 +1,5 @@
 import * as ort from 'onnxruntime-web';
+import { withChannelsFirst } from './channels-first.mjs';
 import { buildModel } from './onnx-model.mjs';
 import { disposeAll } from './outputs.mjs';
 
@@ -10,7 +11,9 @@ export function start(threads) {
   return { threads };
 }
 
-export async function prepare({ compute }, inputs) {
+export const lacks = ['gradients', 'solve', 'eigh'];
+
+export const prepare = withChannelsFirst(async ({ compute }, inputs) => {
   const model = await ort.InferenceSession.create(buildModel(compute, inputs), {
     executionProviders: ['wasm'],
     graphOptimizationLevel: 'all',
@@ -28,4 +31,4 @@ export async function prepare({ compute }, inputs) {
     read: async () => (await evaluate()).map(({ dims, data }) => ({ shape: dims, data })),
     release: () => model.release(),
   };
-}
+});

@@ -27,4 +27,7 @@ export const op = {
     return [values, indices];
   },
   takeRows: tf.gather,
+  logSoftmax: tf.logSoftmax,
+  gradients: (loss, values) => tf.grads(loss)(values),
+  convolve: (images, kernel) => tf.conv2d(images, kernel, 1, 'same'),
 };

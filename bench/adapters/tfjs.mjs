@@ -1,5 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { getThreadsCount, setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
+// It registers the gradients, which the core package leaves out.
+import '@tensorflow/tfjs-layers';
 import { reportCores } from './cores.mjs';
 import { disposeAll, listOutputs } from './outputs.mjs';
 import { op } from './tfjs-vocabulary.mjs';
@@ -19,6 +21,9 @@ export async function start(threads) {
   if (!(await tf.setBackend('wasm'))) throw new Error('the wasm backend did not start');
   return { threads: getThreadsCount(), note };
 }
+
+// Its FFT has no kernel in the wasm backend.
+export const lacks = ['solve', 'eigh', 'rfft'];
 
 export function prepare({ compute }, inputs) {
   if (inputs.some(({ dtype }) => dtype === 'f64')) return { lacks: 'has no f64' };
