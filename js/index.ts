@@ -45,6 +45,7 @@ export { scope } from './scope.js';
 export { intoSkeleton, Skeleton } from './skeleton.js';
 export type { Operand, Scalar, Shape } from './values/base.js';
 export type { GatherSpec, Indices, ScatterSpec } from './values/indexing.js';
+export type { ConvolutionOptions, OneOrPair, PoolOptions } from './values/learning.js';
 export type { Axes, Range } from './values/layout.js';
 export * from './math/grad.js';
 export * from './math/einsum.js';
