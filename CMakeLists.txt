@@ -10,8 +10,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include_directories(${PROJECT_SOURCE_DIR})
 # A contracted multiply-add would make results depend on what was fused.
 add_compile_options(-ffp-contract=off -fno-strict-aliasing -Wall -Wextra -Wno-psabi)
-# Kernels use one template for scalars and for vectors, where `&` is the only `and`.
-add_compile_options(-Wno-bitwise-instead-of-logical)
+# Kernels use one template for scalars and for vectors, where `&` is the only `and`. And GCC takes
+# the files that `compile_by_folder` includes for headers.
+add_compile_options(
+  $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-subobject-linkage,-Wno-bitwise-instead-of-logical>)
 
 file(GLOB graph_sources CONFIGURE_DEPENDS
      core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/autodiff/*.cpp core/secure/*.cpp

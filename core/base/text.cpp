@@ -17,6 +17,7 @@ std::string fillPattern(std::string_view pattern, std::span<const std::string> p
   std::string text;
   for (const std::string& part : parts) {
     const size_t hole = pattern.find("{}");
+    if (hole == std::string_view::npos) break;
     text.append(pattern.substr(0, hole)).append(part);
     pattern.remove_prefix(hole + 2);
   }

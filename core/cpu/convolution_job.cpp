@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/cpu/program.h"
+#include "core/cpu/epilogue.h"
 #include "core/cpu/thread_pool.h"
 #include "core/graph/convolution.h"
 #include "core/kernels/convolution.h"
@@ -64,17 +64,13 @@ class ConvolutionJob final : public Job {
     ScratchLayout scratch;
     scratch.add(isDepthwise_ ? 0 : kernels::kProductScratchBytes);
     patchesOffset_ = scratch.add(int64_t{patchRows_} * patchRowBytes_);
-    if (epilogue != nullptr) {
-      epilogue_.emplace(*epilogue, Program::Use::StoreAnywhere);
-      epilogueOutput_ = epilogue->output;
-      epilogueOffset_ = scratch.add(epilogue_->scratchBytes());
-    }
+    if (epilogue != nullptr) epilogue_.emplace(*epilogue, scratch);
     scratchBytes = scratch.bytes();
     cost = static_cast<double>(countOf(routine.shape)) * (1 + static_cast<double>(depth) / 8);
   }
 
   int64_t begin(int64_t phase, const Memory& /*memory*/) const override {
-    if (phase == 0 && epilogue_) epilogue_->expect(epilogue_->size());
+    if (phase == 0 && epilogue_) epilogue_->begin();
     return pixels_.count();
   }
 
@@ -96,8 +92,7 @@ class ConvolutionJob final : public Job {
       }
     }
     if (!epilogue_ || phase + 1 < phases) return;
-    Evaluator(*epilogue_, memory, scratch + epilogueOffset_)
-        .store(memory.buffers[epilogueOutput_], first * outputs_, last * outputs_);
+    epilogue_->run(memory, scratch, first * outputs_, (last - first) * outputs_);
   }
 
  private:
@@ -149,9 +144,7 @@ class ConvolutionJob final : public Job {
   Index patchRows_;
   Index patchRowBytes_;
   int64_t patchesOffset_;
-  std::optional<Program> epilogue_;
-  BufferId epilogueOutput_ = kNoBuffer;
-  int64_t epilogueOffset_ = 0;
+  std::optional<Epilogue> epilogue_;
 };
 
 }  // namespace

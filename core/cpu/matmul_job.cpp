@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/cpu/epilogue.h"
 #include "core/cpu/matrix_operand.h"
-#include "core/cpu/program.h"
 #include "core/cpu/thread_pool.h"
 #include "core/kernels/gemm.h"
 
@@ -63,17 +63,13 @@ class MatMulJob final : public Job {
 
     ScratchLayout scratch;
     scratch.add(method_ == Method::Tiny ? 0 : kernels::kProductScratchBytes);
-    if (epilogue != nullptr) {
-      epilogue_.emplace(*epilogue, Program::Use::StoreAnywhere);
-      epilogueOutput_ = epilogue->output;
-      epilogueOffset_ = scratch.add(epilogue_->scratchBytes());
-    }
+    if (epilogue != nullptr) epilogue_.emplace(*epilogue, scratch);
     scratchBytes = scratch.bytes();
     cost = static_cast<double>(countOf(routine.shape)) * (1 + static_cast<double>(depth) / 8);
   }
 
   int64_t begin(int64_t phase, const Memory& /*memory*/) const override {
-    if (phase == 0 && epilogue_) epilogue_->expect(epilogue_->size());
+    if (phase == 0 && epilogue_) epilogue_->begin();
     return batches_.count() * rows_.count() * columns_.count();
   }
 
@@ -90,14 +86,12 @@ class MatMulJob final : public Job {
       batch += together.count;
     }
     if (!epilogue_ || phase + 1 < phases) return;
-    Evaluator evaluator(*epilogue_, memory, scratch + epilogueOffset_);
+
     // A unit with several matrices, or with whole rows, is one run of positions.
     const Index runs = tile.columns == columns_.total ? 1 : tile.rows;
     const int64_t length = batches_.length(batchPiece) * int64_t{tile.rows / runs} * tile.columns;
-    for (Index run = 0; run < runs; ++run) {
-      const int64_t first = positionOf(batches_.first(batchPiece), tile) + run * columns_.total;
-      evaluator.store(memory.buffers[epilogueOutput_], first, first + length);
-    }
+    epilogue_->run(memory, scratch, positionOf(batches_.first(batchPiece), tile), length, runs,
+                   columns_.total);
   }
 
  private:
@@ -214,9 +208,7 @@ class MatMulJob final : public Job {
   Pieces rows_;
   Pieces columns_;
   Pieces depths_;
-  std::optional<Program> epilogue_;
-  BufferId epilogueOutput_ = kNoBuffer;
-  int64_t epilogueOffset_ = 0;
+  std::optional<Epilogue> epilogue_;
 };
 
 }  // namespace

@@ -46,6 +46,7 @@ void Guard::check(const Bindings& bindings) const {
       "a squeezed axis does not have size 1",
       "a size does not fit the dtype beside it",
       "a size is negative",
+      "the side that qr or svd took to be the longer is not",
   };
   if (!margin.substitute(bindings).isKnownBelow(0)) return;
   fail(ErrorCode::SlotMismatch, "with {}, {} (it needs {} >= 0)", bindings,

@@ -10,7 +10,17 @@ namespace lazuli {
 
 // A condition on symbolic sizes, which can be checked only once they are bound.
 struct Guard {
-  enum class Reason : uint8_t { Slice, Window, TopCount, Reshape, NotEmpty, Squeeze, Fits, Extent };
+  enum class Reason : uint8_t {
+    Slice,
+    Window,
+    TopCount,
+    Reshape,
+    NotEmpty,
+    Squeeze,
+    Fits,
+    Extent,
+    LongerSide
+  };
 
   Dim margin;  // must not be negative
   Reason reason;

@@ -69,8 +69,7 @@ LAZULI_COMPACT void checkPivots(const DenseCall& call) {
   static constexpr const char* kMessages[] = {
       "solve: matrix {} is singular: pivot {} is zero",
       "inv: matrix {} is singular: pivot {} is zero",
-      // That check is of a lone element, so both numbers are 0.
-      "grad: vectors of eigh or svd have none where values differ by {}, or where s is {}"};
+      "grad: the vectors of eigh or svd have no gradient where two values are equal, or s is 0"};
   for (Index i = 0; i < call.a.rows; ++i) {
     if (call.a(i, i) == 0)
       return fault.report(ErrorCode::SingularMatrix, kMessages[call.option], call.item, i);

@@ -10,7 +10,7 @@ namespace lazuli::kernels {
 
 class Fault {
  public:
-  // The pattern has a hole for each of the two numbers. The first report wins.
+  // The pattern has holes for up to two numbers. The first report wins.
   void report(ErrorCode code, const char* pattern, int64_t first, int64_t second) {
     if (isSet_.exchange(true)) return;
     code_ = code;

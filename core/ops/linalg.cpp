@@ -124,7 +124,7 @@ Values decompose(LinalgRoutine routine, const Value& a) {
   const DType dtype = checkMatrices(a, routine == LinalgRoutine::Eigh);
   const bool wide = isWide(a.shape());
   const Dim excess = rowsOf(a.shape()) - a.shape().back();
-  const Value checked = guarded(a, wide ? -excess : excess, Guard::Reason::TopCount);
+  const Value checked = guarded(a, wide ? -excess : excess, Guard::Reason::LongerSide);
   const bool isSvd = routine == LinalgRoutine::Svd;
   const Value node = makeLinalg(routine, isSvd && wide ? transposeMatrices(checked) : checked);
   Values results = unpackResults(*node, node);
