@@ -123,8 +123,8 @@ Value mapGradient(const Value& node, const Value& g, int input) {
       break;
   }
   const bool isUnary = node->inputs.size() == 1;
-  const Value product = isUnary ? unaryGradient(node->opcode, inputOf(node, 0), node, g)
-                                : binaryGradient(node, g, input);
+  Value product = isUnary ? unaryGradient(node->opcode, inputOf(node, 0), node, g)
+                          : binaryGradient(node, g, input);
   if (!product) return product;
   const bool scales = node->opcode == Opcode::Mul || (node->opcode == Opcode::Div && input == 0);
   const bool isByScalar = scales && (node->inputs[1 - input]->kind == Kind::Constant ||

@@ -202,7 +202,7 @@ class LinalgJob final : public StagedJob {
     const int64_t stages = std::ssize(program_.steps);
     const double work = static_cast<double>(m) * static_cast<double>(n) * (std::min(m, n) + sides);
     arrange({items, stages, 0, 0, program_.areaElements * 8, program_.scratchBytes,
-             work + 32 * static_cast<double>(stages + outputElements_ / 32)});
+             work + static_cast<double>(32 * stages + outputElements_)});
   }
 
  private:
