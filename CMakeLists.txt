@@ -54,8 +54,12 @@ add_link_options(
 # for a graph or a plan, and is compiled to be smallest.
 set(small_sources ${graph_sources} ${cpu_sources} ${binding_sources})
 set(quick_sources ${small_sources})
-list(FILTER quick_sources INCLUDE REGEX
-     "/(base|graph)/[a-z_]+.cpp$|/(trace|run|execution|thread_pool|reducer|(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job|ops/(operand|elementwise|layout|derived_views|matmul|axes)|exchange|embind|allocator).cpp$")
+string(JOIN "|" quick_names
+       "(base|graph)/[a-z_]+" "ops/(operand|elementwise|layout|derived_views|matmul|axes)" trace
+       "runtime/(run|skeleton|compiled_plan|tensor)" execution thread_pool reducer
+       "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job"
+       exchange embind allocator "(promises|skeletons)_class")
+list(FILTER quick_sources INCLUDE REGEX "/(${quick_names}).cpp$")
 list(REMOVE_ITEM small_sources ${quick_sources})
 
 # Everything but the kernels is the same with and without relaxed SIMD, and is compiled once.

@@ -64,19 +64,21 @@ export async function start(threads) {
 }
 
 /** Puts the inputs on the default device, and wraps the workload in `jit`. */
-export function compile(jax, compute, inputs) {
+export function compile(jax, compute, inputs, { isEager = false } = {}) {
   const arrays = inputs.map(({ data, shape, dtype }) =>
     jax.numpy.array(data, { shape, dtype: DTYPES[dtype] }),
   );
-  const compiled = jax.jit((...tracers) => compute(vocabulary(jax), ...tracers));
+  const call = (...tracers) => compute(vocabulary(jax), ...tracers);
+  const compiled = isEager ? Object.assign(call, { dispose() {} }) : jax.jit(call);
   return {
     evaluate: () => listOutputs(compiled(...arrays.map(borrow))),
     release: () => disposeAll([...arrays, compiled]),
   };
 }
 
-export const prepare = withChannelsFirst(({ compute, precompiled }, inputs) => {
-  const { evaluate, release } = compile(jax, compute, inputs);
+export const prepare = withChannelsFirst(({ compute, precompiled, needs }, inputs) => {
+  // Its solve fails under `jit`.
+  const { evaluate, release } = compile(jax, compute, inputs, { isEager: needs === 'solve' });
   const runAndWait = async () => disposeAll(await jax.blockUntilReady(evaluate()));
   // For a tiny result, a synchronous read (which frees it) is cheaper than a trip to a worker.
   const runAndRead = () => evaluate().forEach((output) => output.dataSync());

@@ -84,7 +84,7 @@ function load({ data, shape, dtype }) {
 function copyOut(output) {
   if (typeof output === 'number') return { shape: [], data: Float64Array.of(output) };
   const shape = output.dtype.startsWith('complex') ? [...output.shape, 2] : output.shape;
-  return { shape, data: keep(output.flatten()).data.slice() };
+  return { shape, data: keep(np.ravel(output)).data.slice() };
 }
 
 export function prepare({ compute }, inputs) {

@@ -3,7 +3,9 @@
 import { readSize, type Dim, type Size } from '../dim.js';
 import { DTYPES, type DType } from '../dtype.js';
 import type { Device } from '../engine/async-run.js';
+import type { Sources } from '../engine/cells.js';
 import { checked, results } from '../engine/exchange.js';
+import type { Handle } from '../engine/handles.js';
 import { engine } from '../engine/native.js';
 import { NodeReference } from '../engine/references.js';
 import { explain, type Explanation } from '../explain.js';
@@ -59,6 +61,11 @@ function readDescription(handle: number): Description {
 export abstract class ValueBase<D extends DType, S extends boolean> extends NodeReference {
   declare readonly [slotted]: S;
   #description: Description | undefined;
+
+  /** @internal Written out, since the default would spread its arguments for every value made. */
+  constructor(handle: Handle, sources: Sources) {
+    super(handle, sources);
+  }
 
   // Most values are only ever passed on, so the engine is asked when someone looks.
   #describe(property: string): Description {
