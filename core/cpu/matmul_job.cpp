@@ -125,7 +125,10 @@ class MatMulJob final : public Job {
     const int64_t rowStep = kernels::tileRows(format_);
     const int64_t columnStep = format_.columns();
     const int64_t wanted = threadPool().threads() == 1 ? 1 : 8 * threadPool().threads();
-    rows_.size = roundUp(ceilDiv(rows, ceilDiv(rows, 4096 / width_)), rowStep);
+    // Scalar arithmetic is so slow that a few rows repay the packing. A tall tile would outlast a
+    // slice of an asynchronous run, and at each pause leave the other threads waiting for it.
+    const int64_t tallest = rowStep == 1 ? 2048 / (width_ * width_) : 4096 / width_;
+    rows_.size = roundUp(ceilDiv(rows, ceilDiv(rows, tallest)), rowStep);
     columns_.size =
         roundUp(ceilDiv(columns, ceilDiv(columns, kernels::kBlockPanels * columnStep)), columnStep);
     while (batches * rows_.count() * columns_.count() < wanted &&
