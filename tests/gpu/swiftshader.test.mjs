@@ -9,7 +9,9 @@ import { checks } from './checks.mjs';
 
 const MANIFEST = 'vk_swiftshader_icd.json';
 const MILLISECONDS = 600_000;
-const allPassed = Object.fromEntries(Object.keys(checks).map((name) => [name, 'passed']));
+const passed = (names) => Object.fromEntries(names.map((name) => [name, 'passed']));
+// These spend minutes compiling shaders, with the same compiler in Chromium as in Node.
+const NODE_ONLY = ['products', 'epilogues'];
 
 // Beside the browser itself, or in the library folder of a launcher such as /usr/bin/chromium.
 function swiftShaderFolder() {
@@ -40,21 +42,25 @@ describeInBrowser(
         expect(loaded.join()).not.toContain('createComputePipelineAsync');
 
         const cases = readCases().filter(({ id }) => /^(matmul|reduce)/.test(id));
-        const result = await page.evaluate(async (json) => {
-          const lib = await import('lazuli');
-          const { runChecks } = await import('/tests/gpu/checks.mjs');
-          const refusesByDefault = !(await lib.initGpu());
-          await lib.initGpu({ allowSoftware: true });
-          return {
-            adapter: lib.info().gpu,
-            refusesByDefault,
-            outcomes: await runChecks(lib, navigator.gpu, JSON.parse(json)),
-          };
-        }, JSON.stringify(cases));
+        const names = Object.keys(checks).filter((name) => !NODE_ONLY.includes(name));
+        const result = await page.evaluate(
+          async (json) => {
+            const lib = await import('lazuli');
+            const { runChecks } = await import('/tests/gpu/checks.mjs');
+            const refusesByDefault = !(await lib.initGpu());
+            await lib.initGpu({ allowSoftware: true });
+            return {
+              adapter: lib.info().gpu,
+              refusesByDefault,
+              outcomes: await runChecks(lib, navigator.gpu, ...JSON.parse(json)),
+            };
+          },
+          JSON.stringify([cases, names]),
+        );
         expect(result).toEqual({
           adapter: expect.stringMatching(/swiftshader/i),
           refusesByDefault: true,
-          outcomes: allPassed,
+          outcomes: passed(names),
         });
       },
       MILLISECONDS,
@@ -76,7 +82,7 @@ describeInBrowser(
         expect(result).toEqual({
           adapter: expect.stringMatching(/swiftshader/i),
           refusesByDefault: true,
-          outcomes: allPassed,
+          outcomes: passed(Object.keys(checks)),
         });
       },
       MILLISECONDS,
