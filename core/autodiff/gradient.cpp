@@ -70,7 +70,7 @@ class Differentiation {
   Differentiation(const Value& loss, const Values& values)
       : values_(values), order_(orderGraph(std::span(&loss, 1))), states_(order_.size()) {
     for (const Value& value : values) {
-      if (isBeneathLoss(*value)) stateOf(*value).isWanted = true;
+      if (isInOrder(*value, order_)) stateOf(*value).isWanted = true;
     }
     findDependents();
     findPaths();
@@ -118,10 +118,6 @@ class Differentiation {
     std::vector<Placement> placements;
   };
 
-  bool isBeneathLoss(const Node& node) const {
-    const auto position = static_cast<size_t>(node.position);
-    return position < order_.size() && order_[position] == &node;
-  }
   State& stateOf(const Node& node) { return states_[node.position]; }
 
   void findDependents() {
@@ -149,7 +145,7 @@ class Differentiation {
     }
     for (size_t index = 0; index < values_.size(); ++index) {
       const Value& value = values_[index];
-      if (isBeneathLoss(*value) && stateOf(*value).isReached) continue;
+      if (isInOrder(*value, order_) && stateOf(*value).isReached) continue;
       fail(ErrorCode::InvalidArgument,
            "the loss is not computed from value {}, of {}{}; a Tensor and stopGradient() end the "
            "path",

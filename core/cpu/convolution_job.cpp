@@ -57,7 +57,7 @@ class ConvolutionJob final : public Job {
         std::min<int64_t>(128, ceilDiv(pixels, 2 * int64_t{threadPool().threads()}));
     pixels_ = {pixels, roundUp(std::max(kConvolutionUnitWork / pixelWork, fewest), rowStep)};
     // The stride at which the product reads its left operand in place.
-    patchRowBytes_ = static_cast<Index>((kernels::kBlockSteps + 4) * width_);
+    patchRowBytes_ = static_cast<Index>(kernels::kLeftStride * width_);
     patchRows_ = static_cast<Index>(
         roundUp(std::clamp<int64_t>(kPatchBytes / (blockDepth_ * width_), 1, 48), rowStep));
 

@@ -14,4 +14,11 @@ using NodePredicate = bool (*)(const Node&);
 // place in the list, until the next call. It does not look beneath a node that `isLeaf` accepts.
 std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf = nullptr);
 
+// Whether `node` is in the latest order. The position of any other is left over from an earlier
+// one.
+inline bool isInOrder(const Node& node, const std::vector<Node*>& order) {
+  const auto position = static_cast<size_t>(node.position);
+  return position < order.size() && order[position] == &node;
+}
+
 }  // namespace lazuli

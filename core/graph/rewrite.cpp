@@ -21,8 +21,7 @@ Values rewrite(std::span<const Value> roots, std::span<const Replacement> replac
   const std::vector<Node*> order = orderGraph(roots);
   Values rewritten(order.size());
   for (const auto& [old, value] : replacements) {
-    const auto position = static_cast<size_t>(old->position);
-    if (position < order.size() && order[position] == old) rewritten[position] = asRowMajor(value);
+    if (isInOrder(*old, order)) rewritten[old->position] = asRowMajor(value);
   }
   // First, so that a size that breaks a guard is not reported as some shape that follows from it.
   for (const Node* node : order) {

@@ -2,6 +2,7 @@
 //
 // Inputs: the base, then, for a `packed()` tensor, its panels.
 // Attributes: the offset, the strides, then a (margin, reason) pair for each guard.
+// `lineage.h` adds a view's origin to both.
 #pragma once
 
 #include "core/graph/node.h"

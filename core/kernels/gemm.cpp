@@ -11,9 +11,6 @@ using simd::load;
 using simd::store;
 
 constexpr Index kRowBytes = PanelFormat::kRowBytes;
-// A few rows of `a` are copied to this fixed stride and stay in L1, while a block of `b` streams
-// past from L2. The kernel then reaches every row at a constant offset from one pointer.
-constexpr Index kLeftStride = kBlockSteps + 4;
 // The padding keeps the panels out of each other's cache sets.
 constexpr Index kBlockPanelBytes = (kBlockSteps + 2) * kRowBytes;
 

@@ -25,6 +25,11 @@ struct MatrixProduct {
 inline constexpr Index kProductScratchBytes =
     kBlockPanels * (kBlockSteps + 2) * PanelFormat::kRowBytes + 16 * 1024 + kPackScratchBytes;
 
+// A few rows of `a` are copied to this fixed stride and stay in L1, while a block of `b` streams
+// past from L2. The kernel then reaches every row at a constant offset from one pointer. Rows that
+// already have this stride are read in place.
+inline constexpr Index kLeftStride = kBlockSteps + 4;
+
 // Packed panels, cache blocks and a register tile. It adds in order of depth.
 void multiplyBlocked(const MatrixProduct& product, std::byte* scratch);
 int tileRows(PanelFormat format);
