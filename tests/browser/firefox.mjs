@@ -18,6 +18,15 @@ const QUIET_PREFERENCES = `
   user_pref("network.connectivity-service.enabled", false);
 `;
 
+// Firefox logs exceptions and its own notices alike, such as that of a request cut short by a
+// worker's end. So the page says which are exceptions.
+const UNCAUGHT = 'uncaught';
+const REPORT_UNCAUGHT = `() => {
+  const report = (error) => console.debug('${UNCAUGHT}', String(error?.message ?? error));
+  addEventListener('error', report);
+  addEventListener('unhandledrejection', (event) => report(event.reason));
+}`;
+
 async function connectTo(firefox) {
   for await (const line of createInterface(firefox.stderr)) {
     const address = /listening on (ws:\S+)/.exec(line)?.[1];
@@ -44,9 +53,10 @@ async function launch(path) {
     const { id, params: entry, ...reply } = JSON.parse(data);
     if (id) return replies.emit(id, reply);
     const page = pages.get(entry.source.context);
-    if (entry.type === 'console') page?.emit('console', { text: () => entry.text });
-    // The rest are exceptions, and Firefox's own notices of what it has blocked.
-    else if (!/blocked/.test(entry.text)) page?.emit('pageerror', new Error(entry.text));
+    if (entry.type !== 'console') return;
+    if (entry.method === 'debug' && entry.args[0].value === UNCAUGHT)
+      page?.emit('pageerror', new Error(entry.args[1].value));
+    else page?.emit('console', { text: () => entry.text });
   });
   let lastId = 0;
   async function send(method, params) {
@@ -57,6 +67,7 @@ async function launch(path) {
   }
   await send('session.new', { capabilities: {} });
   await send('session.subscribe', { events: ['log.entryAdded'] });
+  await send('script.addPreloadScript', { functionDeclaration: REPORT_UNCAUGHT });
 
   return {
     async newPage() {

@@ -56,6 +56,15 @@ function defineTests(newPage) {
   });
   const wasmFrom = (cdn) => cdn.requested.filter((path) => path.endsWith('.wasm'));
 
+  test("these tests see a page's uncaught errors", async () => {
+    const html = `${BLANK_PAGE}<script>throw new Error('thrown')</script><script>
+      addEventListener('unhandledrejection', () => setTimeout(() => console.info('outcome {}')));
+      Promise.reject(new Error('rejected'))</script>`;
+    const { origin } = await serve({ headers: () => ISOLATION, page: () => html });
+    const { uncaught } = await outcomeAt(newPage, origin);
+    expect(uncaught).toEqual(['thrown', 'rejected'].map((text) => expect.stringContaining(text)));
+  });
+
   test('an isolated page has threads, under a policy that allows its workers', async () => {
     const outcome = await open({ allow: (origin) => ({ workers: `blob: ${origin}` }) });
     expect(outcome).toMatchObject(ON_TWO_THREADS);
