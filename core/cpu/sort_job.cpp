@@ -244,13 +244,15 @@ class LongSort final : public Ordering<Key> {
   // pieces go first, which keeps the sort stable.
   void formBuckets(const Memory& memory) const {
     Partition& shared = partition(memory);
-    const auto wanted = static_cast<uint32_t>(std::max<Index>(4096, this->length_ / 512));
+    // A sorting network is quickest when nearly full. Dealing slows as the buckets grow in number.
+    const uint32_t fullest = std::max(4096U, std::bit_ceil<uint32_t>(this->length_ / 1024));
     uint32_t placed = 0;
     shared.buckets = 0;
     for (Index first = 0, last = 0; first < kSlices; first = last, ++shared.buckets) {
-      for (uint32_t size = 0; last < kSlices && size < wanted; ++last) {
+      for (uint32_t size = 0; last < kSlices; ++last) {
         for (int64_t piece = 0; piece < pieces_.count(); ++piece)
           size += counts(memory, piece)[last];
+        if (size > fullest && last > first) break;
         shared.bucketOfSlice[last] = static_cast<uint16_t>(shared.buckets);
       }
       shared.bucketStarts[shared.buckets] = placed;

@@ -68,6 +68,12 @@ LAZULI_INLINE void store(void* address, V v) {
   std::memcpy(address, &v, sizeof(V));
 }
 
+// Wasm has no prefetch. Reading a byte of each cache line ahead of its use lets the misses overlap.
+LAZULI_INLINE void touch(const volatile void* address, size_t bytes) {
+  const auto* from = static_cast<const volatile std::byte*>(address);
+  for (size_t at = 0; at < bytes; at += 64) static_cast<void>(std::byte{from[at]});
+}
+
 // Writes the first `count` lanes alone, since what follows may be another thread's.
 template <typename V>
 LAZULI_INLINE void storeFirst(void* address, V v, Index count) {
@@ -166,6 +172,11 @@ LAZULI_INLINE uint32_t laneBits(Mask mask) {
   for (int lane = 0; lane < kLanes<Lane<Mask>>; ++lane) set |= (mask[lane] & 1) << lane;
   return set;
 #endif
+}
+
+template <typename Mask>
+LAZULI_INLINE bool all(Mask mask) {
+  return laneBits(mask) == (1U << kLanes<Lane<Mask>>)-1;
 }
 
 template <typename Mask, typename Rare, typename Usual>

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/kernels/sorting_network.h"
+
 namespace lazuli::kernels {
 namespace {
 
@@ -58,7 +60,7 @@ LAZULI_INLINE auto asOrdered(V keys) {
 }
 
 // Each item's place is the number of items that go before it. Quadratic, but with no branch to
-// mispredict it is the fastest way to sort a few dozen.
+// mispredict it is the fastest way to sort a dozen or two.
 template <typename Key>
 void sortByRank(typename Sorter<Key>::Items to, typename Sorter<Key>::Items from, Index count) {
   using Ordered = Vec<Signed<Key>>;
@@ -174,6 +176,70 @@ template <typename Key>
   distribute(to, places, from, count, digitOf);
 }
 
+// Sorts by just enough of the leading bits to tell most keys apart, least digit first. Returns the
+// lowest bit that it looked at, and leaves the result in `items`.
+template <typename Key>
+int sortLeadsByRadix(typename Sorter<Key>::Items& items, typename Sorter<Key>::Items& spare,
+                     Index count, const Spread<Key>& spread) {
+  const int width = spread.endBit - spread.lowestBit;
+  const int wanted = std::min<int>(width, std::bit_width(static_cast<size_t>(count)) + 7);
+  const auto passes = static_cast<int>(ceilDiv(wanted, kMaxDigitBits));
+  const int bits = std::min(kMaxDigitBits, static_cast<int>(ceilDiv(width, passes)));
+  const int lowest = std::max(spread.lowestBit, spread.endBit - passes * bits);
+  for (int pass = 0; pass < passes; ++pass) {
+    radixPass<Key>(spare, items, count, spread.least, lowest + pass * bits, bits);
+    std::swap(items, spare);
+  }
+  return lowest;
+}
+
+template <typename T>
+void fetchPlaces(T* to, const T* from, const uint32_t* words, uint32_t mask, Index count) {
+  simd::touch(from, count * sizeof(T));
+  inGroups(count,
+           [&]<size_t... I>(Index at, std::index_sequence<I...>) __attribute__((always_inline)) {
+             const std::array fetched{from[(words + at)[I] & mask]...};
+             (((to + at)[I] = fetched[I]), ...);
+           });
+}
+
+// The same, by as many leading bits as fit in one word above the item's place. The places keep the
+// sort stable, and say where to fetch each item from.
+template <typename Key>
+[[gnu::noinline]] int sortLeadsByNetwork(typename Sorter<Key>::Items& items,
+                                         typename Sorter<Key>::Items& spare, Index count,
+                                         const Spread<Key>& spread) {
+  using simd::U32;
+  const int placeBits = std::bit_width(static_cast<size_t>(count - 1));
+  const int lowest = std::max(spread.lowestBit, spread.endBit + placeBits - 32);
+  const auto from = items;
+  const auto to = spare;
+  const auto least = splat<Vec<Key>>(spread.least);
+  const auto leadsAt = [&](Index at) {
+    return as<U32>((load<Vec<Key>>(from.keys + at) - least) >> lowest);
+  };
+  uint32_t words[kLongestNetwork];
+  U32 places = simd::laneNumbers<U32>();
+  for (Index at = 0; at < count; at += 4, places += 4) {
+    const U32 leads =
+        sizeof(Key) == 4 ? leadsAt(at) : simd::evenLanes(leadsAt(at), leadsAt(at + 2));
+    simd::store(words + at, leads << placeBits | places);
+  }
+  sortByNetwork(words, count);
+  const uint32_t mask = (1U << placeBits) - 1;
+  if (from.positions != nullptr) fetchPlaces(to.positions, from.positions, words, mask, count);
+  if (sizeof(Key) == 8 || lowest > spread.lowestBit) {
+    fetchPlaces(to.keys, from.keys, words, mask, count);
+  } else if constexpr (sizeof(Key) == 4) {
+    for (Index at = 0; at < count; at += 4) {
+      const U32 keys = (load<U32>(words + at) >> placeBits << lowest) + least;
+      simd::storeFirst(to.keys + at, keys, std::min<Index>(4, count - at));
+    }
+  }
+  std::swap(items, spare);
+  return lowest;
+}
+
 // A piece of a long row, as keys and their slices. Making these twice costs less than storing them.
 template <typename Key>
 struct SlicedBatch {
@@ -185,16 +251,19 @@ struct SlicedBatch {
   void fill(const Encoder<Key>& encoder, const Key* values, Index count,
             const typename Sorter<Key>::Slicing& slicing) {
     using V = Vec<Key>;
-    const auto least = asOrdered(splat<V>(slicing.least));
-    const auto greatest = asOrdered(splat<V>(slicing.greatest));
-    const int shift = slicing.shift;
+    const auto [least, gapStart, gapEnd, greatest, shift] = slicing;
+    const auto clamped = [](V key, Key low, Key high) {
+      // Unsigned 32-bit lanes have a minimum and a maximum of their own.
+      if constexpr (sizeof(Key) == 4)
+        return simd::atMost(simd::atLeast(key, splat<V>(low)), splat<V>(high));
+      const auto raised = simd::atLeast(asOrdered(key), asOrdered(splat<V>(low)));
+      return as<V>(asOrdered(as<V>(simd::atMost(raised, asOrdered(splat<V>(high))))));
+    };
     for (Index at = 0; at < count; at += simd::kLanes<Key>) {
       const V next = encoder(load<V>(values + at));
       simd::store(keys + at, next);
-      simd::store(
-          slices + at,
-          (as<V>(simd::atMost(simd::atLeast(asOrdered(next), least), greatest)) - as<V>(least)) >>
-              shift);
+      const V sides = clamped(next, least, gapStart) + clamped(next, gapEnd, greatest);
+      simd::store(slices + at, (sides - (least + gapEnd)) >> shift);
     }
   }
 };
@@ -205,21 +274,38 @@ void countUp(int32_t* positions, Index count, Index first) {
     simd::storeFirst(positions + at, next, std::min<Index>(4, count - at));
 }
 
-// Passes over values that cannot beat `bar`, four vectors at a time, by comparing them as they are.
-// It may stop early, as it does at a NaN.
+// A group of values from `first` on, with a bit for each that may beat the bar.
+struct Contenders {
+  Index first;
+  uint32_t mask;
+};
+
+constexpr Index kGroupVectors = 8;
+
+// Passes over the groups that have none. Values are compared as they are, so a NaN always contends.
 template <typename T, typename Key>
-[[gnu::noinline]] Index skipLosers(const Key* values, Index at, Index count, Key flip, Key bar) {
+[[gnu::noinline]] Contenders findContenders(const Key* values, Index at, Index count, Key flip,
+                                            Key bar) {
   using V = Vec<T>;
   constexpr Index kLanes = simd::kLanes<Key>;
   const auto flips = splat<Vec<Key>>(flip);
   const V bars = splat<V>(as<T>(static_cast<Key>(bar ^ flip)));
-  for (; at + 4 * kLanes <= count; at += 4 * kLanes) {
-    const auto loses = [&](Index i) {
-      return as<V>(load<Vec<Key>>(values + at + i * kLanes) ^ flips) >= bars;
-    };
-    if (simd::any(~(loses(0) & loses(1) & loses(2) & loses(3)))) break;
+  for (; at + kGroupVectors * kLanes <= count; at += kGroupVectors * kLanes) {
+    Vec<Key> loses[kGroupVectors];
+    Vec<Key> allLose = ~Vec<Key>{};
+#pragma GCC unroll 8
+    for (int i = 0; i < kGroupVectors; ++i) {
+      loses[i] = as<Vec<Key>>(as<V>(load<Vec<Key>>(values + at + i * kLanes) ^ flips) >= bars);
+      allLose &= loses[i];
+    }
+    if (simd::all(allLose)) [[likely]]
+      continue;
+    uint32_t mask = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < kGroupVectors; ++i) mask |= simd::laneBits(~loses[i]) << i * kLanes;
+    return {at, mask};
   }
-  return at;
+  return {at, (1U << (count - at)) - 1};
 }
 
 }  // namespace
@@ -267,11 +353,15 @@ auto Sorter<Key>::sliceRange(const Key* values, Index count) const -> Slicing {
     spare[i] = values[uint64_t{i * 0x9E3779B9U} * count >> 32];
   encode({samples, nullptr}, spare, kSamples, 0);
   const Key* sorted = sort({samples, nullptr}, {spare, nullptr}, kSamples).keys;
-  const Key least = sorted[kOutliers];
-  const Key greatest = sorted[kSamples - 1 - kOutliers];
-  const int excess = static_cast<int>(std::bit_width(static_cast<Key>(greatest - least))) -
-                     std::countr_zero<size_t>(kSlices);
-  return {least, greatest, std::max(excess, 0)};
+  const Key* const first = sorted + kOutliers;
+  const Key* const last = sorted + kSamples - 1 - kOutliers;
+  const Key* gap = first;
+  for (const Key* next = first; next < last; ++next) {
+    if (next[1] - next[0] > gap[1] - gap[0]) gap = next;
+  }
+  const Key range = (gap[0] - *first) + (*last - gap[1]);
+  const int excess = static_cast<int>(std::bit_width(range)) - std::countr_zero<size_t>(kSlices);
+  return {*first, gap[0], gap[1], *last, std::max(excess, 0)};
 }
 
 template <typename Key>
@@ -302,28 +392,25 @@ void Sorter<Key>::deal(Items to, uint32_t* next, const uint16_t* bucketOfSlice, 
   }
 }
 
-// A radix sort, least digit first, on just enough of the leading bits to tell most keys apart. The
-// few runs that still tie are then sorted in the same way, so the time stays linear.
+// Sorts by the leading bits, and then in the same way the few runs that still tie, so the time
+// stays linear.
 template <typename Key>
 auto Sorter<Key>::sort(Items items, Items spare, Index count) -> Items {
-  constexpr Index kLongestRanked = 256 / sizeof(Key);
+  constexpr Index kLongestRanked = 20;
   if (count <= kLongestRanked) {
     sortByRank<Key>(spare, items, count);
     return spare;
   }
-  const Spread<Key> spread(items.keys, count);
-  const int countBits = std::bit_width(static_cast<size_t>(count));
-  // Wide digits save passes, but a short run would spend longer on its buckets than on its items.
-  const int widest = std::clamp(countBits, 8, kMaxDigitBits);
-  const int width = spread.endBit - spread.lowestBit;
-  const auto passes = static_cast<int>(ceilDiv(std::min(width, countBits + 7), widest));
-  if (passes == 0) return items;
-  const int bits = std::min(widest, static_cast<int>(ceilDiv(width, passes)));
-  const int lowest = std::max(spread.lowestBit, spread.endBit - passes * bits);
-  for (int pass = 0; pass < passes; ++pass) {
-    radixPass<Key>(spare, items, count, spread.least, lowest + pass * bits, bits);
-    std::swap(items, spare);
+  if constexpr (sizeof(Key) == 4) {
+    if (items.positions == nullptr && count <= kLongestNetwork) {
+      sortByNetwork(items.keys, count);
+      return items;
+    }
   }
+  const Spread<Key> spread(items.keys, count);
+  if (spread.endBit == spread.lowestBit) return items;
+  const int lowest = count <= kLongestNetwork ? sortLeadsByNetwork(items, spare, count, spread)
+                                              : sortLeadsByRadix(items, spare, count, spread);
   if (lowest == spread.lowestBit) return items;
 
   const auto leadOf = [&](Index at) { return (items.keys[at] - spread.least) >> lowest; };
@@ -354,7 +441,8 @@ auto Sorter<Key>::select(Items items, Items spare, Index kept, const Key* values
   using V = Vec<Key>;
   constexpr Index kLanes = simd::kLanes<Key>;
   const Encoder<Key> encoder(kind, descending);
-  const Index full = selectionRoom(kept) - 4 * kLanes;
+  constexpr Index kGroup = kGroupVectors * kLanes;
+  const Index full = selectionRoom(kept) - kGroup;
   Index held = std::min(count, full);
   encode(items, values, held, first);
   for (Index at = held;;) {
@@ -363,20 +451,20 @@ auto Sorter<Key>::select(Items items, Items spare, Index kept, const Key* values
     const Key bar = items.keys[kept - 1];
     const Key barValue = values[items.positions[kept - 1] - first];
     for (held = kept; at < count && held < full;) {
-      at =
+      const auto [group, contenders] =
           kind == DTypeKind::Float
-              ? skipLosers<Float<Key>>(values, at, count, descending ? kSignBit<Key> : 0, barValue)
-              : skipLosers<Signed<Key>>(
+              ? findContenders<Float<Key>>(values, at, count, descending ? kSignBit<Key> : 0,
+                                           barValue)
+              : findContenders<Signed<Key>>(
                     values, at, count, static_cast<Key>(encoder.flip[0] ^ kSignBit<Key>), barValue);
-      Key keys[4 * kLanes];
-      const Index size = std::min(4 * kLanes, count - at);
-      for (Index i = 0; i < size; i += kLanes)
-        simd::store(keys + i, encoder(load<V>(values + at + i)));
-      for (Index i = 0; i < size; ++i, ++at) {
-        items.keys[held] = keys[i];
-        items.positions[held] = static_cast<int32_t>(first + at);
-        held += keys[i] < bar ? 1 : 0;
+      for (uint32_t left = contenders; left != 0; left &= left - 1) {
+        const Index place = group + std::countr_zero(left);
+        const Key key = encoder(splat<V>(values[place]))[0];
+        items.keys[held] = key;
+        items.positions[held] = static_cast<int32_t>(first + place);
+        held += key < bar ? 1 : 0;
       }
+      at = group + std::min(kGroup, count - group);
     }
   }
 }

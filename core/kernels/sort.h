@@ -21,8 +21,11 @@ struct Sorter {
   };
 
   // Cuts the keys' range into kSlices equal slices, of which the outer two also take the outliers.
+  // The widest gap is left out: between floats of both signs, it is most of the range.
   struct Slicing {
     Key least;
+    Key gapStart;
+    Key gapEnd;
     Key greatest;
     int shift;
   };
@@ -49,7 +52,7 @@ struct Sorter {
   static Items sort(Items items, Items spare, Index count);
 
   // The room that `select` needs in each of `items` and `spare`.
-  static Index selectionRoom(Index kept) { return kept + std::max<Index>(kept, 24) + 16; }
+  static Index selectionRoom(Index kept) { return kept + std::max<Index>(kept, 24) + 32; }
   // Finds the first `kept` of the sorted order, at least one, in one pass over the values.
   Items select(Items items, Items spare, Index kept, const Key* values, Index count,
                Index first) const;

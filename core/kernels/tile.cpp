@@ -23,12 +23,6 @@ LAZULI_INLINE void coverWithVectors(size_t bytes, Write write) {
   write(bytes - 16);
 }
 
-// Wasm has no prefetch. Reading a byte of each cache line ahead of a copy lets their misses
-// overlap.
-LAZULI_INLINE void touch(const volatile std::byte* from, size_t bytes) {
-  for (size_t at = 0; at < bytes; at += 64) static_cast<void>(std::byte{from[at]});
-}
-
 void copyRows(std::byte* to, int64_t toStep, const std::byte* from, int64_t fromStep, Index rows,
               size_t bytes) {
   for (Index row = 0; row < rows;
@@ -204,7 +198,8 @@ void copyScatteredRows(std::byte* to, const std::byte* from, const int32_t* star
   constexpr Index kGroup = 16;
   for (Index first = 0; first < rows; first += kGroup) {
     const Index last = std::min(first + kGroup, rows);
-    for (Index row = first; row < last; ++row) touch(source(row), std::min<size_t>(bytes, 1024));
+    for (Index row = first; row < last; ++row)
+      simd::touch(source(row), std::min<size_t>(bytes, 1024));
     for (Index row = first; row < last; ++row)
       copyRows(to + row * bytes, 0, source(row), 0, 1, bytes);
   }

@@ -21,6 +21,11 @@ const PATTERNS = {
       random.uniform(dtype, [n - 4], 1000, 1000.01),
       random.bits(dtype, [2]),
     ]),
+  'two clusters far apart': (random, dtype, n) =>
+    random
+      .whole('i32', [n], 0, 1)
+      .equal(0)
+      .where(random.uniform(dtype, [n], 1, 2), random.uniform(dtype, [n], 100, 101)),
   'mostly one value': (random, dtype, n) =>
     random
       .whole('i32', [n], 0, 20)
@@ -67,7 +72,7 @@ function checkOrders(pattern, dtype, n) {
 describe.each(Object.keys(PATTERNS))('%s', (pattern) => {
   test('short and middling lengths, in every dtype', () => {
     for (const dtype of NUMBERS) {
-      for (const n of [5, 16, 33, 64, 65, 257, 513, 4099])
+      for (const n of [5, 20, 21, 33, 64, 65, 257, 2049, 8193])
         scope(() => checkOrders(pattern, dtype, n));
     }
   });
@@ -76,6 +81,13 @@ describe.each(Object.keys(PATTERNS))('%s', (pattern) => {
     ['f32', 2 ** 18 + 3],
     [pattern.length % 2 ? 'f64' : 'i64', 2 ** 17 + 5],
   ])('%s, at %i elements', (dtype, n) => scope(() => checkOrders(pattern, dtype, n)));
+});
+
+test('every way that a length can fill a sorting network', () => {
+  const lengths = [...Array(300).keys()].map((n) => n + 5);
+  for (let n = 311; n < 8192; n += 193) lengths.push(n);
+  for (const n of [...lengths, 4096, 4097, 8191, 8192])
+    scope(() => checkOrders('random bits', n % 3 ? 'i32' : 'f64', n));
 });
 
 test.each([

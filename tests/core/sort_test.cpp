@@ -29,7 +29,7 @@ void expectOrdered(int length, int distinct, std::initializer_list<DType> dtypes
 }
 
 TEST_F(Sort, ShortAxesMatchAStableSort) {
-  for (const int length : {1, 3, 17, 33, 65, 257, 513, 4099}) {
+  for (const int length : {1, 3, 17, 21, 33, 65, 257, 4099, 8192, 8193}) {
     for (const int distinct : {1, 5, 1 << 24})
       expectOrdered(length, distinct, {DType::F32, DType::F64, DType::I32, DType::U64});
   }
