@@ -6,25 +6,23 @@
 namespace lazuli::cpu {
 namespace {
 
-constexpr int64_t kStreamElements = 32768;
+// V8 can switch to optimised code only between calls.
+constexpr Index kLongestCall = 32768;
 
 }  // namespace
 
 Evaluator::Evaluator(const Program& program, const Memory& memory, std::byte* scratch)
     : program_(&program),
-      slots_(reinterpret_cast<std::byte**>(scratch)),
-      cursors_(reinterpret_cast<Cursor*>(scratch + program.cursorsOffset_)) {
+      slots_(reinterpret_cast<Slot*>(scratch)),
+      cursors_(reinterpret_cast<Cursor*>(scratch + program.cursorsOffset_)),
+      sweep_(program.sweep_ == nullptr ? nullptr : program.sweep_->link()) {
   for (int slot = 0; slot < program.outputSlot(); ++slot) {
     const Load& load = program.loads_[slot];
     cursors_[slot] = {load.buffer == kNoBuffer ? nullptr : memory.buffers[load.buffer],
                       scratch + load.cacheOffset, 0, 0};
   }
-  for (const Program::Segment& segment : program.segments_) {
-    if (segment.generated != nullptr && segment.generated->link() == nullptr)
-      usesGenerated_ = false;
-  }
   for (int index = 0; index < program.registers_; ++index) {
-    slots_[program.outputSlot() + 1 + index] =
+    slots_[program.outputSlot() + 1 + index].address =
         scratch + program.registersOffset_ + index * program.registerBytes_;
   }
 }
@@ -39,10 +37,6 @@ const std::byte* Evaluator::fetch(const Load& load, Cursor& cursor, int64_t posi
                                   Index count) const {
   const kernels::Walk& walk = load.walk;
   const auto [offset, runLength] = walk.locate(position);
-  // Generated code reads one whole vector of a uniform value, however short the block.
-  const Index oneVector = 16 / load.width;
-  if (load.isUniform)
-    count = load.needsOneVector && usesGenerated_ ? oneVector : std::max(count, oneVector);
   if (load.buffer == kNoBuffer) {
     auto* positions = reinterpret_cast<int32_t*>(cursor.cache);
     if (load.isUniform)
@@ -79,11 +73,8 @@ const std::byte* Evaluator::fetch(const Load& load, Cursor& cursor, int64_t posi
   return cursor.cache;
 }
 
-void Evaluator::interpret(const Program::Segment& segment, Index first, Index count) const {
-  const auto at = [&](int slot) {
-    return slots_[slot] +
-           (slot < program_->outputSlot() && program_->loads_[slot].isUniform ? 0 : first);
-  };
+void Evaluator::interpret(const Program::Segment& segment, Index count) const {
+  const auto at = [&](int slot) { return slots_[slot].address; };
   for (int index = segment.first; index < segment.last; ++index) {
     const Call& call = program_->calls_[index];
     const int* operands = call.operation.operands.data();
@@ -93,26 +84,59 @@ void Evaluator::interpret(const Program::Segment& segment, Index first, Index co
   }
 }
 
+// `out` is the address of position `first`.
+void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
+  const Program& program = *program_;
+  const int width = program.calls_[0].width;
+  const int64_t row = program.rowLength_;
+  while (first < last) {
+    const auto count = static_cast<Index>(std::min<int64_t>(last - first, kLongestCall));
+    const auto columns = static_cast<Index>(std::min<int64_t>(count, row - first % row));
+    Index rows = columns == row ? count / columns : 1;
+    for (int slot = 0; slot < program.outputSlot(); ++slot) {
+      const kernels::Walk& walk = program.loads_[slot].walk;
+      const auto [offset, runLength] = walk.locate(first);
+      Index step = walk.inner().stride * columns;
+      if (rows > 1 && walk.rank() > 1) {
+        const bool spansRows = walk.inner().size > row;
+        if (!spansRows) step = walk.axis(1).stride;
+        const int64_t evenRows =
+            spansRows ? runLength / row : walk.axis(1).size - first / row % walk.axis(1).size;
+        rows = static_cast<Index>(std::min<int64_t>(rows, evenRows));
+      }
+      slots_[slot] = {
+          const_cast<std::byte*>(offsetBy(cursors_[slot].base, int64_t{offset} * width)),
+          static_cast<Index>(int64_t{step} * width)};
+    }
+    slots_[program.resultSlot_] = {out, columns * width};
+    sweep_(slots_, columns * width, rows, offsetBy(warmed_, first * width));
+    first += int64_t{rows} * columns;
+    out += rows * columns * width;
+  }
+}
+
 const std::byte* Evaluator::evaluate(int64_t position, Index count, std::byte* out) {
   const Program& program = *program_;
+  slots_[program.outputSlot()].address = out;
+  if (sweep_ != nullptr) {
+    std::byte* const results = slots_[program.resultSlot_].address;
+    sweep(results, position, position + count);
+    return slots_[program.resultSlot_].address = results;
+  }
   for (int slot = 0; slot < program.outputSlot(); ++slot) {
-    slots_[slot] =
+    slots_[slot].address =
         const_cast<std::byte*>(fetch(program.loads_[slot], cursors_[slot], position, count));
   }
-  slots_[program.outputSlot()] = out;
   for (const Program::Segment& segment : program.segments_) {
-    if (segment.generated == nullptr || !usesGenerated_) {
-      interpret(segment, 0, count);
+    const auto loop = segment.generated == nullptr ? nullptr : segment.generated->link();
+    if (loop == nullptr) {
+      interpret(segment, count);
       continue;
     }
-    // Generated code does whole vectors. The interpreter gives the same bits for the rest.
     const int width = program.calls_[segment.first].width;
-    const Index whole = count * width / 16 * 16;
-
-    if (whole > 0) segment.generated->link()(slots_, whole, offsetBy(warmed_, position * width));
-    if (whole < count * width) interpret(segment, whole, count - whole / width);
+    loop(slots_, count * width, 1, offsetBy(warmed_, position * width));
   }
-  return slots_[program.resultSlot_];
+  return slots_[program.resultSlot_].address;
 }
 
 const std::byte* Evaluator::inPlace(int64_t position, int64_t count) const {
@@ -125,15 +149,12 @@ const std::byte* Evaluator::inPlace(int64_t position, int64_t count) const {
 void Evaluator::store(std::byte* out, int64_t first, int64_t last) {
   const Program& program = *program_;
   const int width = program.calls_.back().width;
+  if (sweep_ != nullptr) return sweep(offsetBy(out, first * width), first, last);
   const int64_t row = program.rowLength_;
-  int64_t longest = program.stopsAtRows_ ? program.block_ : roundDown(program.block_, row);
-  // Still several calls, since V8 can switch to optimised code only between them.
-  if (program.streams_ && usesGenerated_) longest = kStreamElements;
+  const int64_t longest = program.stopsAtRows_ ? program.block_ : roundDown(program.block_, row);
   while (first < last) {
     int64_t count = std::min(longest, last - first);
     if (program.stopsAtRows_) count = std::min(count, row - first % row);
-    // What is left of the last vector is interpreted, in registers that hold only a block.
-    if (count > program.block_) count = roundDown(count, 4);
     evaluate(first, static_cast<Index>(count), offsetBy(out, first * width));
     first += count;
   }

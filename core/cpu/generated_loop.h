@@ -16,6 +16,12 @@
 
 namespace lazuli::cpu {
 
+// Where a value's elements are.
+struct Slot {
+  std::byte* address;
+  Index rowStep;  // in bytes
+};
+
 // One operation on numbered slots. `lanes` is the type of its last operand.
 struct LaneOperation {
   Opcode opcode;
@@ -33,7 +39,7 @@ struct LoopSource {
   bool streams = false;         // runs over far more than the cache holds
   bool warms = false;           // reads a byte of each cache line at `warmed` as it goes
   SmallVector<int, 4> kept;     // results that are needed afterwards
-  SmallVector<int, 4> uniform;  // slots that hold one value throughout
+  SmallVector<int, 4> uniform;  // slots that hold one value for each row
 
   // Refuses an operation that has no wasm form, or whose lanes have another width.
   bool add(const LaneOperation& operation);
@@ -41,8 +47,8 @@ struct LoopSource {
 
 class GeneratedLoop {
  public:
-  // Processes `bytes` of each slot: a multiple of 16, and not 0.
-  using Function = void (*)(std::byte* const* slots, Index bytes, const std::byte* warmed);
+  // Does `rows` rows of `bytes`, neither of which is 0. It may read a whole last vector of a row.
+  using Function = void (*)(const Slot* slots, Index bytes, Index rows, const std::byte* warmed);
   // Compiles a module for the calling thread, and returns its export "f", or null.
   using Linker = Function (*)(const char* module, size_t bytes);
 

@@ -12,6 +12,8 @@ namespace {
 // Generating and compiling a loop costs about as much as interpreting this many elements.
 constexpr int64_t kElementsWorthGenerating = 1 << 18;
 constexpr int64_t kStreamedRow = 1 << 18;
+// Shorter rows are quicker gathered into blocks.
+constexpr int64_t kShortestSweptRow = 24;
 constexpr int64_t kReadAheadBytes = 1 << 20;
 
 int64_t weightOf(Opcode opcode) {
@@ -61,8 +63,7 @@ Program::Program(const Kernel& kernel, Use use, const Axes& order)
   block_ = static_cast<Index>(
       std::clamp<int64_t>(std::bit_floor(static_cast<uint64_t>(fits)), kernels::kSpan, 2048));
   const int64_t held = std::min<int64_t>(block_, size_);
-  scratch_.add(std::ssize(loads_) * int64_t{sizeof(void*)} +
-               (1 + registers_) * int64_t{sizeof(void*)});
+  scratch_.add((std::ssize(loads_) + 1 + registers_) * int64_t{sizeof(Slot)});
   cursorsOffset_ = scratch_.add(std::ssize(loads_) * int64_t{sizeof(Evaluator::Cursor)});
   registerBytes_ = roundUp(held * widest + 64, 64);
   registersOffset_ = scratch_.add(registers_ * registerBytes_);
@@ -164,7 +165,25 @@ int64_t Program::unitElements() const {
 void Program::expect(int64_t elements) const {
   if (elementsUntilGenerated_ <= 0) return;
   elementsUntilGenerated_ -= elements;
-  if (elementsUntilGenerated_ <= 0) generate();
+  if (elementsUntilGenerated_ <= 0 && !generateSweep()) generate();
+}
+
+bool Program::generateSweep() const {
+  if (calls_.empty() || rowLength_ < std::min(size_, kShortestSweptRow)) return false;
+  LoopSource source;
+  for (const Call& call : calls_) {
+    if (!source.add(call.operation)) return false;
+  }
+  for (int slot = 0; slot < outputSlot(); ++slot) {
+    const Index stride = loads_[slot].walk.inner().stride;
+    if (loads_[slot].buffer == kNoBuffer || (stride != 0 && stride != 1)) return false;
+    if (stride == 0) source.uniform.push_back(slot);
+  }
+  source.kept = {resultSlot_};
+  source.warms = calls_[0].width == warmedWidth_;
+  source.streams = resultSlot_ == outputSlot() && rowLength_ >= kStreamedRow;
+  sweep_ = GeneratedLoop::of(source);
+  return true;
 }
 
 void Program::generate() const {
@@ -176,10 +195,6 @@ void Program::generate() const {
     }
     return slot == resultSlot_;
   };
-  const bool readsInPlace = std::ranges::all_of(loads_, [&](const Load& load) {
-    return load.isUniform ||
-           (load.buffer != kNoBuffer && load.walk.inner().stride == 1 && stopsAtRows_);
-  });
   std::vector<Segment> segments;
   for (int first = 0; first < count; first = segments.back().last) {
     LoopSource source;
@@ -193,20 +208,11 @@ void Program::generate() const {
     for (int slot = 0; slot < outputSlot(); ++slot) {
       if (loads_[slot].isUniform) source.uniform.push_back(slot);
     }
-    source.streams = readsInPlace && last - first == count && rowLength_ >= kStreamedRow;
+
     segments.push_back(
         {first, std::max(last, first + 1), last > first ? GeneratedLoop::of(source) : nullptr});
   }
   segments_ = std::move(segments);
-  for (const Load& load : loads_) load.needsOneVector = load.isUniform && count > 0;
-  for (const auto& [first, last, generated] : segments_) {
-    for (int index = first; index < last && generated == nullptr; ++index) {
-      for (const int slot : calls_[index].operation.operands) {
-        if (slot < outputSlot()) loads_[slot].needsOneVector = false;
-      }
-    }
-  }
-  streams_ = readsInPlace && segments_.size() == 1 && segments_[0].generated != nullptr;
 }
 
 }  // namespace lazuli::cpu

@@ -11,7 +11,7 @@
 
 namespace lazuli::cpu {
 
-// Values live in numbered slots, each a pointer to a block: the loads, the output, then registers.
+// Values live in numbered slots, each a block: the loads, the output, then registers.
 struct Call {
   kernels::Loop loop;
   LaneOperation operation;
@@ -27,8 +27,6 @@ struct Load {
   Index readAhead = 0;
   // One value throughout any block.
   bool isUniform = false;
-  // Uniform, and read by generated loops alone, which need no more than one vector of it.
-  mutable bool needsOneVector = false;
 };
 
 class Program {
@@ -77,6 +75,7 @@ class Program {
   void lower(const Kernel& kernel, bool stores);
   void assignRegisters(bool stores);
   void generate() const;
+  bool generateSweep() const;
   int outputSlot() const { return static_cast<int>(loads_.size()); }
 
   std::vector<Load> loads_;
@@ -99,8 +98,9 @@ class Program {
   mutable std::vector<Segment> segments_;
   mutable int64_t elementsUntilGenerated_;
   mutable int warmedWidth_ = 0;
-  // One generated loop over loads that it reads in place uses no blocks, so can take any length.
-  mutable bool streams_ = false;
+  // One loop for all the calls, which reads every load in place. It needs no blocks, and takes many
+  // rows in a call.
+  mutable const GeneratedLoop* sweep_ = nullptr;
 };
 
 // A program's state on one thread. It lives in the program's scratch, and allocates nothing.
@@ -132,13 +132,14 @@ class Evaluator {
 
  private:
   const std::byte* fetch(const Load& load, Cursor& cursor, int64_t position, Index count) const;
-  void interpret(const Program::Segment& segment, Index first, Index count) const;
+  void interpret(const Program::Segment& segment, Index count) const;
+  void sweep(std::byte* out, int64_t first, int64_t last);
 
   const Program* program_;
-  std::byte** slots_;
+  Slot* slots_;
   Cursor* cursors_;
   const std::byte* warmed_ = nullptr;
-  bool usesGenerated_ = true;
+  GeneratedLoop::Function sweep_;
 };
 
 }  // namespace lazuli::cpu

@@ -115,7 +115,8 @@ class RowJob final : public Job {
     }
   }
 
-  // The first kernel does too little to hide its wait for memory, so a slow one reads ahead for it.
+  // The first kernel does too little to hide its wait for memory, so a later one reads ahead for
+  // it: a slow one, or else the last, whose misses on its output overlap with these.
   void chooseWarming(const Step& step) {
     for (const Access& load : step.kernels[0].loads) {
       if (load.buffer == kNoBuffer || !load.layout.isContiguous()) continue;
@@ -124,7 +125,8 @@ class RowJob final : public Job {
       for (size_t i = 1; i < stages_.size(); ++i) {
         const Program& program = stages_[i].program();
         const bool isInOrder = stages_[i].map || stages_[i].reducer->isInOrder();
-        if (!program.isSlow() || program.size() != count || !isInOrder) continue;
+        const bool hasTime = program.isSlow() || (i + 1 == stages_.size() && stages_[i].map);
+        if (!hasTime || program.size() != count || !isInOrder) continue;
         program.allowWarming(width);
         warming_ = {i, load.buffer, load.layout.offset.value() * width,
                     count / units_.total * width};

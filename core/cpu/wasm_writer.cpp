@@ -20,20 +20,16 @@ class BodyWriter {
   }
 
   Code write() {
-    for (const int slot : slots_) {
-      code_.get(kSlots).bytes({kI32Load, 2}).number(4 * static_cast<size_t>(slot));
-      code_.set(pointerOf(slot));
-      // A function needs every register, so beside one these are read again at each use.
-      if (source_.uniform.contains(slot) && !hasFunction_) valueOf(slot) = load(slot);
-    }
-    // A function is a long chain of dependent steps, so the processor needs several at once. A
-    // short body costs less than the loop around it, and is repeated.
-    const int sideBySide = hasFunction_ ? kUnrolled : 1;
-    if (hasFunction_ || source_.operations.size() <= 8) {
-      if (source_.streams) writeHalves(sideBySide);
-      writeLoop(kByteCount, kLine, sideBySide);
-    }
-    writeLoop(kByteCount, 16, 1);
+    for (const int slot : slots_) field(slot, offsetof(Slot, address)).set(pointerOf(slot));
+    code_.bytes({kLoop, kNoResult});
+    writeRow();
+    for (const int slot : slots_)
+      field(slot, offsetof(Slot, rowStep))
+          .get(pointerOf(slot))
+          .bytes({kI32Add})
+          .set(pointerOf(slot));
+    code_.get(kWarmed).get(kByteCount).bytes({kI32Add}).set(kWarmed);
+    code_.get(kRows).bytes({kI32Const, 1, kI32Sub, kLocalTee, kRows, kBranchIf, 0, kEnd});
 
     Code body;
     const int pointers = slots_.size();
@@ -44,7 +40,7 @@ class BodyWriter {
 
  private:
   // The parameters, the loop's counters, a pointer for each slot, then vectors.
-  enum : uint8_t { kSlots, kByteCount, kWarmed, kOffset, kFarOffset, kHalf, kFirstPointer };
+  enum : uint8_t { kSlots, kByteCount, kRows, kWarmed, kOffset, kFarOffset, kHalf, kFirstPointer };
   static constexpr int kUnrolled = 4;
   static constexpr int kLine = 16 * kUnrolled;
 
@@ -55,28 +51,56 @@ class BodyWriter {
   Vectors& valueOf(int slot) { return values_[slots_.indexOf(slot)]; }
   Code& address(int pointer) { return code_.get(pointer).get(offset_).bytes({kI32Add}); }
 
+  Code& field(int slot, size_t offset) {
+    return code_.get(kSlots).bytes({kI32Load, 2}).number(slot * sizeof(Slot) + offset);
+  }
+  // In two bytes, since a constant of 64 is signed.
+  Code& offsetPlus(int bytes) {
+    return code_.get(kOffset).bytes({kI32Const, static_cast<uint8_t>(0x80 | bytes), 0, kI32Add});
+  }
+
+  void writeRow() {
+    code_.bytes({kI32Const, 0}).set(kOffset);
+    for (const int slot : source_.uniform) {
+      // A function needs every register, so beside one these are read again at each use.
+      if (slots_.contains(slot) && !hasFunction_) valueOf(slot) = load(slot);
+    }
+    if (hasFunction_) {
+      // A function is a long chain of dependent steps, so the processor needs several at once. Six
+      // are quickest, but would leave too much of a short row to the loop below.
+      const int sideBySide = source_.streams && !source_.warms ? 6 : kUnrolled;
+      writeLoop(kByteCount, 16 * sideBySide, sideBySide);
+    } else if (source_.operations.size() <= 8) {
+      // A short body costs less than the loop around it, and is repeated.
+      if (source_.streams) writeHalves();
+      writeLoop(kByteCount, kLine, 1);
+    } else {
+      writeLoop(kByteCount, 16, 1);
+    }
+    writeRest();
+  }
+
   // A core fetches from memory about a tenth faster when it follows two places in each array.
-  void writeHalves(int sideBySide) {
+  void writeHalves() {
     code_.get(kByteCount)
         .bytes({kI32Const, 7, kI32ShiftRight, kI32Const, 6, kI32ShiftLeft})
         .set(kHalf);
-    writeLoop(kHalf, kLine, sideBySide);
+    writeLoop(kHalf, kLine, 1);
     code_.get(kHalf).get(kHalf).bytes({kI32Add}).set(kOffset);
   }
 
   // Goes `step` bytes at a time, for as long as that stays within the local `end`.
   void writeLoop(int end, int step, int sideBySide) {
-    // In two bytes, since a constant of 64 is signed.
-    const auto advanced = [&]() -> Code& {
-      return code_.get(kOffset).bytes({kI32Const, static_cast<uint8_t>(0x80 | step), 0, kI32Add});
-    };
     const auto testRoom = [&]() -> Code& {
-      return advanced().get(end).bytes({kI32AtMostUnsigned});
+      return offsetPlus(step).get(end).bytes({kI32AtMostUnsigned});
     };
     const auto writeStep = [&](int offset) {
       offset_ = offset;
       if (source_.warms) address(kWarmed).bytes({kI32LoadByte, 0, 0, kDrop});
-      for (at_ = 0; at_ < step; at_ += 16 * sideBySide) writePass();
+      for (at_ = 0; at_ < step; at_ += 16 * sideBySide) {
+        computeAll();
+        storeAll();
+      }
     };
     testRoom().bytes({kIf, kNoResult, kLoop, kNoResult});
     out_.width = sideBySide;
@@ -85,16 +109,44 @@ class BodyWriter {
       code_.get(kOffset).get(kHalf).bytes({kI32Add}).set(kFarOffset);
       writeStep(kFarOffset);
     }
-    advanced().set(kOffset);
+    offsetPlus(step).set(kOffset);
     testRoom().bytes({kBranchIf, 0, kEnd, kEnd});
   }
 
-  void writePass() {
+  // A vector at a time. What follows the row may be another thread's, so the last goes by lanes.
+  void writeRest() {
+    const auto testInRow = [&](int bytes) -> Code& {
+      return offsetPlus(bytes).get(kByteCount).bytes({kI32LessUnsigned});
+    };
+    testInRow(0).bytes({kIf, kNoResult, kLoop, kNoResult});
+    out_.width = 1;
+    offset_ = kOffset;
+    at_ = 0;
+    computeAll();
+    testInRow(15).bytes({kIf, kNoResult});
+    storeAll();
+    code_.bytes({kElse});
+    for (uint8_t lane = 0; lane < 3; ++lane) {
+      testInRow(4 * lane).bytes({kIf, kNoResult});
+      for (const int slot : source_.kept) {
+        address(pointerOf(slot)).get(valueOf(slot).local(0));
+        code_.access(kStore32Lane, 4 * size_t{lane}).bytes({lane});
+      }
+    }
+    code_.bytes({kEnd, kEnd, kEnd, kEnd});
+    offsetPlus(16).set(kOffset);
+    testInRow(0).bytes({kBranchIf, 0, kEnd, kEnd});
+  }
+
+  void computeAll() {
     for (const int slot : slots_) {
       if (!source_.uniform.contains(slot)) valueOf(slot) = {};
     }
     for (const LaneOperation& operation : source_.operations)
       valueOf(operation.result) = compute(operation);
+  }
+
+  void storeAll() {
     for (const int slot : source_.kept) {
       for (int i = 0; i < out_.width; ++i)
         address(pointerOf(slot)).get(valueOf(slot).local(i)).access(kV128Store, at_ + 16 * i);
@@ -103,7 +155,8 @@ class BodyWriter {
 
   Vectors load(int slot) {
     if (source_.uniform.contains(slot)) {
-      code_.get(pointerOf(slot)).access(kV128Load, 0);
+      const bool isWide = bytesOf(source_.operations[0].lanes) == 8;
+      code_.get(pointerOf(slot)).access(isWide ? kLoad64Splat : kLoad32Splat, 0);
       return out_.takeShared();
     }
     const Vectors loaded = out_.fresh();
@@ -173,7 +226,8 @@ std::string writeModule(const LoopSource& source) {
 #endif
   Code module;
   module.bytes({0, 'a', 's', 'm', 1, 0, 0, 0});
-  module.bytes({kTypes}).sized(Code().bytes({1, 0x60, 3, kTypeI32, kTypeI32, kTypeI32, 0}));
+  module.bytes({kTypes}).sized(
+      Code().bytes({1, 0x60, 4, kTypeI32, kTypeI32, kTypeI32, kTypeI32, 0}));
   module.bytes({kImports})
       .sized(Code().bytes({1, 1, 'e', 1, 'm', 2, kMemoryFlags, 0}).number(65536));
   module.bytes({kFunctions}).sized(Code().bytes({1, 0}));

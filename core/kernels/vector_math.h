@@ -101,23 +101,28 @@ LAZULI_INLINE V withSignOf(V magnitude, V x) {
   return as<V>(bits(magnitude) | bits(signBit(x)));
 }
 
-// exp(x) = 2^n (1 + fraction)
-template <typename V>
+// exp(x) = 2^n (1 + slope r). A rough r is enough where the result is set against 1, since its
+// error grows only as the result shrinks.
+template <typename V, bool IsRough = false>
 struct ExpParts {
   // Adding this rounds to a whole number, and leaves it in the low bits with the exponent's bias.
   static constexpr Lane<V> kRounder = kFirstWhole<V> * Lane<V>{1.5} + FormatOf<V>::kBias;
 
   V shifted;
-  V fraction;
+  V r;
+  V slope;
 
   explicit LAZULI_INLINE ExpParts(V x) {
     const V rounder = constant<V, kRounder>();
     shifted = multiplyAdd(x, constant<V, std::numbers::log2e>(), rounder);
     const V n = shifted - rounder;
-    const V rough = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2High>(), x);
-    const V r = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2Low>(), rough);
-    const V quadratic = polynomial<FormatOf<V>::kExp>(r);
-    fraction = multiplyAdd(quadratic, r, constant<V, 1>()) * r;
+    if constexpr (IsRough) {
+      r = multiplyAdd(n, constant<V, -std::numbers::ln2>(), x);
+    } else {
+      r = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2High>(), x);
+      r = multiplyAdd(n, constant<V, -FormatOf<V>::kLn2Low>(), r);
+    }
+    slope = multiplyAdd(polynomial<FormatOf<V>::kExp>(r), r, constant<V, 1>());
   }
 
   static LAZULI_INLINE V powerOfTwo(V rounded) {
@@ -126,9 +131,13 @@ struct ExpParts {
   // 2^n, if that is a normal number.
   LAZULI_INLINE V scale() const { return powerOfTwo(shifted); }
   // These two are for |x| up to kExpNormal.
-  LAZULI_INLINE V exp() const { return multiplyAdd(fraction, scale(), scale()); }
+  LAZULI_INLINE V exp() const {
+    const V power = scale();
+    return multiplyAdd(slope, r * power, power);
+  }
   LAZULI_INLINE V expm1() const {
-    return multiplyAdd(fraction, scale(), scale() - constant<V, 1>());
+    const V power = scale();
+    return multiplyAdd(slope, r * power, power - constant<V, 1>());
   }
 };
 
@@ -140,7 +149,7 @@ LAZULI_INLINE V scaledExp(V x) {
   const Parts parts(atMost(atLeast(x, -bound), bound));
   const V n = parts.shifted - constant<V, Parts::kRounder>();
   const V half = floor(n * constant<V, 0.5>());
-  return (parts.fraction + constant<V, 1>()) *
+  return multiplyAdd(parts.slope, parts.r, constant<V, 1>()) *
          Parts::powerOfTwo(half + constant<V, Parts::kRounder>()) *
          Parts::powerOfTwo(n - half + constant<V, Parts::kRounder + Extra>());
 }
@@ -167,7 +176,7 @@ template <typename V>
 LAZULI_INLINE V tanh(V x) {
   // With t = exp(-2|x|) - 1, tanh |x| = -t / (t + 2), and nothing cancels near 0.
   const V negative = as<V>(bits(x + x) | bits(constant<V, -0.0>()));
-  const V t = ExpParts<V>(atLeast(negative, constant<V, -kNegligible>())).expm1();
+  const V t = ExpParts<V, true>(atLeast(negative, constant<V, -kNegligible>())).expm1();
   return withSignOf(abs(t / (t + constant<V, 2>())), x);
 }
 
