@@ -10,12 +10,15 @@ console.log(
 );
 
 const x = tensor([1, 2, 3], { dtype: 'f32' });
+const square = x.tile([3, 1]).materialize();
 const OPERATIONS = 20_000;
 const builders = {
   'add(tensor)': () => x.add(x),
   'mul(scalar)': () => x.mul(2),
   'sum(axis)': () => x.sum(0),
-  'matmul(tensor)': () => x.matmul(x),
+  'matmul of two vectors': () => x.matmul(x),
+  'matmul of a matrix and a vector': () => square.matmul(x),
+  'matmul of two matrices': () => square.matmul(square),
   'reshape(shape)': () => x.reshape([3, 1]),
 };
 for (const [name, build] of Object.entries(builders)) {

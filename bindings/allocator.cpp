@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 namespace {
 
@@ -17,6 +18,14 @@ struct Spare {
 thread_local Spare* spares[kSizes];
 thread_local uint8_t spareCounts[kSizes];
 
+// A spare in the middle of free memory can be all that keeps a large block from fitting.
+void freeSpares() {
+  for (size_t size = 0; size < kSizes; ++size) {
+    for (; spareCounts[size] > 0; --spareCounts[size])
+      std::free(std::exchange(spares[size], spares[size]->next));
+  }
+}
+
 }  // namespace
 
 // Everything comes from malloc, so a delete that is not told the size can simply free it.
@@ -29,9 +38,14 @@ thread_local uint8_t spareCounts[kSizes];
     }
     bytes = (size + 1) * kGrain;
   }
-  void* memory = std::malloc(bytes);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
+  if (void* memory = std::malloc(bytes)) return memory;
+  for (;;) {
+    freeSpares();
+    if (void* memory = std::malloc(bytes)) return memory;
+    const std::new_handler makeRoom = std::get_new_handler();
+    if (makeRoom == nullptr) throw std::bad_alloc();
+    makeRoom();
+  }
 }
 
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }

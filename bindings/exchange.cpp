@@ -55,6 +55,7 @@ Value Argument::value(const char* what) const {
 
 Values Argument::values(const char* what) const {
   Values values;
+  if (isList()) values.reserve(count());
   forEach(what, [&](Argument item) { values.push_back(item.value("each entry")); });
   return values;
 }

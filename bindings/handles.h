@@ -1,8 +1,8 @@
 // What JavaScript holds, by number. An embind handle for each would cost several microseconds.
 #pragma once
 
-#include <deque>
 #include <memory>
+#include <vector>
 
 #include "core/runtime/skeleton.h"
 
@@ -31,7 +31,8 @@ class HandleTable {
     int nextFree;
   };
 
-  std::deque<Entry> entries_;
+  // In one piece, since it never shrinks, and pieces among a graph's nodes would cut the heap up.
+  std::vector<Entry> entries_;
   int firstFree_ = -1;
 };
 

@@ -1,7 +1,7 @@
 #include "core/base/block.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <new>
 
 #include "core/base/counters.h"
 #include "core/base/error.h"
@@ -12,9 +12,8 @@ namespace lazuli {
 Block::Block(int64_t bytes) {
   if (bytes + kAlignment + kSlack < Storage::heapLimit()) {
     Storage::makeRoom(bytes);
-    const size_t padded = static_cast<size_t>(bytes) + alignmentFor(bytes) + kSlack;
     do {
-      allocation_ = static_cast<std::byte*>(std::malloc(padded));
+      allocation_ = static_cast<std::byte*>(::operator new(paddedSize(bytes), std::nothrow));
     } while (allocation_ == nullptr && Storage::evictOldest());
   }
   if (allocation_ == nullptr) {
@@ -28,8 +27,9 @@ Block::Block(int64_t bytes) {
 }
 
 Block::~Block() {
+  if (allocation_ == nullptr) return;
   counters.liveBytes -= static_cast<int64_t>(bytes_);
-  std::free(allocation_);
+  ::operator delete(allocation_, paddedSize(bytes_));
 }
 
 }  // namespace lazuli

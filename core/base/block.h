@@ -34,6 +34,7 @@ class Block {
  private:
   // Small blocks come in millions, and gain nothing from starting on a cache line.
   static size_t alignmentFor(size_t bytes) { return bytes < 1024 ? 16 : kAlignment; }
+  static size_t paddedSize(size_t bytes) { return bytes + alignmentFor(bytes) + kSlack; }
 
   std::byte* allocation_ = nullptr;
   size_t bytes_ = 0;

@@ -265,6 +265,7 @@ std::optional<Dim> Bindings::find(Dim symbol) const {
 }
 
 Dims Bindings::apply(Dims dims) const {
+  if (entries_.empty()) return dims;
   for (Dim& dim : dims) dim = dim.substitute(*this);
   return dims;
 }

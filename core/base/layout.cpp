@@ -12,7 +12,11 @@ Dim sizeOf(const Shape& shape) {
   return size;
 }
 
-bool anySymbolic(const Dims& dims) { return std::ranges::any_of(dims, &Dim::isSymbolic); }
+bool anySymbolic(const Dims& dims) {
+  bool found = false;
+  for (const Dim dim : dims) found |= dim.isSymbolic();
+  return found;
+}
 
 void checkShape(const Shape& shape) {
   if (shape.size() > kMaxRank) {

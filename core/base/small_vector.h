@@ -6,6 +6,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <type_traits>
+#include <utility>
 
 namespace lazuli {
 
@@ -22,14 +23,22 @@ class SmallVector {
     std::fill_n(data(), count, fill);
     size_ = count;
   }
-  SmallVector(const SmallVector& other) { append(other.begin(), other.end()); }
-  SmallVector(SmallVector&& other) noexcept { swap(other); }
+  [[gnu::noinline]] SmallVector(const SmallVector& other) : items_(other.items_) {
+    if (other.onHeap())
+      append(other.begin(), other.end());
+    else
+      size_ = other.size_;
+  }
+  SmallVector(SmallVector&& other) noexcept
+      : items_(other.items_),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, InlineCount)) {}
   SmallVector& operator=(SmallVector other) noexcept {
     swap(other);
     return *this;
   }
   ~SmallVector() {
-    if (onHeap()) ::operator delete(static_cast<void*>(items_.heap));
+    if (onHeap()) freeHeap();
   }
 
   int size() const { return size_; }
@@ -83,7 +92,9 @@ class SmallVector {
 
   [[gnu::noinline]] void append(const T* first, const T* last) {
     reserve(size_ + static_cast<int>(last - first));
-    for (T* next = end(); first != last; ++size_) *next++ = *first++;
+    T* next = end();
+    size_ += static_cast<int>(last - first);
+    while (first != last) *next++ = *first++;
   }
 
   void reserve(int count) {
@@ -93,10 +104,12 @@ class SmallVector {
   [[gnu::noinline]] void grow(int capacity) {
     T* larger = static_cast<T*>(::operator new(capacity * sizeof(T)));
     std::copy(begin(), end(), larger);
-    if (onHeap()) ::operator delete(static_cast<void*>(items_.heap));
+    if (onHeap()) freeHeap();
     items_.heap = larger;
     capacity_ = capacity;
   }
+
+  [[gnu::noinline]] void freeHeap() { ::operator delete(items_.heap, capacity_ * sizeof(T)); }
 
   union Items {
     T* heap;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/cpu/program.h"
+#include "core/kernels/reduce.h"
 #include "core/kernels/tile.h"
 
 namespace lazuli::cpu {
@@ -88,7 +89,8 @@ void Evaluator::interpret(const Program::Segment& segment, Index count) const {
 void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
   const Program& program = *program_;
   const int width = program.calls_[0].width;
-  const int64_t row = program.rowLength_;
+  const bool sums = program.sweepSums();
+  const int64_t row = sums ? program.summedLength_ : program.rowLength_;
   while (first < last) {
     const auto count = static_cast<Index>(std::min<int64_t>(last - first, kLongestCall));
     const auto columns = static_cast<Index>(std::min<int64_t>(count, row - first % row));
@@ -108,10 +110,11 @@ void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
           const_cast<std::byte*>(offsetBy(cursors_[slot].base, int64_t{offset} * width)),
           static_cast<Index>(int64_t{step} * width)};
     }
-    slots_[program.resultSlot_] = {out, columns * width};
+    const Index outBytes = (sums ? (columns - 1) / kernels::kSpan + 1 : columns) * width;
+    slots_[program.resultSlot_] = {out, outBytes};
     sweep_(slots_, columns * width, rows, offsetBy(warmed_, first * width));
     first += int64_t{rows} * columns;
-    out += rows * columns * width;
+    out += rows * outBytes;
   }
 }
 

@@ -38,6 +38,7 @@ struct LoopSource {
   int functions = 0;
   bool streams = false;         // runs over far more than the cache holds
   bool warms = false;           // reads a byte of each cache line at `warmed` as it goes
+  bool sums = false;            // keeps only the float sum of each span; see `kernels/reduce.h`
   SmallVector<int, 4> kept;     // results that are needed afterwards
   SmallVector<int, 4> uniform;  // slots that hold one value for each row
 

@@ -180,6 +180,7 @@ bool Program::generateSweep() const {
     if (stride == 0) source.uniform.push_back(slot);
   }
   source.kept = {resultSlot_};
+  source.sums = sweepSums();
   source.warms = calls_[0].width == warmedWidth_;
   source.streams = resultSlot_ == outputSlot() && rowLength_ >= kStreamedRow;
   sweep_ = GeneratedLoop::of(source);

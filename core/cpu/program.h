@@ -49,6 +49,9 @@ class Program {
   // Lets `Evaluator::warm` take effect, for elements of `width` bytes. It must then be called.
   void allowWarming(int width) const { warmedWidth_ = width; }
 
+  // Says that its float results are only ever added up, in runs of `length`. See `sumsSpans`.
+  void allowSumming(int64_t length) { summedLength_ = length; }
+
   // A power of two, and at least a reduction's span.
   Index block() const { return block_; }
   int64_t size() const { return size_; }
@@ -76,6 +79,7 @@ class Program {
   void assignRegisters(bool stores);
   void generate() const;
   bool generateSweep() const;
+  bool sweepSums() const { return summedLength_ > 0 && rowLength_ % summedLength_ == 0; }
   int outputSlot() const { return static_cast<int>(loads_.size()); }
 
   std::vector<Load> loads_;
@@ -87,6 +91,8 @@ class Program {
   // where they do. Short ones are gathered, a whole number of them at a time.
   int64_t rowLength_;
   bool stopsAtRows_;
+
+  int64_t summedLength_ = 0;
 
   Index block_ = 0;
   int64_t weight_ = 0;
@@ -117,6 +123,9 @@ class Evaluator {
 
   // For at most a block of positions. Returns the results, which last until the next call.
   const std::byte* evaluate(int64_t position, Index count, std::byte* out = nullptr);
+  // If so, `evaluate` gives the total of each span of each run, and no more than a block of those.
+  // It must start where a span does, and end where a span or a run does.
+  bool sumsSpans() const { return sweep_ != nullptr && program_->sweepSums(); }
   // Where a plain load's elements lie, if they are contiguous from `position` on; otherwise null.
   const std::byte* inPlace(int64_t position, int64_t count) const;
   // Stores any range of positions. `out` is the address of position 0.

@@ -15,6 +15,11 @@ using kernels::kStrands;
 // Below this many inner elements, one row is too little work for a call, and the strands of a span
 // are accumulated side by side.
 constexpr int64_t kNarrowInner = 256;
+// Shorter runs share the steps across lanes, which a generated sum takes for each.
+constexpr int64_t kShortestSummedRun = 128;
+// A run of up to kStrands is reduced as a plain tree, and so can join the totals of that many
+// spans.
+constexpr Index kSpanGroup = kStrands * kSpan;
 
 const Layout& largestLoad(const Kernel& kernel) {
   const auto footprint = [](const Access& load) {
@@ -33,6 +38,8 @@ bool readsWholeRows(const Kernel& kernel) {
   const Axes& axes = kernel.reduction.value().axes;
   return largestLoad(kernel).isContiguous() && axes[0] == kernel.shape.size() - axes.size();
 }
+
+Index spansIn(Index elements) { return (elements + kSpan - 1) / kSpan; }
 
 void copyRun(void* to, const void* from, Index count, int width) {
   kernels::copyTile(static_cast<std::byte*>(to), {0, 1}, static_cast<const std::byte*>(from),
@@ -91,7 +98,7 @@ class Reducer::Pass {
   void run(const Target& target, Range outputs) {
     for (int64_t output = outputs.first; output < outputs.last;) {
       int64_t together = std::min<int64_t>(block_, inner_ - output % inner_);
-      if (inner_ == 1) together = length_ == 0 ? block_ : std::max<int64_t>(1, block_ / length_);
+      if (inner_ == 1) together = runsTogether();
       const auto count = static_cast<Index>(std::min(together, outputs.last - output));
       const int64_t origin = output / inner_ * length_ * inner_ + output % inner_;
       const std::byte* values =
@@ -104,6 +111,14 @@ class Reducer::Pass {
  private:
   Tree tree(Index length) const {
     return {reducer_.combine_, treeRows_, reducer_.treeRowBytes_, length};
+  }
+  bool takesWholeRuns() const {
+    const Index longest = evaluator_.sumsSpans() ? kSpanGroup : block_;
+    return length_ <= std::min<int64_t>(longest, part_.last - part_.first);
+  }
+  int64_t runsTogether() const {
+    if (!takesWholeRuns()) return 1;
+    return block_ / (evaluator_.sumsSpans() ? kStrands : std::max<int64_t>(length_, 1));
   }
   Index blockFrom(int64_t first, int64_t last) const {
     return static_cast<Index>(std::min<int64_t>(block_, last - first));
@@ -118,9 +133,11 @@ class Reducer::Pass {
     if (inner_ > 1)
       return count == inner_ && inner_ < kNarrowInner ? acrossNarrow(origin)
                                                       : acrossWide(origin, count);
-    if (length_ > block_) return alongLongRun(origin);
+    const bool sums = evaluator_.sumsSpans();
+    if (!takesWholeRuns()) return sums ? sumLongRun(origin) : alongLongRun(origin);
     const auto length = static_cast<Index>(length_);
-    reducer_.reduceRows_(results_, evaluator_.evaluate(origin, count * length), count, length);
+    reducer_.reduceRows_(results_, evaluator_.evaluate(origin, count * length), count,
+                         sums ? spansIn(length) : length);
     return results_;
   }
 
@@ -137,6 +154,21 @@ class Reducer::Pass {
       blocks.addLeaf();
     }
     return blocks.root();
+  }
+
+  const std::byte* sumLongRun(int64_t origin) {
+    Tree groups = tree(1);
+    for (int64_t at = part_.first; at < part_.last; at += kernels::kLongestRun) {
+      const auto count =
+          static_cast<Index>(std::min<int64_t>(kernels::kLongestRun, part_.last - at));
+      const std::byte* totals = evaluator_.evaluate(origin + at, count);
+      for (Index span = 0; span < spansIn(count); span += kStrands) {
+        reducer_.reduceRows_(groups.nextLeaf(), totals + span * width_, 1,
+                             std::min(kStrands, spansIn(count) - span));
+        groups.addLeaf();
+      }
+    }
+    return groups.root();
   }
 
   void accumulate(std::byte* sums, const std::byte* values, Index count, bool isFirst) const {
@@ -289,6 +321,9 @@ Reducer::Reducer(const Kernel& kernel, DType result)
   combine_ = kernels::loopFor(opcode_, lanes);
   reduceRows_ = kernels::rowReducerFor(opcode_, lanes);
   foldRows_ = kernels::rowFolderFor(opcode_, lanes);
+  if (opcode_ == Opcode::Add && isFloat(lanes) && grouping_.inner == 1 &&
+      length() >= kShortestSummedRun)
+    program_.allowSumming(length());
   if (findsIndex_) argReduce_ = kernels::argReducerFor(opcode_, lanes);
 
   const int64_t together = std::min<int64_t>(program_.block(), outputs());

@@ -1,6 +1,7 @@
 // Writes a generated loop as a wasm module.
 #include "core/cpu/generated_loop.h"
 #include "core/cpu/vector_writer.h"
+#include "core/kernels/reduce.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -40,7 +41,17 @@ class BodyWriter {
 
  private:
   // The parameters, the loop's counters, a pointer for each slot, then vectors.
-  enum : uint8_t { kSlots, kByteCount, kRows, kWarmed, kOffset, kFarOffset, kHalf, kFirstPointer };
+  enum : uint8_t {
+    kSlots,
+    kByteCount,
+    kRows,
+    kWarmed,
+    kOffset,
+    kFarOffset,
+    kHalf,
+    kSpanEnd,
+    kFirstPointer
+  };
   static constexpr int kUnrolled = 4;
   static constexpr int kLine = 16 * kUnrolled;
 
@@ -54,9 +65,16 @@ class BodyWriter {
   Code& field(int slot, size_t offset) {
     return code_.get(kSlots).bytes({kI32Load, 2}).number(slot * sizeof(Slot) + offset);
   }
-  // In two bytes, since a constant of 64 is signed.
+  // In two bytes, since a constant is signed.
   Code& offsetPlus(int bytes) {
-    return code_.get(kOffset).bytes({kI32Const, static_cast<uint8_t>(0x80 | bytes), 0, kI32Add});
+    const auto low = static_cast<uint8_t>(0x80 | bytes);
+    return code_.get(kOffset).bytes({kI32Const, low, static_cast<uint8_t>(bytes >> 7), kI32Add});
+  }
+  Code& testInRow(int bytes) { return offsetPlus(bytes).get(kByteCount).bytes({kI32LessUnsigned}); }
+  int laneWidth() const { return bytesOf(source_.operations[0].lanes); }
+  // Not the last operation's type, whose bits a sum may take as floats.
+  int floatInstruction(Opcode opcode) const {
+    return instructionFor(opcode, laneWidth() == 8 ? DType::F64 : DType::F32);
   }
 
   void writeRow() {
@@ -65,6 +83,7 @@ class BodyWriter {
       // A function needs every register, so beside one these are read again at each use.
       if (slots_.contains(slot) && !hasFunction_) valueOf(slot) = load(slot);
     }
+    if (source_.sums) return writeSpans();
     if (hasFunction_) {
       // A function is a long chain of dependent steps, so the processor needs several at once. Six
       // are quickest, but would leave too much of a short row to the loop below.
@@ -96,10 +115,11 @@ class BodyWriter {
     };
     const auto writeStep = [&](int offset) {
       offset_ = offset;
-      if (source_.warms) address(kWarmed).bytes({kI32LoadByte, 0, 0, kDrop});
       for (at_ = 0; at_ < step; at_ += 16 * sideBySide) {
+        if (source_.warms && at_ % kLine == 0)
+          address(kWarmed).bytes({kI32LoadByte, 0}).number(at_).bytes({kDrop});
         computeAll();
-        storeAll();
+        source_.sums ? addToStrands(valueOf(source_.kept[0])) : storeAll();
       }
     };
     testRoom().bytes({kIf, kNoResult, kLoop, kNoResult});
@@ -115,9 +135,6 @@ class BodyWriter {
 
   // A vector at a time. What follows the row may be another thread's, so the last goes by lanes.
   void writeRest() {
-    const auto testInRow = [&](int bytes) -> Code& {
-      return offsetPlus(bytes).get(kByteCount).bytes({kI32LessUnsigned});
-    };
     testInRow(0).bytes({kIf, kNoResult, kLoop, kNoResult});
     out_.width = 1;
     offset_ = kOffset;
@@ -138,6 +155,66 @@ class BodyWriter {
     testInRow(0).bytes({kBranchIf, 0, kEnd, kEnd});
   }
 
+  // Adds in the order of `reduceSpan`, with a local for each vector of strands.
+  void writeSpans() {
+    const int width = laneWidth();
+    const int lap = kernels::kStrands * width;
+    const int vectors = lap / 16;
+    out_.width = 1;
+    // Locals start as zeros, and a float sum's identity is -0.
+    const Vectors identity = out_.apply(floatInstruction(Opcode::Neg), out_.fresh());
+    out_.width = vectors;
+    strands_ = out_.fresh();
+
+    code_.bytes({kLoop, kNoResult}).get(pointerOf(source_.kept[0])).get(kOffset);
+    code_.bytes({kI32Const, std::countr_zero<size_t>(kernels::kSpan), kI32ShiftRight, kI32Add});
+    offsetPlus(kernels::kSpan * width).get(kByteCount);
+    testInRow(kernels::kSpan * width).bytes({kSelect}).set(kSpanEnd);
+    for (int i = 0; i < vectors; ++i) code_.get(identity.first).set(strands_.local(i));
+    writeLoop(kSpanEnd, lap, hasFunction_ ? kUnrolled : 1);
+    writeLastLap(lap, identity);
+
+    for (int count = vectors / 2; count > 0; count /= 2) {
+      for (int i = 0; i < count; ++i) pairUp(i, 2 * i, 2 * i + 1);
+    }
+    for (int count = 16 / width; count > 1; count /= 2) pairUp(0, 0, 0);
+    code_.get(strands_.first).access(width == 8 ? kStore64Lane : kStore32Lane, 0).bytes({0});
+    code_.get(kSpanEnd).set(kOffset);
+    testInRow(0).bytes({kBranchIf, 0, kEnd});
+  }
+
+  void writeLastLap(int lap, Vectors identity) {
+    out_.width = 1;
+    for (at_ = 0; at_ < lap; at_ += 16) {
+      offsetPlus(at_).get(kSpanEnd).bytes({kI32LessUnsigned, kIf, kNoResult});
+      computeAll();
+      code_.simd(kV128Const).bytes({0, 0, 0, 0, 4, 0, 0, 0, 8, 0, 0, 0, 12, 0, 0, 0}).get(kSpanEnd);
+      offsetPlus(at_).bytes({kI32Sub}).simd(kI32x4Splat);
+      code_.simd(instructionFor(Opcode::Less, DType::I32));
+      const Vectors isPresent = out_.takeShared();
+      addToStrands(out_.apply(kBitSelect, valueOf(source_.kept[0]), identity, isPresent));
+    }
+    for (at_ = 0; at_ < lap; at_ += 16) code_.bytes({kEnd});
+  }
+
+  void addToStrands(Vectors value) {
+    for (int i = 0; i < out_.width; ++i) {
+      const int strand = strands_.local(at_ / 16 + i);
+      code_.get(strand).get(value.local(i)).simd(floatInstruction(Opcode::Add));
+      code_.set(strand);
+    }
+  }
+
+  // Adds each neighbouring pair of lanes of two vectors of strands.
+  void pairUp(int result, int a, int b) {
+    const int width = laneWidth();
+    for (const int odd : {0, width}) {
+      code_.get(strands_.local(a)).get(strands_.local(b)).simd(kShuffle);
+      for (int at = 0; at < 16; ++at) code_.number(at + at / width * width + odd);
+    }
+    code_.simd(floatInstruction(Opcode::Add)).set(strands_.local(result));
+  }
+
   void computeAll() {
     for (const int slot : slots_) {
       if (!source_.uniform.contains(slot)) valueOf(slot) = {};
@@ -155,7 +232,7 @@ class BodyWriter {
 
   Vectors load(int slot) {
     if (source_.uniform.contains(slot)) {
-      const bool isWide = bytesOf(source_.operations[0].lanes) == 8;
+      const bool isWide = laneWidth() == 8;
       code_.get(pointerOf(slot)).access(isWide ? kLoad64Splat : kLoad32Splat, 0);
       return out_.takeShared();
     }
@@ -194,6 +271,7 @@ class BodyWriter {
   const LoopSource& source_;
   SmallVector<int, 4> slots_;
   std::vector<Vectors> values_;
+  Vectors strands_;
   bool hasFunction_ = false;
   // The pass being written is `at_` bytes past the local `offset_`.
   int offset_ = kOffset;

@@ -23,14 +23,14 @@ Value newView(const Value& origin, const Layout& layout, DType dtype, const Deri
   Dims attributes{layout.offset};
   attributes.append(layout.strides);
   attributes.push_back(static_cast<int>(derivation.step) + kStepCodes * derivation.details.size());
-  attributes.append(derivation.details);
+  if (!derivation.details.empty()) attributes.append(derivation.details);
   NodeList inputs{baseOf(*origin)};
   if (panels != nullptr) inputs.push_back(panels);
   if (origin->kind == Kind::View) {
     attributes.append(origin->attributes.slice(firstGuard(*origin), origin->attributes.size()));
     inputs.push_back(origin.get());
   }
-  attributes.append(more);
+  if (!more.empty()) attributes.append(more);
   return makeNode(Kind::View, dtype, layout.shape, std::move(inputs), std::move(attributes));
 }
 

@@ -198,8 +198,10 @@ void copyScatteredRows(std::byte* to, const std::byte* from, const int32_t* star
   constexpr Index kGroup = 16;
   for (Index first = 0; first < rows; first += kGroup) {
     const Index last = std::min(first + kGroup, rows);
-    for (Index row = first; row < last; ++row)
-      simd::touch(source(row), std::min<size_t>(bytes, 1024));
+    // Across the rows first, so that the misses in flight together are in different pages.
+    for (size_t at = 0; at < std::min<size_t>(bytes, 1024); at += 64) {
+      for (Index row = first; row < last; ++row) simd::touch(source(row) + at, 1);
+    }
     for (Index row = first; row < last; ++row)
       copyRows(to + row * bytes, 0, source(row), 0, 1, bytes);
   }

@@ -2,17 +2,19 @@
 
 #include "core/base/error.h"
 #include "core/base/panel_format.h"
+#include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
-#include "core/graph/view.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 
 namespace lazuli::ops {
 namespace {
 
-Value withBatch(const Value& x, Shape batch, int ownAxes) {
-  batch.append(x.shape().slice(x.rank() - ownAxes, x.rank()));
-  return batch == x.shape() ? x : broadcast(x, batch);
+Value withBatch(const Value& x, const Shape& batch, int ownAxes) {
+  if (batch.empty()) return x;
+  Shape shape = batch;
+  shape.append(x.shape().slice(x.rank() - ownAxes, x.rank()));
+  return shape == x.shape() ? x : broadcast(x, shape);
 }
 
 Value panelsFor(const Value& a, const Value& b, DType element) {
@@ -30,20 +32,26 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
   if (a.rank() == 0 || otherShape.empty()) {
     fail(ErrorCode::CannotMatMul, "an operand has rank 0: {} by {}", a.shape(), otherShape);
   }
-  const Value left = a.rank() == 1 ? unsqueeze(a, 0) : a;
-  const Value right = otherShape.size() == 1 ? unsqueeze(*b.tensor(), 1) : *b.tensor();
-  if (left.shape().back() != right.shape()[right.rank() - 2]) {
+  if (a.shape().back() != otherShape[std::max(otherShape.size() - 2, 0)]) {
     fail(ErrorCode::CannotMatMul, "inner sizes differ: {} by {}", a.shape(), otherShape);
   }
-  const DType promoted = promote(left.dtype(), right.dtype());
+  const DType promoted = promote(a.dtype(), b.tensor()->dtype());
   const DType dtype = widened.value_or(promoted);
   if (promote(promoted, dtype) != dtype) {
     fail(ErrorCode::UnsupportedDType, "a product of {} cannot widen to {}", promoted, dtype);
   }
 
+  const DType accumulator = lanesOf(dtype);
+  // As a sum, a dot product fuses with what makes its operands, and threads share it.
+  if (a.rank() == 1 && otherShape.size() == 1 && isFloat(dtype)) {
+    const Value terms = mul(convert(a, accumulator), convert(*b.tensor(), accumulator));
+    return convert(makeReduce(Kind::Reduce, Opcode::Add, terms, {0}), dtype);
+  }
+
+  const Value left = a.rank() == 1 ? unsqueeze(a, 0) : a;
+  const Value right = otherShape.size() == 1 ? unsqueeze(*b.tensor(), 1) : *b.tensor();
   Shape shape = broadcastShapes(left.shape().slice(0, left.rank() - 2),
                                 right.shape().slice(0, right.rank() - 2));
-  const DType accumulator = lanesOf(dtype);
   const Value panels =
       panelsFor(left, right, PanelFormat::of(left.dtype(), right.dtype(), accumulator).element);
   const Value product =
@@ -51,7 +59,10 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
                  panels ? withBatch(panels, shape, 1) : panels);
   if (a.rank() > 1) shape.push_back(left.shape()[left.rank() - 2]);
   if (otherShape.size() > 1) shape.push_back(right.shape().back());
-  return convert(shape == product.shape() ? product : reshape(product, shape), dtype);
+  return convert(shape == product.shape() ? product
+                                          : deriveView(product, Layout::rowMajor(shape),
+                                                       {Derivation::Step::Reshape, {}}),
+                 dtype);
 }
 
 Value packPanels(const Value& b) {

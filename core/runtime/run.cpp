@@ -28,9 +28,9 @@ Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values argum
   scalars_.resize(arguments_.size() + Block::kSlack / sizeof(uint128_t));
   for (size_t index = 0; index < arguments_.size(); ++index) {
     Node& node = *arguments_[index];
-    std::byte* address = reinterpret_cast<std::byte*>(&scalars_[index]);
+    std::byte* address = scalars_[index].data();
     if (node.kind == Kind::Constant || node.kind == Kind::Size) {
-      scalars_[index] = scalarBits(node, bindings_);
+      scalars_[index] = std::bit_cast<ScalarBytes>(scalarBits(node, bindings_));
     } else {
       address = addressOf(node, pins_.emplace_back(baseOf(node)->storage));
     }

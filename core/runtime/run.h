@@ -1,6 +1,9 @@
 // One run of a plan on particular data, from pinning its arguments to wrapping its results.
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "core/cpu/execution.h"
 #include "core/runtime/compiled_plan.h"
 
@@ -19,7 +22,7 @@ class Run {
   CompiledPlan& compiled() const { return *compiled_; }
   const Bindings& bindings() const { return bindings_; }
   const Values& arguments() const { return arguments_; }
-  uint128_t scalar(size_t argument) const { return scalars_[argument]; }
+  uint128_t scalar(size_t argument) const { return std::bit_cast<uint128_t>(scalars_[argument]); }
   cpu::Execution& execution() { return execution_; }
 
   // Runs what is left, fills the caches, and returns a tensor for each root.
@@ -31,7 +34,9 @@ class Run {
   Values arguments_;
   Values caches_;
   std::vector<Pin> pins_;
-  std::vector<uint128_t> scalars_;
+  // Not as uint128_t, whose alignment makes allocating slow.
+  using ScalarBytes = std::array<std::byte, sizeof(uint128_t)>;
+  std::vector<ScalarBytes> scalars_;
   cpu::Execution execution_;
 };
 

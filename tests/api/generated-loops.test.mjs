@@ -90,6 +90,38 @@ describe.each(['f32', 'f64'])('float functions of %s', (dtype) => {
   });
 });
 
+describe.each(['f32', 'f64'])('rows of %s', (dtype) => {
+  const random = new Random(5);
+  const stored = (...shape) => random.uniform(dtype, shape, -3, 3).materialize();
+  const LENGTHS = [24, 25, 26, 27, 127, 128, 131, 256, 257, 270, 1021, 4096, 4097, 70_003];
+  const rowsFor = (length) => 3 * Math.ceil(2 ** 18 / length / 3);
+  // With every operand stored at full size, nothing is read row by row.
+  const spread = (operand, like) => operand.broadcast(like.shape).asContiguous().materialize();
+
+  test.each(LENGTHS)('%i long, beside each kind of broadcast', (length) =>
+    scope(() => {
+      const rows = rowsFor(length) / 3;
+      const x = stored(3, rows, length + 2).slice(null, null, [1, length + 1]);
+      const operands = [stored(length), stored(3, rows, 1), stored(3, 1, length), stored(3, 1, 1)];
+      const build = (a, [b, c, d, e]) => a.mul(b).sub(c).tanh().add(d).mul(e);
+      const whole = operands.map((operand) => spread(operand, x));
+      expectBits(build(x, operands).data(), build(spread(x, x), whole).data());
+    }),
+  );
+
+  test.each(LENGTHS)('%i long, summed as they are made', (length) =>
+    scope(() => {
+      const x = stored(3, rowsFor(length) / 3, length);
+      const column = stored(...x.shape.slice(0, 2), 1);
+      const fromBits = x.bitcast(dtype.replace('f', 'i')).add(1).bitcast(dtype);
+      for (const terms of [x.mul(x), x.sub(column).exp(), x.abs().mul(-0), fromBits]) {
+        for (const axes of [2, [1, 2], null])
+          expectBits(terms.sum(axes).data(), terms.materialize().sum(axes).data(), `axes ${axes}`);
+      }
+    }),
+  );
+});
+
 test('a small plan gives the same bits before and after it turns hot', () => {
   const [[x, y]] = inputs(new Random(2), 'f32');
   const value = x.mul(y).add(x).abs().sqrt().maximum(y).sub(0.25);

@@ -39,13 +39,14 @@ test('tensors above the 2 GiB address work', async () => {
 });
 
 test('running out of memory names the size, frees the scratch and leaves the engine working', async () => {
-  const { outcomes } = await runScenario('out-of-memory');
+  const { outcomes, afterLargeGraph } = await runScenario('out-of-memory');
   for (const outcome of Object.values(outcomes)) {
     expect(outcome).toMatchObject({ code: 'OutOfMemory', next: 12, liveBytes: 24 });
   }
   expect(outcomes.result.message).toMatch(String(80 * 2 ** 20));
   expect(outcomes.upload.message).toMatch(String(80 * 2 ** 20));
   expect(outcomes.graph.message).toMatch(/scope.*compile/);
+  expect(afterLargeGraph).toEqual([1, 2, 3, 4]);
 });
 
 test('whatever holds data keeps it through eviction', async () => {

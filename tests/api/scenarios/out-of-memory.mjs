@@ -1,5 +1,5 @@
 // Asks in several ways for more than a 64 MiB heap holds.
-import { ones, scope, stats, tensor } from 'lazuli';
+import { full, ones, scope, stats, tensor } from 'lazuli';
 import { startEngine } from '../support/engine.mjs';
 import { errorOf } from '../support/errors.mjs';
 import { MIB, report } from '../support/report.mjs';
@@ -27,4 +27,12 @@ for (const [name, attempt] of Object.entries(attempts)) {
   const next = scope(() => kept.mul(2).sum().item());
   outcomes[name] = { code, message, next, liveBytes: stats().liveBytes };
 }
-report({ outcomes });
+// The graph fits only if the idle data moves out of its way.
+const afterLargeGraph = scope(() => {
+  const idle = [1, 2, 3, 4].map((value) => full([8 * MIB], value, { dtype: 'u8' }).materialize());
+  scope(() => {
+    for (let i = 0, x = kept; i < 250_000; i++) x = x.neg();
+  });
+  return idle.map((data) => data.max().item());
+});
+report({ outcomes, afterLargeGraph });
