@@ -195,14 +195,17 @@ void copyScatteredRows(std::byte* to, const std::byte* from, const int32_t* star
                        Index columns, int width) {
   const size_t bytes = static_cast<size_t>(columns) * width;
   const auto source = [&](Index row) { return offsetBy(from, int64_t{starts[row]} * width); };
-  constexpr Index kGroup = 16;
+  constexpr Index kGroup = 8;
   for (Index first = 0; first < rows; first += kGroup) {
-    const Index last = std::min(first + kGroup, rows);
+    const std::byte* group[kGroup];
+#pragma GCC unroll 8
+    for (Index i = 0; i < kGroup; ++i) group[i] = source(std::min(first + i, rows - 1));
     // Across the rows first, so that the misses in flight together are in different pages.
     for (size_t at = 0; at < std::min<size_t>(bytes, 1024); at += 64) {
-      for (Index row = first; row < last; ++row) simd::touch(source(row) + at, 1);
+#pragma GCC unroll 8
+      for (const std::byte* row : group) simd::touch(row + at, 1);
     }
-    for (Index row = first; row < last; ++row)
+    for (Index row = first; row < std::min(first + kGroup, rows); ++row)
       copyRows(to + row * bytes, 0, source(row), 0, 1, bytes);
   }
 }
