@@ -25,33 +25,48 @@ struct Strip {
   bool accumulates;
 };
 
+// Keeps the compiler from reasoning about `pointer`, at no cost.
+template <typename T>
+LAZULI_INLINE void hide(T*& pointer) {
+  asm volatile("" : "+r"(pointer));
+}
+
 // `Rows` rows of the result, one register tile for each panel.
+//
+// A core that shares its front end with another thread is limited by the count of instructions, so
+// the loop's shape follows what V8 makes of it:
+// - It adds a broadcast load's offset to the heap's base separately, but reuses a sum that it has
+//   made before. So one step comes ahead of the loop, and every step has the same offsets.
+// - Node 20 and 22 move a block's loads ahead of its arithmetic, and spill. So each unrolled step
+// is
+//   a block of its own, behind the test that the odd steps need anyway.
 template <typename Arithmetic, int Rows>
-void multiplyStrip(const Strip& strip) {
+void multiplyStrip(const Strip& shared) {
   using Step = typename Arithmetic::Step;
   using Vector = typename Arithmetic::Vector;
   constexpr int kVectors = kRowBytes / sizeof(Vector);
+  constexpr int kUnrolled = Rows > 1 && Rows == Arithmetic::kTileRows ? 8 : 1;
+  const Strip strip = shared;
   for (Index panel = 0; panel < strip.panels; ++panel) {
-    const auto sumAt = [&](int row, int i) {
-      return strip.c + row * strip.cStepBytes + panel * kRowBytes + i * sizeof(Vector);
-    };
     Vector sums[Rows][kVectors] = {};
-    if (strip.accumulates) {
-#pragma GCC unroll 16
-      for (int n = 0; n < Rows * kVectors; ++n) {
-        sums[n / kVectors][n % kVectors] = load<Vector>(sumAt(n / kVectors, n % kVectors));
+    const auto eachSum = [&](auto visit) __attribute__((always_inline)) {
+      std::byte* c = strip.c + panel * kRowBytes;
+#pragma GCC unroll 8
+      for (int row = 0; row < Rows; ++row, c += strip.cStepBytes) {
+#pragma GCC unroll 4
+        for (int i = 0; i < kVectors; ++i) visit(sums[row][i], c + i * sizeof(Vector));
       }
-    }
+    };
+    if (strip.accumulates) eachSum([](Vector& sum, std::byte* c) { sum = load<Vector>(c); });
+
     const auto* a = reinterpret_cast<const Step*>(strip.a);
     const Step* const end = a + strip.steps;
     const std::byte* b = offsetBy(strip.b, int64_t{panel} * strip.panelBytes);
-#ifdef __clang__
-#pragma clang loop unroll(disable)
-#endif
-    do {
+    const auto takeStep = [&](int step) __attribute__((always_inline)) {
       Vector right[kVectors];
 #pragma GCC unroll 4
-      for (int i = 0; i < kVectors; ++i) right[i] = load<Vector>(b + i * sizeof(Vector));
+      for (int i = 0; i < kVectors; ++i)
+        right[i] = load<Vector>(b + (step * kRowBytes + i * sizeof(Vector)));
 #pragma GCC unroll 8
       for (int row = 0; row < Rows; ++row) {
         const Vector left = Arithmetic::spread(load<Step>(a + row * kLeftStride));
@@ -59,11 +74,26 @@ void multiplyStrip(const Strip& strip) {
         for (int i = 0; i < kVectors; ++i)
           sums[row][i] = Arithmetic::multiplyAdd(left, right[i], sums[row][i]);
       }
+      ++a;
+    };
+    if constexpr (kUnrolled > 1) {
+      takeStep(0);
       b += kRowBytes;
-    } while (++a != end);
-#pragma GCC unroll 16
-    for (int n = 0; n < Rows * kVectors; ++n)
-      store(sumAt(n / kVectors, n % kVectors), sums[n / kVectors][n % kVectors]);
+    }
+#ifdef __clang__
+#pragma clang loop unroll(disable)
+#endif
+    do {
+#pragma GCC unroll 8
+      for (int step = 0; step < kUnrolled; ++step) {
+        if (kUnrolled == 1 || a != end) [[likely]]
+          takeStep(step);
+        hide(a);
+      }
+      b += kUnrolled * kRowBytes;
+      hide(b);
+    } while (a != end);
+    eachSum([](Vector sum, std::byte* c) { store(c, sum); });
   }
 }
 
