@@ -12,6 +12,8 @@ using simd::load;
 using simd::store;
 using simd::U32;
 
+constexpr size_t kLine = 64;
+
 // Calls `write` for 16-byte offsets that cover `bytes`, at least 16; the last two may overlap.
 template <typename Write>
 LAZULI_INLINE void coverWithVectors(size_t bytes, Write write) {
@@ -23,8 +25,29 @@ LAZULI_INLINE void coverWithVectors(size_t bytes, Write write) {
   write(bytes - 16);
 }
 
+// For rows in different pages, whose cache misses overlap if the rows go side by side.
+void copyDistantRows(std::byte* to, int64_t toStep, const std::byte* from, int64_t fromStep,
+                     Index rows, size_t bytes) {
+  constexpr Index kGroup = 8;
+  for (Index first = 0; first < rows; first += kGroup) {
+    for (size_t next = 0; next < bytes; next += kLine) {
+      const size_t at = std::min(next, bytes - kLine);
+      std::byte* target = offsetBy(to + at, int64_t{first} * toStep);
+      const std::byte* source = offsetBy(from + at, int64_t{first} * fromStep);
+      for (Index left = std::min(kGroup, rows - first); left > 0; --left) {
+        for (size_t part = 0; part < kLine; part += 16)
+          store(target + part, load<U32>(source + part));
+        target = offsetBy(target, toStep);
+        source = offsetBy(source, fromStep);
+      }
+    }
+  }
+}
+
 void copyRows(std::byte* to, int64_t toStep, const std::byte* from, int64_t fromStep, Index rows,
               size_t bytes) {
+  if (rows > 1 && bytes >= 4 * kLine && bytes <= 2048 && std::abs(fromStep) >= 2048)
+    return copyDistantRows(to, toStep, from, fromStep, rows, bytes);
   for (Index row = 0; row < rows;
        ++row, to = offsetBy(to, toStep), from = offsetBy(from, fromStep)) {
     // Wasm's memory.copy is a call out to the runtime, which pays only for long rows.
