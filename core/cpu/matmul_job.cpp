@@ -115,9 +115,10 @@ class MatMulJob final : public Job {
     batches_ = {batches, std::max<int64_t>(1, kUnitWork / (weight * rows * depth * columns + 512))};
     if (batches_.size > 1) return;
     if (method_ != Method::Blocked) {
-      // Wide enough to read long runs of a matrix that lies across the outputs.
+      // Wide enough to read long runs of a matrix that lies across the outputs, and a whole number
+      // of cache lines and of the kernel's groups of rows.
       Pieces& outputs = rows == 1 ? columns_ : rows_;
-      outputs.size = roundUp(std::max<int64_t>(kUnitWork / (2 * depth), 256), 64);
+      outputs.size = roundUp(std::max<int64_t>(kUnitWork / (2 * depth), 384), 192);
       return;
     }
     // Each tile copies its own rows and packs its own columns, so tiles should be large. But

@@ -9,13 +9,12 @@ namespace {
 using simd::load;
 using simd::store;
 
+// Several rows at a time share each load of the vector, and keep several memory streams going.
+constexpr int kGroup = 6;
 constexpr Index kDepthBlock = 2048;
 constexpr Index kVectorBytes = kDepthBlock * 16 + 64;
-constexpr Index kStagingBytes = 128 * 1024;
+constexpr Index kStagingBytes = kGroup * kDepthBlock * 16;
 static_assert(2 * kVectorBytes + kStagingBytes + Matrix::kScratchBytes <= kProductScratchBytes);
-
-// Several rows at a time share each load of the vector, and keep several memory streams going.
-constexpr int kGroup = 4;
 
 struct Piece {
   const std::byte* matrix;
@@ -38,7 +37,7 @@ LAZULI_INLINE void addDots(const Piece& piece, Index first, Index gap) {
   Vector sums[Rows][2] = {};
   const auto accumulate = [&](int half, Index k, auto keep) __attribute__((always_inline)) {
     const Vector x = keep(load<Vector>(vector + k));
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (int row = 0; row < Rows; ++row) {
       sums[row][half] = Arithmetic::multiplyAdd(
           keep(load<Vector>(rows + row * gap * piece.stride + k)), x, sums[row][half]);
@@ -61,7 +60,7 @@ LAZULI_INLINE void addDots(const Piece& piece, Index first, Index gap) {
       accumulate(0, k, [&](Vector v) { return simd::select(isPresent, v, Vector{}); });
     }
   }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
   for (int row = 0; row < Rows; ++row) {
     const auto lanes = simd::as<std::array<Step, kLanes>>(sums[row][0] + sums[row][1]);
     Step total = lanes[0];
@@ -85,7 +84,7 @@ LAZULI_INLINE void addScaledRows(const Piece& piece, Index first) {
   for (Index at = 0; at < piece.outputs; at += kLanes) {
     Step* out = reinterpret_cast<Step*>(piece.out) + at;
     auto sum = load<Vector>(out);
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (int row = 0; row < Rows; ++row) {
       sum = Arithmetic::multiplyAdd(scales[row], load<Vector>(rows + row * piece.stride + at), sum);
     }
