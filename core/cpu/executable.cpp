@@ -1,5 +1,6 @@
 #include "core/cpu/executable.h"
 
+#include "core/cpu/short_reduction.h"
 #include "core/graph/primitives.h"
 
 namespace lazuli::cpu {
@@ -41,7 +42,9 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
   }
 }
 
-Task makeTask(const Step& step, const Plan& plan, const Bindings& bindings) {
+Task makeTask(Step step, const Plan& plan, const Bindings& bindings) {
+  for (Kernel& kernel : step.kernels)
+    unrollShortReduction(kernel, plan.buffers[kernel.output].dtype);
   Task task{{}, {}, step.output(), step.overwrites, step.releases};
   const auto shapeOf = [&](BufferId id) { return bindings.apply(plan.buffers[id].shape); };
   std::unique_ptr<Job> rowJob = step.rowAxes > 0 ? makeRowJob(step, plan.buffers) : nullptr;

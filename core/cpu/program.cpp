@@ -12,8 +12,6 @@ namespace {
 // Generating and compiling a loop costs about as much as interpreting this many elements.
 constexpr int64_t kElementsWorthGenerating = 1 << 18;
 constexpr int64_t kStreamedRow = 1 << 18;
-// Shorter rows are quicker gathered into blocks.
-constexpr int64_t kShortestSweptRow = 24;
 constexpr int64_t kReadAheadBytes = 1 << 20;
 
 int64_t weightOf(Opcode opcode) {

@@ -33,6 +33,8 @@ class Program {
  public:
   // What an operation such as exp costs, in additions.
   static constexpr int64_t kSlowWeight = 8;
+  // Shorter rows are quicker gathered into blocks than read in place by a generated loop.
+  static constexpr int64_t kShortestSweptRow = 24;
   enum class Use : uint8_t {
     StoreInOrder,  // writes the output, mostly moving forwards through the positions
     StoreAnywhere,

@@ -56,6 +56,11 @@ class Ordering : public Job {
     return reinterpret_cast<T*>(memory.buffers[output_]) + row * kept_;
   }
 
+  Items resultItems(const Memory& memory, int64_t row) const {
+    if (options_.indices) return {nullptr, resultsOf<int32_t>(memory, row)};
+    return {resultsOf<Key>(memory, row), nullptr};
+  }
+
   // Writes `count` sorted items as the row's results from `first` on.
   void write(const Memory& memory, int64_t row, Items sorted, Index first, Index count) const {
     Key* values = resultsOf<Key>(memory, row) + first;
@@ -112,6 +117,11 @@ class ShortRows final : public Ordering<Key> {
     const auto spare = rooms_[1].in(scratch);
     const auto& sorter = this->sorter_;
     const Index length = this->length_;
+    if (length <= sorter.kLongestRanked) {
+      const int64_t first = units_.first(unit);
+      return sorter.sortTinyRows(this->resultItems(memory, first), this->kept_,
+                                 this->valuesOf(memory, first), units_.length(unit), length);
+    }
     for (int64_t row = units_.first(unit); row < units_.last(unit); ++row) {
       const Key* values = this->valuesOf(memory, row);
       if (!selects_) sorter.encode(items, values, length, 0);

@@ -59,28 +59,25 @@ LAZULI_INLINE auto asOrdered(V keys) {
   return as<Vec<Signed<simd::Lane<V>>>>(keys ^ simd::constant<V, kSignBit<simd::Lane<V>>>());
 }
 
-// Each item's place is the number of items that go before it. Quadratic, but with no branch to
-// mispredict it is the fastest way to sort a dozen or two.
-template <typename Key>
-void sortByRank(typename Sorter<Key>::Items to, typename Sorter<Key>::Items from, Index count) {
+// Gives `move` each item and its place, which is the number of items that go before it. Quadratic,
+// but with no branch to mispredict it is the fastest way to sort a dozen or two.
+template <typename Key, typename Move>
+LAZULI_INLINE void rank(const Key* keys, Index count, Move move) {
   using Ordered = Vec<Signed<Key>>;
   constexpr Index kLanes = simd::kLanes<Key>;
   for (Index at = 0; at < count; at += kLanes) {
-    const Ordered mine = asOrdered(load<Vec<Key>>(from.keys + at));
-    const auto other = [&](Index i) { return asOrdered(splat<Vec<Key>>(from.keys[i])); };
+    const Ordered mine = asOrdered(load<Vec<Key>>(keys + at));
+    const auto other = [&](Index i) { return asOrdered(splat<Vec<Key>>(keys[i])); };
     const Index end = std::min(at + kLanes, count);
-    Ordered rank = splat<Ordered>(at);
-    for (Index i = 0; i < at; ++i) rank += as<Ordered>(other(i) > mine);
+    Ordered before = splat<Ordered>(at);
+    for (Index i = 0; i < at; ++i) before += as<Ordered>(other(i) > mine);
     for (Index i = at; i < end; ++i) {
       const auto isEarlier = simd::laneNumbers<Ordered>() > splat<Ordered>(i - at);
-      rank -= as<Ordered>((other(i) < mine) | ((other(i) == mine) & isEarlier));
+      before -= as<Ordered>((other(i) < mine) | ((other(i) == mine) & isEarlier));
     }
-    for (Index i = end; i < count; ++i) rank -= as<Ordered>(other(i) < mine);
-    const auto places = as<std::array<Signed<Key>, kLanes>>(rank);
-    for (Index i = at; i < end; ++i) {
-      to.keys[places[i - at]] = from.keys[i];
-      if (from.positions != nullptr) to.positions[places[i - at]] = from.positions[i];
-    }
+    for (Index i = end; i < count; ++i) before -= as<Ordered>(other(i) < mine);
+    const auto places = as<std::array<Signed<Key>, kLanes>>(before);
+    for (Index i = at; i < end; ++i) move(i, static_cast<Index>(places[i - at]));
   }
 }
 
@@ -392,13 +389,32 @@ void Sorter<Key>::deal(Items to, uint32_t* next, const uint16_t* bucketOfSlice, 
   }
 }
 
+template <typename Key>
+void Sorter<Key>::sortTinyRows(Items results, Index kept, const Key* values, Index rows,
+                               Index length) const {
+  constexpr Index kBand = 32;
+  Key keys[kBand * kLongestRanked + simd::kLanes<Key>];
+  for (Index row = 0; row < rows; ++row, values += length) {
+    if (row % kBand == 0) encode({keys, nullptr}, values, std::min(kBand, rows - row) * length, 0);
+    rank(keys + row % kBand * length, length, [&](Index from, Index to) {
+      if (to >= kept) return;
+      if (results.positions != nullptr)
+        results.positions[row * kept + to] = static_cast<int32_t>(from);
+      else
+        results.keys[row * kept + to] = values[from];
+    });
+  }
+}
+
 // Sorts by the leading bits, and then in the same way the few runs that still tie, so the time
 // stays linear.
 template <typename Key>
 auto Sorter<Key>::sort(Items items, Items spare, Index count) -> Items {
-  constexpr Index kLongestRanked = 20;
   if (count <= kLongestRanked) {
-    sortByRank<Key>(spare, items, count);
+    rank(items.keys, count, [&](Index from, Index to) {
+      spare.keys[to] = items.keys[from];
+      if (items.positions != nullptr) spare.positions[to] = items.positions[from];
+    });
     return spare;
   }
   if constexpr (sizeof(Key) == 4) {

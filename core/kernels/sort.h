@@ -48,6 +48,11 @@ struct Sorter {
   void deal(Items to, uint32_t* next, const uint16_t* bucketOfSlice, const Key* values, Index count,
             Index first, const Slicing& slicing) const;
 
+  static constexpr Index kLongestRanked = 20;
+  // Writes the first `kept` of each row's order, for rows of up to that length: their positions if
+  // `results` has those, and otherwise the values themselves.
+  void sortTinyRows(Items results, Index kept, const Key* values, Index rows, Index length) const;
+
   // Sorts `items` with `spare` as working room, and returns whichever holds the result.
   static Items sort(Items items, Items spare, Index count);
 

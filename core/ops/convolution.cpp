@@ -101,8 +101,11 @@ Value poolWindows(const Sweep& windows, const Integers& size, const Operand& out
 Value poolSums(const Value& x, const Integers& size, const WindowOptions& options) {
   Sweep windows = poolSweep(x, size, options);
   const Dim channels = x.shape()[3];
-  // A convolution is quicker, but adds in order, which would lose accuracy in a large window.
-  if (channels.isKnownBelow(1) || channels.isSymbolic() || size[0] * size[1] > 64)
+  const int64_t taps = size[0] * size[1];
+  // A sum of a few long rows is one pass. Otherwise a convolution is quicker, but adds in order,
+  // which would lose accuracy in a large window.
+  const bool isOnePass = taps <= 16 && !channels.isKnownBelow(32) && windows.padding == Dims(8, 0);
+  if (isOnePass || channels.isKnownBelow(1) || channels.isSymbolic() || taps > 64)
     return sum(poolWindows(windows, size, 0.0), {Integers{2, 4}});
   windows.geometry.groups = channels.value();
   const Value ones = broadcast(Operand(1.0).as(x.dtype()), {size[0], size[1], 1, channels});

@@ -104,6 +104,35 @@ test.each([1, 2, 3])('symbolic sizes, with stride %i', (stride) => {
   expect(errorOf(() => valid.run([random.whole('f32', [1, 2, 5, 2])])).code).toBe('SlotMismatch');
 });
 
+test.each([
+  [2, 2],
+  [3, 2],
+  [4, 1],
+])('pooling many channels, by %i with stride %i', (size, stride) => {
+  const [side, channels] = [9, 35];
+  const x = random.whole('f64', [1, side, side, channels], -99, 99);
+  const [image] = x.toArray();
+  const upTo = (count) => [...Array(count).keys()];
+  const corners = upTo(Math.floor((side - size) / stride) + 1).map((at) => at * stride);
+  const windows = corners.flatMap((top) =>
+    corners.flatMap((left) =>
+      upTo(channels).map((channel) =>
+        upTo(size).flatMap((down) =>
+          upTo(size).map((across) => image[top + down][left + across][channel]),
+        ),
+      ),
+    ),
+  );
+  expectValues(
+    x.maxPool2d(size, { stride }).data(),
+    windows.map((taps) => Math.max(...taps)),
+  );
+  expectValues(
+    x.avgPool2d(size, { stride }).data(),
+    windows.map((taps) => taps.reduce((a, b) => a + b) / taps.length),
+  );
+});
+
 describe('einsum', () => {
   test('a contraction is one product, with no copy', () => {
     const [a, b] = [random.whole('f32', [2, 9, 8]), random.whole('f32', [2, 7, 8])];

@@ -122,6 +122,32 @@ describe.each(['f32', 'f64'])('rows of %s', (dtype) => {
   );
 });
 
+// With the reduced axes last, the reducer does the work.
+test.each(['f32', 'f64', 'f16', 'i32', 'u8', 'bool'])(
+  'a few rows of %s, reduced in one pass',
+  (dtype) => {
+    const random = new Random(6);
+    for (const [down, across] of [
+      [1, 2],
+      [3, 1],
+      [2, 2],
+      [1, 7],
+      [3, 3],
+      [13, 1],
+      [4, 4],
+    ]) {
+      scope(() => {
+        const x = random.uniform('f64', [5, down, 2, across, 29], -3, 3).cast(dtype).materialize();
+        const last = x.transpose([0, 2, 4, 1, 3]).asContiguous().materialize();
+        for (const name of ['sum', 'prod', 'max', 'min', 'mean', 'any']) {
+          for (const before of [(v) => v, (v) => v.mul(v)])
+            expectBits(before(x)[name]([1, 3]).data(), before(last)[name]([3, 4]).data(), name);
+        }
+      });
+    }
+  },
+);
+
 test('a small plan gives the same bits before and after it turns hot', () => {
   const [[x, y]] = inputs(new Random(2), 'f32');
   const value = x.mul(y).add(x).abs().sqrt().maximum(y).sub(0.25);
