@@ -5,7 +5,8 @@
 #include "core/cpu/job.h"
 #include "core/cpu/thread_pool.h"
 #include "core/graph/primitives.h"
-#include "core/kernels/sort.h"
+#include "core/kernels/selector.h"
+#include "core/kernels/slicer.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -46,6 +47,8 @@ class Ordering : public Job {
         output_(routine.output) {
     cost = 8 * static_cast<double>(rows_) * length_;
   }
+
+  kernels::Selector<Key> selector() const { return {sorter_}; }
 
   const Key* valuesOf(const Memory& memory, int64_t row) const {
     return reinterpret_cast<const Key*>(memory.buffers[input_]) + inputOffset_ + row * length_;
@@ -101,7 +104,7 @@ class ShortRows final : public Ordering<Key> {
         units_{this->rows_, ceilDiv(kUnitElements / (selects ? 1 : 8), this->length_)} {
     ScratchLayout scratch;
     for (auto& room : rooms_) {
-      room = {scratch, selects ? Base::Sorter::selectionRoom(this->kept_) : this->length_,
+      room = {scratch, selects ? kernels::Selector<Key>::room(this->kept_) : this->length_,
               selects || this->options_.indices};
     }
     this->scratchBytes = scratch.bytes();
@@ -125,7 +128,7 @@ class ShortRows final : public Ordering<Key> {
     for (int64_t row = units_.first(unit); row < units_.last(unit); ++row) {
       const Key* values = this->valuesOf(memory, row);
       if (!selects_) sorter.encode(items, values, length, 0);
-      const auto sorted = selects_ ? sorter.select(items, spare, this->kept_, values, length, 0)
+      const auto sorted = selects_ ? this->selector().select(items, spare, this->kept_, values, length, 0)
                                    : sorter.sort(items, spare, length);
       this->write(memory, row, sorted, 0, this->kept_);
       if (!selects_) this->restoreZeros(memory, row);
@@ -151,7 +154,7 @@ class LongSelection final : public Ordering<Key> {
     pieces_.size = std::max(std::clamp(even, kPiece, 32 * kPiece), int64_t{64} * this->kept_);
     ScratchLayout scratch;
     ScratchLayout workspace;
-    for (auto& room : rooms_) room = {scratch, Base::Sorter::selectionRoom(this->kept_), true};
+    for (auto& room : rooms_) room = {scratch, kernels::Selector<Key>::room(this->kept_), true};
     for (auto& room : offers_) room = {workspace, pieces_.count() * this->kept_, true};
     this->scratchBytes = scratch.bytes();
     this->workspaceBytes = workspace.bytes();
@@ -169,7 +172,7 @@ class LongSelection final : public Ordering<Key> {
     if (phase % 2 == 0) {
       const auto first = static_cast<Index>(pieces_.first(unit));
       const auto best =
-          this->sorter_.select(rooms_[0].in(scratch), rooms_[1].in(scratch), kept,
+          this->selector().select(rooms_[0].in(scratch), rooms_[1].in(scratch), kept,
                                this->valuesOf(memory, row) + first, pieces_.length(unit), first);
       const Index count = std::min(kept, pieces_.length(unit));
       std::copy_n(best.keys, count, offers.keys + unit * kept);
@@ -193,12 +196,12 @@ class LongSelection final : public Ordering<Key> {
 template <typename Key>
 class LongSort final : public Ordering<Key> {
   using Base = Ordering<Key>;
-  using Sorter = typename Base::Sorter;
+  using Slicer = kernels::Slicer<Key>;
   enum Stage : uint8_t { kCount, kDeal, kSortBuckets, kRestoreZeros, kStages };
-  static constexpr Index kSlices = Sorter::kSlices;
+  static constexpr Index kSlices = Slicer::kSlices;
 
   struct Partition {
-    typename Sorter::Slicing slicing;
+    typename Slicer::Slicing slicing;
     uint16_t bucketOfSlice[kSlices];
     uint32_t bucketStarts[kSlices + 1];
     int buckets;
@@ -221,7 +224,7 @@ class LongSort final : public Ordering<Key> {
     const int64_t stage = phase % kStages;
     if (stage == kCount)
       partition(memory).slicing =
-          this->sorter_.sliceRange(this->valuesOf(memory, phase / kStages), this->length_);
+          slicer().sliceRange(this->valuesOf(memory, phase / kStages), this->length_);
     if (stage == kDeal) formBuckets(memory);
     if (stage == kSortBuckets) return partition(memory).buckets;
     return stage == kRestoreZeros ? 1 : pieces_.count();
@@ -236,13 +239,14 @@ class LongSort final : public Ordering<Key> {
     const auto first = static_cast<Index>(pieces_.first(unit));
     const Key* values = this->valuesOf(memory, row) + first;
     if (stage == kCount)
-      return this->sorter_.countSlices(counts(memory, unit), values, pieces_.length(unit),
+      return slicer().countSlices(counts(memory, unit), values, pieces_.length(unit),
                                        shared.slicing);
-    this->sorter_.deal(rooms_[0].in(memory.workspace), counts(memory, unit), shared.bucketOfSlice,
+    slicer().deal(rooms_[0].in(memory.workspace), counts(memory, unit), shared.bucketOfSlice,
                        values, pieces_.length(unit), first, shared.slicing);
   }
 
  private:
+  Slicer slicer() const { return {this->sorter_}; }
   static Partition& partition(const Memory& memory) {
     return *reinterpret_cast<Partition*>(memory.workspace);
   }
@@ -282,7 +286,7 @@ class LongSort final : public Ordering<Key> {
     if (count == 0 || first >= this->kept_) return;
     const auto spare =
         count <= kPiece ? warmSpare_.in(scratch) : rooms_[1].in(memory.workspace) + first;
-    this->write(memory, row, Sorter::sort(rooms_[0].in(memory.workspace) + first, spare, count),
+    this->write(memory, row, Base::Sorter::sort(rooms_[0].in(memory.workspace) + first, spare, count),
                 first, std::min(count, this->kept_ - first));
   }
 

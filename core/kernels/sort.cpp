@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/kernels/buckets.h"
+#include "core/kernels/sort_keys.h"
 #include "core/kernels/sorting_network.h"
 
 namespace lazuli::kernels {
@@ -13,51 +15,6 @@ using simd::as;
 using simd::load;
 using simd::splat;
 using simd::Vec;
-
-template <typename Key>
-constexpr Key kSignBit = Key{1} << (8 * sizeof(Key) - 1);
-
-template <typename Key>
-using Float = std::conditional_t<sizeof(Key) == 4, float, double>;
-
-template <typename Key>
-using Signed = std::make_signed_t<Key>;
-
-// Makes a vector of keys from the bits of values, without a branch on the kind.
-template <typename Key>
-struct Encoder {
-  using V = Vec<Key>;
-
-  bool isFloat;
-  V flip;
-  V largest = simd::constant<V, ~kSignBit<Key>>();
-
-  Encoder(DTypeKind kind, bool descending)
-      : isFloat(kind == DTypeKind::Float),
-        flip(splat<V>(
-            (kind == DTypeKind::Unsigned ? 0 : kSignBit<Key>)^(descending ? ~Key{0} : 0))) {}
-
-  // Negative floats order backwards by their bits, so their magnitudes are negated, which also
-  // makes -0 equal to 0. Doing it twice gives the same bits again, but for that zero.
-  static LAZULI_INLINE V twosComplement(V value) {
-    const V sign = as<V>(as<Vec<Signed<Key>>>(value) >> (8 * sizeof(Key) - 1));
-    return (value ^ (sign >> 1)) - sign;
-  }
-
-  LAZULI_INLINE V operator()(V value) const {
-    if (!isFloat) return value ^ flip;
-    const auto number = as<Vec<Float<Key>>>(value);
-    return simd::select(simd::isNaN(number), largest, twosComplement(value)) ^ flip;
-  }
-
-  LAZULI_INLINE V decode(V key) const { return isFloat ? twosComplement(key ^ flip) : key ^ flip; }
-};
-
-// Wasm compares signed 64-bit lanes only, and x86 signed lanes of any width.
-template <typename V>
-LAZULI_INLINE auto asOrdered(V keys) {
-  return as<Vec<Signed<simd::Lane<V>>>>(keys ^ simd::constant<V, kSignBit<simd::Lane<V>>>());
-}
 
 // Gives `move` each item and its place, which is the number of items that go before it. Quadratic,
 // but with no branch to mispredict it is the fastest way to sort a dozen or two.
@@ -124,40 +81,6 @@ struct Spread {
 };
 
 constexpr int kMaxDigitBits = 11;
-
-// Calls `visit` with a first index and a constant number of items. The loops below do each step for
-// the whole group before the next. A load that follows a store with a computed address can have to
-// wait for that address, and this way the waits overlap.
-template <typename Visit>
-LAZULI_INLINE void inGroups(Index count, Visit visit) {
-  constexpr Index kGroup = 8;
-  Index at = 0;
-  for (; at + kGroup <= count; at += kGroup) visit(at, std::make_index_sequence<kGroup>());
-  for (; at < count; ++at) visit(at, std::make_index_sequence<1>());
-}
-
-template <typename BucketOf>
-LAZULI_INLINE void countBuckets(uint32_t* counts, Index count, BucketOf bucketOf) {
-  inGroups(count,
-           [&]<size_t... I>(Index at, std::index_sequence<I...>) __attribute__((always_inline)) {
-             uint32_t* const counters[] = {counts + bucketOf(at + I)...};
-             (++*counters[I], ...);
-           });
-}
-
-// Moves each item to the next place that its bucket has.
-template <typename Items, typename BucketOf>
-LAZULI_INLINE void distribute(Items to, uint32_t* next, Items from, Index count,
-                              BucketOf bucketOf) {
-  inGroups(count,
-           [&]<size_t... I>(Index at, std::index_sequence<I...>) __attribute__((always_inline)) {
-             uint32_t* const counters[] = {next + bucketOf(at + I)...};
-             const uint32_t places[] = {(*counters[I])++...};
-             const std::array keys{from.keys[at + I]...};
-             ((to.keys[places[I]] = keys[I]), ...);
-             if (to.positions != nullptr) ((to.positions[places[I]] = from.positions[at + I]), ...);
-           });
-}
 
 template <typename Key>
 [[gnu::noinline]] void radixPass(typename Sorter<Key>::Items to, typename Sorter<Key>::Items from,
@@ -237,74 +160,6 @@ template <typename Key>
   return lowest;
 }
 
-// A piece of a long row, as keys and their slices. Making these twice costs less than storing them.
-template <typename Key>
-struct SlicedBatch {
-  static constexpr Index kSize = 512;
-
-  Key keys[kSize];
-  Key slices[kSize];
-
-  void fill(const Encoder<Key>& encoder, const Key* values, Index count,
-            const typename Sorter<Key>::Slicing& slicing) {
-    using V = Vec<Key>;
-    const auto [least, gapStart, gapEnd, greatest, shift] = slicing;
-    const auto clamped = [](V key, Key low, Key high) {
-      // Unsigned 32-bit lanes have a minimum and a maximum of their own.
-      if constexpr (sizeof(Key) == 4)
-        return simd::atMost(simd::atLeast(key, splat<V>(low)), splat<V>(high));
-      const auto raised = simd::atLeast(asOrdered(key), asOrdered(splat<V>(low)));
-      return as<V>(asOrdered(as<V>(simd::atMost(raised, asOrdered(splat<V>(high))))));
-    };
-    for (Index at = 0; at < count; at += simd::kLanes<Key>) {
-      const V next = encoder(load<V>(values + at));
-      simd::store(keys + at, next);
-      const V sides = clamped(next, least, gapStart) + clamped(next, gapEnd, greatest);
-      simd::store(slices + at, (sides - (least + gapEnd)) >> shift);
-    }
-  }
-};
-
-void countUp(int32_t* positions, Index count, Index first) {
-  auto next = simd::laneNumbers<simd::U32>() + static_cast<uint32_t>(first);
-  for (Index at = 0; at < count; at += 4, next += 4)
-    simd::storeFirst(positions + at, next, std::min<Index>(4, count - at));
-}
-
-// A group of values from `first` on, with a bit for each that may beat the bar.
-struct Contenders {
-  Index first;
-  uint32_t mask;
-};
-
-constexpr Index kGroupVectors = 8;
-
-// Passes over the groups that have none. Values are compared as they are, so a NaN always contends.
-template <typename T, typename Key>
-[[gnu::noinline]] Contenders findContenders(const Key* values, Index at, Index count, Key flip,
-                                            Key bar) {
-  using V = Vec<T>;
-  constexpr Index kLanes = simd::kLanes<Key>;
-  const auto flips = splat<Vec<Key>>(flip);
-  const V bars = splat<V>(as<T>(static_cast<Key>(bar ^ flip)));
-  for (; at + kGroupVectors * kLanes <= count; at += kGroupVectors * kLanes) {
-    Vec<Key> loses[kGroupVectors];
-    Vec<Key> allLose = ~Vec<Key>{};
-#pragma GCC unroll 8
-    for (int i = 0; i < kGroupVectors; ++i) {
-      loses[i] = as<Vec<Key>>(as<V>(load<Vec<Key>>(values + at + i * kLanes) ^ flips) >= bars);
-      allLose &= loses[i];
-    }
-    if (simd::all(allLose)) [[likely]]
-      continue;
-    uint32_t mask = 0;
-#pragma GCC unroll 8
-    for (int i = 0; i < kGroupVectors; ++i) mask |= simd::laneBits(~loses[i]) << i * kLanes;
-    return {at, mask};
-  }
-  return {at, (1U << (count - at)) - 1};
-}
-
 }  // namespace
 
 template <typename Key>
@@ -336,56 +191,6 @@ void Sorter<Key>::restoreZeros(Key* sorted, Index kept, const Key* values, Index
   });
   for (Index at = 0; at < count && zero != sorted + kept && *zero == 0; ++at) {
     if ((values[at] & ~kSignBit<Key>) == 0) *zero++ = values[at];
-  }
-}
-
-template <typename Key>
-auto Sorter<Key>::sliceRange(const Key* values, Index count) const -> Slicing {
-  constexpr Index kSamples = 512;
-  constexpr Index kOutliers = 2;
-  Key samples[kSamples + simd::kLanes<Key>];
-  Key spare[kSamples + simd::kLanes<Key>];
-  // Steps of the golden ratio fall into step with no pattern in the data.
-  for (uint32_t i = 0; i < kSamples; ++i)
-    spare[i] = values[uint64_t{i * 0x9E3779B9U} * count >> 32];
-  encode({samples, nullptr}, spare, kSamples, 0);
-  const Key* sorted = sort({samples, nullptr}, {spare, nullptr}, kSamples).keys;
-  const Key* const first = sorted + kOutliers;
-  const Key* const last = sorted + kSamples - 1 - kOutliers;
-  const Key* gap = first;
-  for (const Key* next = first; next < last; ++next) {
-    if (next[1] - next[0] > gap[1] - gap[0]) gap = next;
-  }
-  const Key range = (gap[0] - *first) + (*last - gap[1]);
-  const int excess = static_cast<int>(std::bit_width(range)) - std::countr_zero<size_t>(kSlices);
-  return {*first, gap[0], gap[1], *last, std::max(excess, 0)};
-}
-
-template <typename Key>
-void Sorter<Key>::countSlices(uint32_t* counts, const Key* values, Index count,
-                              const Slicing& slicing) const {
-  const Encoder<Key> encoder(kind, descending);
-  SlicedBatch<Key> batch;
-  std::fill_n(counts, kSlices, 0);
-  for (Index done = 0; done < count; done += batch.kSize) {
-    const Index size = std::min(batch.kSize, count - done);
-    batch.fill(encoder, values + done, size, slicing);
-    countBuckets(counts, size, [&](Index at) { return batch.slices[at]; });
-  }
-}
-
-template <typename Key>
-void Sorter<Key>::deal(Items to, uint32_t* next, const uint16_t* bucketOfSlice, const Key* values,
-                       Index count, Index first, const Slicing& slicing) const {
-  const Encoder<Key> encoder(kind, descending);
-  SlicedBatch<Key> batch;
-  int32_t positions[SlicedBatch<Key>::kSize];
-  for (Index done = 0; done < count; done += batch.kSize) {
-    const Index size = std::min(batch.kSize, count - done);
-    batch.fill(encoder, values + done, size, slicing);
-    if (to.positions != nullptr) countUp(positions, size, first + done);
-    distribute(to, next, {batch.keys, positions}, size,
-               [&](Index at) { return bucketOfSlice[batch.slices[at]]; });
   }
 }
 
@@ -446,43 +251,6 @@ auto Sorter<Key>::sort(Items items, Items spare, Index count) -> Items {
     }
   }
   return items;
-}
-
-// Candidates collect behind the best so far. Whenever they fill the room, a sort keeps the best and
-// tightens the bar for the rest. Each sort is linear and admits at least `kept` new candidates, so
-// even input that keeps improving takes linear time.
-template <typename Key>
-auto Sorter<Key>::select(Items items, Items spare, Index kept, const Key* values, Index count,
-                         Index first) const -> Items {
-  using V = Vec<Key>;
-  constexpr Index kLanes = simd::kLanes<Key>;
-  const Encoder<Key> encoder(kind, descending);
-  constexpr Index kGroup = kGroupVectors * kLanes;
-  const Index full = selectionRoom(kept) - kGroup;
-  Index held = std::min(count, full);
-  encode(items, values, held, first);
-  for (Index at = held;;) {
-    if (sort(items, spare, held).keys != items.keys) std::swap(items, spare);
-    if (at >= count) return items;
-    const Key bar = items.keys[kept - 1];
-    const Key barValue = values[items.positions[kept - 1] - first];
-    for (held = kept; at < count && held < full;) {
-      const auto [group, contenders] =
-          kind == DTypeKind::Float
-              ? findContenders<Float<Key>>(values, at, count, descending ? kSignBit<Key> : 0,
-                                           barValue)
-              : findContenders<Signed<Key>>(
-                    values, at, count, static_cast<Key>(encoder.flip[0] ^ kSignBit<Key>), barValue);
-      for (uint32_t left = contenders; left != 0; left &= left - 1) {
-        const Index place = group + std::countr_zero(left);
-        const Key key = encoder(splat<V>(values[place]))[0];
-        items.keys[held] = key;
-        items.positions[held] = static_cast<int32_t>(first + place);
-        held += key < bar ? 1 : 0;
-      }
-      at = group + std::min(kGroup, count - group);
-    }
-  }
 }
 
 template struct Sorter<uint32_t>;
