@@ -128,8 +128,9 @@ class ShortRows final : public Ordering<Key> {
     for (int64_t row = units_.first(unit); row < units_.last(unit); ++row) {
       const Key* values = this->valuesOf(memory, row);
       if (!selects_) sorter.encode(items, values, length, 0);
-      const auto sorted = selects_ ? this->selector().select(items, spare, this->kept_, values, length, 0)
-                                   : sorter.sort(items, spare, length);
+      const auto sorted =
+          selects_ ? this->selector().select(items, spare, this->kept_, values, length, 0)
+                   : sorter.sort(items, spare, length);
       this->write(memory, row, sorted, 0, this->kept_);
       if (!selects_) this->restoreZeros(memory, row);
     }
@@ -173,7 +174,7 @@ class LongSelection final : public Ordering<Key> {
       const auto first = static_cast<Index>(pieces_.first(unit));
       const auto best =
           this->selector().select(rooms_[0].in(scratch), rooms_[1].in(scratch), kept,
-                               this->valuesOf(memory, row) + first, pieces_.length(unit), first);
+                                  this->valuesOf(memory, row) + first, pieces_.length(unit), first);
       const Index count = std::min(kept, pieces_.length(unit));
       std::copy_n(best.keys, count, offers.keys + unit * kept);
       std::copy_n(best.positions, count, offers.positions + unit * kept);
@@ -240,9 +241,9 @@ class LongSort final : public Ordering<Key> {
     const Key* values = this->valuesOf(memory, row) + first;
     if (stage == kCount)
       return slicer().countSlices(counts(memory, unit), values, pieces_.length(unit),
-                                       shared.slicing);
+                                  shared.slicing);
     slicer().deal(rooms_[0].in(memory.workspace), counts(memory, unit), shared.bucketOfSlice,
-                       values, pieces_.length(unit), first, shared.slicing);
+                  values, pieces_.length(unit), first, shared.slicing);
   }
 
  private:
@@ -286,8 +287,9 @@ class LongSort final : public Ordering<Key> {
     if (count == 0 || first >= this->kept_) return;
     const auto spare =
         count <= kPiece ? warmSpare_.in(scratch) : rooms_[1].in(memory.workspace) + first;
-    this->write(memory, row, Base::Sorter::sort(rooms_[0].in(memory.workspace) + first, spare, count),
-                first, std::min(count, this->kept_ - first));
+    this->write(memory, row,
+                Base::Sorter::sort(rooms_[0].in(memory.workspace) + first, spare, count), first,
+                std::min(count, this->kept_ - first));
   }
 
   Pieces pieces_;

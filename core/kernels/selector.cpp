@@ -51,7 +51,7 @@ template <typename T, typename Key>
 // even input that keeps improving takes linear time.
 template <typename Key>
 auto Selector<Key>::select(Items items, Items spare, Index kept, const Key* values, Index count,
-                         Index first) const -> Items {
+                           Index first) const -> Items {
   using V = Vec<Key>;
   constexpr Index kLanes = simd::kLanes<Key>;
   const auto [kind, descending] = sorter;

@@ -49,7 +49,8 @@ struct Encoder {
 // Wasm compares signed 64-bit lanes only, and x86 signed lanes of any width.
 template <typename V>
 LAZULI_INLINE auto asOrdered(V keys) {
-  return simd::as<simd::Vec<Signed<simd::Lane<V>>>>(keys ^ simd::constant<V, kSignBit<simd::Lane<V>>>());
+  return simd::as<simd::Vec<Signed<simd::Lane<V>>>>(keys ^
+                                                    simd::constant<V, kSignBit<simd::Lane<V>>>());
 }
 
 inline void countUp(int32_t* positions, Index count, Index first) {
