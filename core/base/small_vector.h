@@ -109,7 +109,9 @@ class SmallVector {
     capacity_ = capacity;
   }
 
-  [[gnu::noinline]] void freeHeap() { ::operator delete(items_.heap, capacity_ * sizeof(T)); }
+  [[gnu::noinline]] void freeHeap() {
+    ::operator delete(static_cast<void*>(items_.heap), capacity_ * sizeof(T));
+  }
 
   union Items {
     T* heap;
