@@ -151,6 +151,11 @@ void Program::assignRegisters(bool stores) {
   if (!calls_.empty()) resultSlot_ = calls_.back().operation.result;
 }
 
+bool Program::readsAheadIn(BufferId buffer) const {
+  return std::ranges::any_of(
+      loads_, [&](const Load& load) { return load.buffer == buffer && load.readAhead > 0; });
+}
+
 int64_t Program::unitElements() const {
   int64_t elements = std::clamp<int64_t>(8 * kUnitElements / (weight_ + 4), 4096, kUnitElements);
   for (const Load& load : loads_) {

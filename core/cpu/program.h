@@ -60,6 +60,7 @@ class Program {
   int64_t scratchBytes() const { return scratch_.bytes(); }
   // Whether its arithmetic takes longer than its memory traffic.
   bool isSlow() const { return weight_ >= kSlowWeight; }
+  bool readsAheadIn(BufferId buffer) const;
   // How many positions make a good unit of work.
   int64_t unitElements() const;
   // The load, if the program does nothing but read it.

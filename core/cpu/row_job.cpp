@@ -40,6 +40,17 @@ class RowJob final : public Job {
     chooseWarming(step);
   }
 
+  // Such a load would reach rows that are not there yet. Only the programs can tell, since a
+  // reduction may take the axes in another order than its kernel's.
+  bool readsAheadInOwnResult() const {
+    for (const Stage& writer : stages_) {
+      for (const Stage& reader : stages_) {
+        if (reader.program().readsAheadIn(writer.output)) return true;
+      }
+    }
+    return false;
+  }
+
   int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
     for (const Stage& stage : stages_) stage.program().expect(stage.program().size());
     return units_.count();
@@ -148,17 +159,6 @@ class RowJob final : public Job {
   Pieces units_;
 };
 
-// A load that reads ahead could reach rows of the step's own results that are not there yet.
-bool readsOwnResultTransposed(const Step& step) {
-  bool found = false;
-  step.forEachWrite([&](BufferId buffer) {
-    step.forEachRead([&](const Access& read) {
-      found |= read.buffer == buffer && std::abs(kernels::Walk(read.layout).inner().stride) > 1;
-    });
-  });
-  return found;
-}
-
 }  // namespace
 
 std::unique_ptr<Job> makeRowJob(const Step& step, const std::vector<Buffer>& buffers) {
@@ -170,8 +170,10 @@ std::unique_ptr<Job> makeRowJob(const Step& step, const std::vector<Buffer>& buf
     longestRow = std::max(longestRow, countOf(kernel.shape) / rows);
     results.push_back(buffers[kernel.output].dtype);
   }
-  if (longestRow > kUnitElements || readsOwnResultTransposed(step)) return nullptr;
-  return std::make_unique<RowJob>(step, results, rows, longestRow);
+  if (longestRow > kUnitElements) return nullptr;
+  auto job = std::make_unique<RowJob>(step, results, rows, longestRow);
+  if (job->readsAheadInOwnResult()) return nullptr;
+  return job;
 }
 
 }  // namespace lazuli::cpu

@@ -130,3 +130,20 @@ test('a result that reuses a buffer does not overwrite what it has yet to read',
   );
   expectValues(stored.flip().add(1).data(), data.map((value) => value + 1).reverse());
 });
+
+// These reductions reorder the axes, which makes a plain read of an earlier result a transposed one.
+test.each([
+  [[40, 2049, 2], 1],
+  [[9, 3, 700, 5], 2],
+  [
+    [30, 40, 3, 50],
+    [1, 3],
+  ],
+])('%j reduced along %j, after another reduction of the same rows', (shape, axes) => {
+  const x = new Random(9).uniform('f32', shape).materialize();
+  const scaled = x.mul(3).abs();
+  const shifted = scaled.sub(scaled.mean(axes, { keepDims: true })).abs();
+  const stored = shifted.materialize();
+  for (const name of Array.isArray(axes) ? ['sum', 'max'] : ['sum', 'argmax', 'argmin'])
+    expectBits(shifted[name](axes).data(), stored[name](axes).data(), name);
+});
