@@ -106,7 +106,8 @@ class MatMulJob final : public Job {
 
   void chooseUnits(int64_t batches, int64_t rows, int64_t depth, int64_t columns) {
     // Depth is cut into phases only so that no unit keeps an asynchronous run from pausing.
-    depths_ = {depth, method_ == Method::Blocked ? 1024 : 1 << 18};
+    const Index blockedDepth = kernels::tileRows(format_) == 1 ? kernels::kBlockSteps : 1024;
+    depths_ = {depth, method_ == Method::Blocked ? blockedDepth : 1 << 18};
     phases = std::max<int64_t>(depths_.count(), 1);
     depth = std::clamp<int64_t>(depth, 1, depths_.size);
     rows_ = {rows, rows};

@@ -50,7 +50,9 @@ function buildGraph(seed, settle) {
   const random = new Random(seed);
   const dtype = random.pick(DTYPES);
   const values = [leaf(random, dtype, randomShape(random))];
-  const axisOf = (x) => random.pick([x.rank - 1, random.below(x.rank)]);
+  // Reductions share a pass over rows only if they mostly agree on the axis.
+  const usualAxis = random.below(12);
+  const axisOf = (x) => (random.below(5) ? usualAxis % x.rank : random.below(x.rank));
   const axesOf = (x) => [...x.shape.keys()].filter(() => random.below(2));
   const beside = (x) =>
     leaf(
@@ -61,10 +63,13 @@ function buildGraph(seed, settle) {
   const earlier = (x) => random.pick(values.filter(({ shape }) => `${shape}` === `${x.shape}`));
   const combine = (x, y) => x[random.pick(['add', 'sub', 'mul', 'maximum'])](y);
   const reduce = (x, options) =>
-    x[random.pick(['sum', 'mean', 'max', 'min'])](random.pick([axisOf, axesOf])(x), options);
+    x[random.pick(['sum', 'mean', 'max', 'min'])](
+      random.pick([axisOf, axisOf, axesOf])(x),
+      options,
+    );
   const lessReduced = (x, y) => x.sub(settle(settle(reduce(y, { keepDims: true })).cast(dtype)));
 
-  const steps = [
+  const fusing = [
     (x) => combine(x, beside(x)),
     (x) => combine(beside(x), x),
     (x) => combine(x, earlier(x)),
@@ -77,6 +82,8 @@ function buildGraph(seed, settle) {
     (x) => lessReduced(x, earlier(x)),
     (x) => lessReduced(x, settle(x.mul(x))),
     (x) => x.softmax(axisOf(x)),
+  ];
+  const breaking = [
     (x) => x.transpose(random.shuffled(x.shape.keys())),
     (x) => x.reshape(random.shuffled(x.shape)),
     (x) => x.flip(axisOf(x)),
@@ -92,8 +99,9 @@ function buildGraph(seed, settle) {
     (x) => x.argmax(axisOf(x)),
     (x) => x.argtopk(1, axisOf(x)),
   ];
+  const allowed = random.below(2) ? fusing : [...fusing, ...breaking];
   for (let left = 2 + random.below(7); left > 0; left--)
-    values.push(settle(random.pick(steps)(values.at(-1))));
+    values.push(settle(random.pick(allowed)(values.at(-1))));
   const roots = random.below(4) ? [values.at(-1)] : [values.at(-1), random.pick(values)];
   return materialize(roots.map((root) => random.pick(endings)(root)));
 }
