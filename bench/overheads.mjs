@@ -20,6 +20,7 @@ const builders = {
   'matmul of a matrix and a vector': () => square.matmul(x),
   'matmul of two matrices': () => square.matmul(square),
   'reshape(shape)': () => x.reshape([3, 1]),
+  'softmax(), a composite': () => square.softmax(),
 };
 for (const [name, build] of Object.entries(builders)) {
   const rounds = Array.from({ length: 9 }, () => {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
@@ -22,7 +23,7 @@ Value reduce(Opcode opcode, const Value& x, const Over& over, Kind kind = Kind::
   if (!over.keepDims) return result;
   Shape shape = x.shape();
   for (const int axis : axes) shape[axis] = 1;
-  return reshape(result, shape);
+  return deriveView(result, Layout::rowMajor(shape), {Derivation::Step::Reshape, {}});
 }
 
 Value total(Opcode opcode, const Value& x, const Over& over) {
