@@ -110,7 +110,8 @@ void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
           const_cast<std::byte*>(offsetBy(cursors_[slot].base, int64_t{offset} * width)),
           static_cast<Index>(int64_t{step} * width)};
     }
-    const Index outBytes = (sums ? (columns - 1) / kernels::kSpan + 1 : columns) * width;
+    const auto outBytes =
+        static_cast<Index>((sums ? ceilDiv(columns, kernels::kSpan) : columns) * width);
     slots_[program.resultSlot_] = {out, outBytes};
     sweep_(slots_, columns * width, rows, offsetBy(warmed_, first * width));
     first += int64_t{rows} * columns;

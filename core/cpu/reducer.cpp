@@ -39,7 +39,7 @@ bool readsWholeRows(const Kernel& kernel) {
   return largestLoad(kernel).isContiguous() && axes[0] == kernel.shape.size() - axes.size();
 }
 
-Index spansIn(Index elements) { return (elements + kSpan - 1) / kSpan; }
+Index spansIn(Index elements) { return static_cast<Index>(ceilDiv(elements, kSpan)); }
 
 void copyRun(void* to, const void* from, Index count, int width) {
   kernels::copyTile(static_cast<std::byte*>(to), {0, 1}, static_cast<const std::byte*>(from),

@@ -37,9 +37,8 @@ LAZULI_INLINE void hide(T*& pointer) {
 // the loop's shape follows what V8 makes of it:
 // - It adds a broadcast load's offset to the heap's base separately, but reuses a sum that it has
 //   made before. So one step comes ahead of the loop, and every step has the same offsets.
-// - Node 20 and 22 move a block's loads ahead of its arithmetic, and spill. So each unrolled step
-// is
-//   a block of its own, behind the test that the odd steps need anyway.
+// - Node 20 and 22 move a block's loads ahead of its arithmetic, and spill. So each unrolled
+//   step is a block of its own, behind the test that the odd steps need anyway.
 template <typename Arithmetic, int Rows>
 void multiplyStrip(const Strip& shared) {
   using Step = typename Arithmetic::Step;

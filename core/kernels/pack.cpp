@@ -58,9 +58,8 @@ void interleaveBand(std::byte* to, Index panelBytes, const std::byte* from, Inde
     for (Index step = 0; step < steps; ++step) {
       const auto even = load<I16>(from + 2 * step * fromStep);
       const auto odd = load<I16>(from + (2 * step + 1) * fromStep);
-      store(to + step * kStepBytes, __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11));
-      store(to + step * kStepBytes + 16,
-            __builtin_shufflevector(even, odd, 4, 12, 5, 13, 6, 14, 7, 15));
+      store(to + step * kStepBytes, simd::interleave<false>(even, odd));
+      store(to + step * kStepBytes + 16, simd::interleave<true>(even, odd));
     }
   }
 }

@@ -265,6 +265,20 @@ LAZULI_INLINE U32 dotPairs(U32 a, U32 b) {
 #endif
 }
 
+template <bool High, typename V, size_t... I>
+LAZULI_INLINE V interleave(V a, V b, std::index_sequence<I...> /*lanes*/) {
+  constexpr size_t kCount = sizeof...(I);
+  return __builtin_shufflevector(a, b, (I / 2 + I % 2 * kCount + (High ? kCount / 2 : 0))...);
+}
+
+// Lanes of `a` and `b` in turn, from the low or the high half of each.
+template <bool High, typename V>
+LAZULI_INLINE V interleave(V a, V b) {
+  return interleave<High>(a, b, std::make_index_sequence<kLanes<Lane<V>>>());
+}
+
+LAZULI_INLINE U32 reversed(U32 v) { return __builtin_shufflevector(v, v, 3, 2, 1, 0); }
+
 template <typename V>
 LAZULI_INLINE V evenLanes(V a, V b) {
   if constexpr (kLanes<Lane<V>> == 4) {

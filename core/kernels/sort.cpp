@@ -123,8 +123,8 @@ void fetchPlaces(T* to, const T* from, const uint32_t* words, uint32_t mask, Ind
            });
 }
 
-// The same, by as many leading bits as fit in one word above the item's place. The places keep the
-// sort stable, and say where to fetch each item from.
+// Like `sortLeadsByRadix`, by as many bits as fit in one word above the item's place. The places
+// keep the sort stable, and say where to fetch each item from.
 template <typename Key>
 [[gnu::noinline]] int sortLeadsByNetwork(typename Sorter<Key>::Items& items,
                                          typename Sorter<Key>::Items& spare, Index count,

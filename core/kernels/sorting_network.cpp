@@ -12,6 +12,7 @@
 namespace lazuli::kernels {
 namespace {
 
+using simd::reversed;
 using simd::U32;
 
 constexpr Index kLeafRows = 8;
@@ -110,13 +111,9 @@ void sortColumns(U32* rows, Index count) {
   }
 }
 
-LAZULI_INLINE U32 reversed(U32 v) { return __builtin_shufflevector(v, v, 3, 2, 1, 0); }
-LAZULI_INLINE U32 zipLow(U32 a, U32 b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); }
-LAZULI_INLINE U32 zipHigh(U32 a, U32 b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); }
-
 LAZULI_INLINE void zip(U32& a, U32& b) {
-  const U32 low = zipLow(a, b);
-  b = zipHigh(a, b);
+  const U32 low = simd::interleave<false>(a, b);
+  b = simd::interleave<true>(a, b);
   a = low;
 }
 

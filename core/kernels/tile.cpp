@@ -82,7 +82,7 @@ void copyElements(T* to, TileStrides toStrides, const T* from, TileStrides fromS
       for (; toStrides.column == 1 && column + 4 <= columns; column += 4) {
         const T* next = source + column * step;
         store(target + column, step == -1
-                                   ? __builtin_shufflevector(load<U32>(next - 3), U32{}, 3, 2, 1, 0)
+                                   ? simd::reversed(load<U32>(next - 3))
                                    : U32{load<T>(next), load<T>(next + step),
                                          load<T>(next + 2 * step), load<T>(next + 3 * step)});
       }
@@ -107,17 +107,10 @@ Index fillShortRows(T* to, const T* from, Index fromStride, Index rows, Index co
   return safe;
 }
 
-template <bool High, typename V, size_t... Lane>
-LAZULI_INLINE V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
-  constexpr size_t kCount = sizeof...(Lane);
-  return __builtin_shufflevector(a, b, (Lane / 2 + Lane % 2 * kCount + (High ? kCount / 2 : 0))...);
-}
-
 // Transposes a square of one vector a side: log2(side) rounds of interleaving the two halves.
 template <typename T>
 LAZULI_INLINE void transposeSquare(T* to, Index toStride, const T* from, Index fromStride) {
   constexpr int kSide = simd::kLanes<T>;
-  constexpr auto kLanes = std::make_index_sequence<kSide>();
   using V = simd::Vec<T>;
   V rows[kSide];
 #pragma GCC unroll 16
@@ -127,8 +120,8 @@ LAZULI_INLINE void transposeSquare(T* to, Index toStride, const T* from, Index f
     V mixed[kSide];
 #pragma GCC unroll 8
     for (int i = 0; i < kSide / 2; ++i) {
-      mixed[2 * i] = interleave<false>(rows[i], rows[i + kSide / 2], kLanes);
-      mixed[2 * i + 1] = interleave<true>(rows[i], rows[i + kSide / 2], kLanes);
+      mixed[2 * i] = simd::interleave<false>(rows[i], rows[i + kSide / 2]);
+      mixed[2 * i + 1] = simd::interleave<true>(rows[i], rows[i + kSide / 2]);
     }
 #pragma GCC unroll 16
     for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
