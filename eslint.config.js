@@ -11,7 +11,11 @@ export default typescript.config(
     files: ['js/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      // Public functions count their `arguments`, which a rest parameter would add to their types.
+      'prefer-rest-params': 'off',
+    },
   },
   {
     // Type tests are compiled and never run, so their statements are there only to be checked.

@@ -1,25 +1,29 @@
 #include "bindings/operations.h"
 
+#include "core/base/error.h"
 #include "core/ops/elementwise.h"
 
 namespace lazuli::bindings {
 namespace {
 
-// Opcodes have the first numbers, and the operations that have been looked up the rest.
+// Opcodes have the first numbers, and the tables' operations the rest, in order.
 constexpr int kOpcodeCount = std::size(kOpcodes);
-std::array<const Operation*, 256> found;
-int foundCount = 0;
+
+const Operation* operationAt(size_t index) {
+  for (const auto table :
+       {tensorOperations, learningOperations, linalgOperations, statisticsOperations}) {
+    const Operations operations = table();
+    if (index < operations.size()) return &operations[index];
+    index -= operations.size();
+  }
+  return nullptr;
+}
 
 }  // namespace
 
 int findOperation(std::string_view name) {
-  for (const Operations table :
-       {tensorOperations(), learningOperations(), linalgOperations(), statisticsOperations()}) {
-    for (const Operation& operation : table) {
-      if (operation.name != name) continue;
-      found.at(foundCount) = &operation;
-      return kOpcodeCount + foundCount++;
-    }
+  for (int index = 0; operationAt(index) != nullptr; ++index) {
+    if (operationAt(index)->name == name) return kOpcodeCount + index;
   }
   for (const OpcodeInfo& opcode : kOpcodes) {
     if (opcode.name == name) return static_cast<int>(&opcode - kOpcodes);
@@ -28,10 +32,14 @@ int findOperation(std::string_view name) {
 }
 
 Built build(int operation, Arguments arguments) {
-  if (operation >= kOpcodeCount) return found[operation - kOpcodeCount]->build(arguments);
   const auto opcode = static_cast<Opcode>(operation);
-  if (infoOf(opcode).operands == 1) return ops::unary(opcode, arguments[0].value());
-  return ops::binary(opcode, arguments[0].value(), arguments[1].operand());
+  if (operation > static_cast<int>(Opcode::Where) && operation < kOpcodeCount) {
+    if (infoOf(opcode).operands == 1) return ops::unary(opcode, arguments[0].value());
+    return ops::binary(opcode, arguments[0].value(), arguments[1].operand());
+  }
+  const Operation* listed = operationAt(static_cast<size_t>(operation) - kOpcodeCount);
+  if (listed == nullptr) fail(ErrorCode::InvalidArgument, "there is no such operation");
+  return listed->build(arguments);
 }
 
 }  // namespace lazuli::bindings

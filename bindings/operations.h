@@ -34,7 +34,7 @@ Operations learningOperations();
 Operations linalgOperations();
 Operations statisticsOperations();
 
-// A number for `build`, or -1. Each name is looked up once.
+// A number for `build`, or -1, which that refuses.
 int findOperation(std::string_view name);
 Built build(int operation, Arguments arguments);
 

@@ -25,7 +25,8 @@ struct Promises {
     Results results;
     results.add(static_cast<double>(value.dtype()))
         .add(layout.isContiguous() ? 1.0 : 0.0)
-        .add(layout.isTransposed() ? 1.0 : 0.0);
+        .add(layout.isTransposed() ? 1.0 : 0.0)
+        .add(value->isNumber ? 1.0 : 0.0);
     results.add(value.size()).add(layout.offset);
     for (int axis = 0; axis < layout.rank(); ++axis)
       results.add(layout.shape[axis]).add(layout.strides[axis]);

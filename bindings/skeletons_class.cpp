@@ -12,15 +12,19 @@ struct Skeletons {
     message.clear();
     for (const StorageId id : storagesBeneath(skeleton->outputs()))
       message += formatText(message.empty() ? "{}" : ",{}", id);
+    Results().add(static_cast<double>(skeleton->ownBytes()));
     return skeletonHandles.add(std::move(skeleton));
   }
 
   static void release(int handle) { skeletonHandles.release(handle); }
-  static Run begin(int handle) {
-    return skeletonHandles[handle]->start(kArguments[0].values("the inputs"));
+  static double run(int handle) {
+    return returnTensors(
+        skeletonHandles[handle]->start(kArguments[0].values("the inputs")).finish());
   }
-  static double run(int handle) { return returnTensors(begin(handle).finish()); }
-  static double start(int handle) { return runHandles.add(std::make_unique<Run>(begin(handle))); }
+  static double start(int handle) {
+    return runHandles.add(std::make_unique<Run>(
+        skeletonHandles[handle]->startWithoutWaiting(kArguments[0].values("the inputs"))));
+  }
 
   static double compose(int handle) {
     return returnPromises(skeletonHandles[handle]->compose(kArguments[0].values("the operands")));

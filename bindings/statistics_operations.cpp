@@ -25,6 +25,7 @@ constexpr Operation kStatisticsOperations[] = {
     OPERATION("nanSum", nanSum(a[0].value(), overFrom(a, 1))),
     OPERATION("nanMean", nanMean(a[0].value(), overFrom(a, 1))),
     OPERATION("searchSorted", searchSorted(a[0].value(), a[1].operand("the values"), a[2].flag(""))),
+    OPERATION("checkedAsSorted", checkedAsSorted(a[0].value(), a[1].operand().as(DType::I32))),
     OPERATION("bincount", bincount(a[0].value(), a[1].dim("the length"), weightsOf(a[2]))),
     OPERATION("histogram", histogram(a[0].value(), a[1].value(), weightsOf(a[2]))),
     OPERATION("truePositions", truePositions(a[0].value(), a[1].dim(""))),

@@ -72,6 +72,12 @@ Built withValues(const Value& x, const Value& indices, int64_t axis) {
   return {takeAlong(x, indices, axis), indices};
 }
 
+Value slotLike(const Value& x) {
+  Value slot = makeSlot(x.dtype(), x.shape());
+  slot->isNumber = x->isNumber;
+  return slot;
+}
+
 // An operation that had nothing to do still gives a value of its own, with its own gradient.
 Value distinct(const Value& result, Arguments a) {
   return result.get() == a[0].value().get() ? alias(result) : result;
@@ -80,8 +86,7 @@ Value distinct(const Value& result, Arguments a) {
 // clang-format off
 constexpr Operation kTensorOperations[] = {
     OPERATION("slot", makeSlot(a[1].dtype(), a[0].shape())),
-    OPERATION("numberSlot", (static_cast<void>(a), makeNumberSlot())),
-    OPERATION("toSlot", makeSlot(a[0].value().dtype(), a[0].value().shape())),
+    OPERATION("toSlot", slotLike(a[0].value())),
     OPERATION("toPromise", alias(a[0].value())),
     OPERATION("cache", makeCache(a[0].value())),
 

@@ -11,6 +11,10 @@ struct Tensors {
     return returnTensors({allocateTensor(kArguments[1].dtype(), kArguments[0].shape())});
   }
   static double packed() { return returnTensors({lazuli::packed(kArguments[0].value())}); }
+  static double standIn() {
+    return returnTensors({lazuli::standIn(kArguments[0].value(), kArguments[1].value())});
+  }
+  static void markAsNumber(int handle) { valueHandles[handle]->isNumber = true; }
 
   static double expose() {
     const int handle = valueHandles.add(contiguous(materialize(kArguments[0].value())));
@@ -32,6 +36,8 @@ EMSCRIPTEN_BINDINGS(tensors) {
   emscripten::class_<Tensors>("Tensors")
       .GUARDED(Tensors, allocate)
       .GUARDED(Tensors, packed)
+      .GUARDED(Tensors, standIn)
+      .PLAIN(Tensors, markAsNumber)
       .GUARDED(Tensors, expose);
 }
 

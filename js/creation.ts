@@ -3,9 +3,11 @@ import { checkOptions, invalid, isPlainObject } from './arguments.js';
 import type { Dim, Size } from './dim.js';
 import { bytesOf, checkedInfo, type DType, type TypedArray } from './dtype.js';
 import { build } from './engine/calls.js';
+import { engine } from './engine/native.js';
 import { OpError } from './errors.js';
 import type { HasSlot, Nested, PromoteAll } from './inference.js';
 import { scope } from './scope.js';
+import { refuseSurplus } from './surplus.js';
 import { fitShape, upload, uploadBytes, type NestedValues } from './upload.js';
 import type { Lazy, Operand, Scalar, Shape } from './values/base.js';
 import {
@@ -85,10 +87,24 @@ export function tensor<D extends DType = 'i64'>(
   options?: TensorOptions<D>,
 ): SkeletonPromise<NoInfer<D>>;
 export function tensor(values: unknown, options?: TensorOptions<DType>): Value {
+  refuseSurplus('tensor', arguments, 2);
   const { shape, dtype } = checkOptions('tensor', options, ['shape', 'dtype']);
   return upload<Value>(Tensor, 'tensor', values, { shape, dtype }, (nested) =>
     stackSizes(nested, dtype ?? 'i64', shape),
   );
+}
+
+/**
+ * A number that a compiled function takes as a run-time input, so that a new value does not trace it
+ * again. Like a plain number, it takes the dtype of the float tensor beside it.
+ */
+export function scalar(value: number): Tensor<'f64'> {
+  refuseSurplus('scalar', arguments, 1);
+  if (typeof value !== 'number') throw invalid('scalar', 'the value', 'a number', value);
+  const bytes = new Uint8Array(Float64Array.of(value).buffer);
+  const number = uploadBytes(Tensor<'f64'>, 'scalar', bytes, 'f64', []);
+  engine().native.Tensors.markAsNumber(number.handle.id);
+  return number;
 }
 
 /** Copies raw little-endian bytes, in row-major order, into a new tensor. */
@@ -97,6 +113,7 @@ export function fromBytes<D extends DType>(
   dtype: D,
   shape: readonly number[],
 ): Tensor<D> {
+  refuseSurplus('fromBytes', arguments, 3);
   const source = bytesOf(bytes);
   if (!source)
     throw invalid('fromBytes', 'the bytes', 'a typed array, a DataView or an ArrayBuffer', bytes);
@@ -111,37 +128,52 @@ export function fromBytes<D extends DType>(
 }
 
 /** A value of this shape with 0 everywhere. */
-export const zeros = <T extends Shape, D extends DType = 'f64'>(
+export function zeros<T extends Shape, D extends DType = 'f64'>(
   shape: T,
   options?: DTypeOption<D>,
-): Made<D, T> => make('zeros', [shape], options);
+): Made<D, T> {
+  refuseSurplus('zeros', arguments, 2);
+  return make('zeros', [shape], options);
+}
 
 /** A value of this shape with 1 everywhere. */
-export const ones = <T extends Shape, D extends DType = 'f64'>(
+export function ones<T extends Shape, D extends DType = 'f64'>(
   shape: T,
   options?: DTypeOption<D>,
-): Made<D, T> => make('ones', [shape], options);
+): Made<D, T> {
+  refuseSurplus('ones', arguments, 2);
+  return make('ones', [shape], options);
+}
 
 /** A value of this shape with `value` everywhere. */
-export const full = <T extends Shape, V extends Operand, D extends DType = 'f64'>(
+export function full<T extends Shape, V extends Operand, D extends DType = 'f64'>(
   shape: T,
   value: V,
   options?: DTypeOption<D>,
-): Made<D, T | V> => make('full', [shape, value], options);
+): Made<D, T | V> {
+  refuseSurplus('full', arguments, 3);
+  return make('full', [shape, value], options);
+}
 
 /** The identity matrix. */
-export const eye = <T extends Size, D extends DType = 'f64'>(
+export function eye<T extends Size, D extends DType = 'f64'>(
   size: T,
   options?: DTypeOption<D>,
-): Made<D, T> => make('eye', [size], options);
+): Made<D, T> {
+  refuseSurplus('eye', arguments, 2);
+  return make('eye', [size], options);
+}
 
 /** `count` evenly spaced values, from `start` to `stop` inclusive. */
-export const linspace = <T extends Size, D extends DType = 'f64'>(
+export function linspace<T extends Size, D extends DType = 'f64'>(
   start: number,
   stop: number,
   count: T,
   options?: DTypeOption<D>,
-): Made<D, T> => make('linspace', [start, stop, count], options);
+): Made<D, T> {
+  refuseSurplus('linspace', arguments, 4);
+  return make('linspace', [start, stop, count], options);
+}
 
 /** An end of a range of values. */
 type Bound = Size | bigint;
@@ -163,7 +195,9 @@ export function arange<A extends Bound, B extends Bound, D extends DType = 'f64'
   options?: DTypeOption<D>,
 ): Made<D, A | B>;
 export function arange(...items: unknown[]): Value {
-  const options = items.length > 3 || isPlainObject(items.at(-1)) ? items.pop() : undefined;
+  const optionsAt = items.findIndex((item, at) => at === 3 || (at > 0 && isPlainObject(item)));
+  refuseSurplus('arange', items, optionsAt < 0 ? 3 : optionsAt + 1);
+  const options = optionsAt < 0 ? undefined : items.splice(optionsAt)[0];
   const [first, second, step = 1] = items;
   return make(
     'arange',
@@ -175,13 +209,19 @@ export function arange(...items: unknown[]): Value {
 type Joined<T extends readonly Value[]> = Lazy<PromoteAll<T[number]['dtype']>, HasSlot<T>>;
 
 /** Joins values along an axis that they have. */
-export const concat = <T extends readonly Value[]>(values: T, axis?: number): Joined<T> =>
-  build(PROMISES, 'concat', [values, axis]) as never;
+export function concat<T extends readonly Value[]>(values: T, axis?: number): Joined<T> {
+  refuseSurplus('concat', arguments, 2);
+  return build(PROMISES, 'concat', [values, axis]) as never;
+}
 
 /** Joins values of one shape along a new axis. */
-export const stack = <T extends readonly Value[]>(values: T, axis?: number): Joined<T> =>
-  build(PROMISES, 'stack', [values, axis]) as never;
+export function stack<T extends readonly Value[]>(values: T, axis?: number): Joined<T> {
+  refuseSurplus('stack', arguments, 2);
+  return build(PROMISES, 'stack', [values, axis]) as never;
+}
 
 /** A placeholder for an input of a skeleton. */
-export const slot = <D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> =>
-  build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;
+export function slot<D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> {
+  refuseSurplus('slot', arguments, 2);
+  return build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;
+}

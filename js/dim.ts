@@ -4,6 +4,7 @@ import { checked, results, send, Tag } from './engine/exchange.js';
 import { engine, lastMessage, type SizeOperation } from './engine/native.js';
 import { SizeReference } from './engine/references.js';
 import { OpError } from './errors.js';
+import { guardMethods, refuseSurplus } from './surplus.js';
 
 /** The size of an axis. */
 export type Size = number | Dim;
@@ -66,9 +67,9 @@ export class Dim extends SizeReference {
   }
 
   /** The size, given a value for each of its symbols. */
-  evaluate(sizes: Readonly<Record<string, number>> = {}): number {
-    if (!isPlainObject(sizes)) throw invalid('evaluate', 'the sizes', 'a plain object', sizes);
-    const size = compute('substitute', [this, Object.entries(sizes)], 'evaluate');
+  evaluate(sizes?: Readonly<Record<string, number>>): number {
+    if (sizes !== undefined && !isPlainObject(sizes)) throw invalid('evaluate', 'the sizes', 'a plain object', sizes);
+    const size = compute('substitute', [this, Object.entries(sizes ?? {})], 'evaluate');
     if (typeof size === 'number') return size;
     throw new OpError('InvalidArgument', `evaluate: ${size.toString()} is left without a value`);
   }
@@ -85,10 +86,27 @@ export class Dim extends SizeReference {
   [Symbol.for('nodejs.util.inspect.custom')](): string {
     return this.toString();
   }
+
+  /** @internal */
+  toJSON(): string {
+    return this.toString();
+  }
+
+  /** @internal */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString();
+    throw new OpError(
+      'InvalidArgument',
+      `the size ${this.toString()} is not a JavaScript number; in place of an operator use a method such as add(), sub() or mul(), or evaluate() it`,
+    );
+  }
 }
+
+guardMethods(Dim.prototype, ['toJSON']);
 
 /** The symbolic size with this name. The same name is the same size everywhere. */
 export function dim(name: string): Dim {
+  refuseSurplus('dim', arguments, 1);
   if (typeof name !== 'string' || !NAME.test(name)) {
     throw invalid(
       'dim',

@@ -1,6 +1,7 @@
 // The dtypes, and the typed arrays that hold them.
 import { describe, tagOf } from './arguments.js';
 import { OpError } from './errors.js';
+import { refuseSurplus } from './surplus.js';
 
 // In the engine's order.
 const STORAGE = {
@@ -77,7 +78,10 @@ export function checkedInfo(operation: string, dtype: DType): DTypeInfo {
 }
 
 /** A dtype's name, width, kind, range and precision. */
-export const dtypeInfo = (dtype: DType): DTypeInfo => checkedInfo('dtypeInfo', dtype);
+export function dtypeInfo(dtype: DType): DTypeInfo {
+  refuseSurplus('dtypeInfo', arguments, 1);
+  return checkedInfo('dtypeInfo', dtype);
+}
 
 /** The typed array with a dtype's bytes. An f16 is its bits, and a u128 two words. */
 export const storageOf = <D extends DType>(dtype: D): (typeof STORAGE)[D] => STORAGE[dtype];

@@ -19,6 +19,7 @@ export {
   full,
   linspace,
   ones,
+  scalar,
   slot,
   stack,
   tensor,

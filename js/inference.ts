@@ -66,14 +66,19 @@ export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
       ? 'f64'
       : 'i64';
 
+// Only a literal can tell.
+type IsFraction<T> = T extends number ? (`${T}` extends `${string}${'.' | 'e-'}${string}` ? true : false) : false;
+
 /** The dtype in which a tensor of `D` meets the operand `T`. */
 export type Beside<D extends DType, T> = T extends { readonly dtype: infer E extends DType }
   ? Promote<D, E>
-  : D extends 'bool'
-    ? T extends number
-      ? 'i32'
-      : DTypeOf<T>
-    : D;
+  : IsFraction<T> extends true
+    ? FloatOf<D>
+    : D extends 'bool'
+      ? T extends number
+        ? 'i32'
+        : DTypeOf<T>
+      : D;
 
 /** The dtype in which two operands meet, of which both may be scalars. */
 export type Common<A, B> = A extends { readonly dtype: infer D extends DType }

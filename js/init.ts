@@ -7,6 +7,7 @@ import { load, type Loaded } from './engine/load.js';
 import { engine } from './engine/native.js';
 import { coreCount, isNode } from './engine/platform.js';
 import { messageOf, OpError } from './errors.js';
+import { refuseSurplus } from './surplus.js';
 
 /** Options of `init`. None is needed. */
 export interface InitOptions {
@@ -70,6 +71,7 @@ async function start(options: InitOptions): Promise<void> {
 
 /** Loads the best build of the engine for this runtime. Later calls share the first one's result. */
 export async function init(options?: InitOptions): Promise<void> {
+  refuseSurplus('init', arguments, 1);
   const { threads, maxMemory, locateFile } = checkOptions('init', options, [
     'threads',
     'maxMemory',
@@ -104,6 +106,7 @@ export interface GpuOptions {
 
 /** Loads the WebGPU driver, and resolves to whether a device is now in use. */
 export async function initGpu(options?: GpuOptions): Promise<boolean> {
+  refuseSurplus('initGpu', arguments, 1);
   const { gpu, allowSoftware = false } = checkOptions('initGpu', options, ['gpu', 'allowSoftware']);
   if (
     gpu !== undefined &&
@@ -125,12 +128,14 @@ export async function initGpu(options?: GpuOptions): Promise<boolean> {
 
 /** Which build is running, and on how many threads. */
 export function info(): Info {
+  refuseSurplus('info', arguments, 0);
   engine('info');
   return { ...loaded, gpu: devices.gpu?.description ?? null };
 }
 
 /** The engine's counters, now. */
 export function stats(): Stats {
+  refuseSurplus('stats', arguments, 0);
   reserve('stats', 4);
   checked('stats', engine('stats').native.Engine.counters());
   const [liveBytes, peakBytes, plansBuilt, cpuSteps] = results();

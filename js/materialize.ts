@@ -1,6 +1,7 @@
 // Running several roots in one plan.
 import { invalid } from './arguments.js';
 import type { RunOptions } from './engine/async-run.js';
+import { refuseSurplus } from './surplus.js';
 import {
   materializeAll,
   materializeAllAsync,
@@ -16,6 +17,7 @@ function checkRoots(operation: string, roots: unknown): void {
 
 /** Computes several values in one plan, so that what they share runs once. */
 export function materialize<const T extends readonly Runnable[]>(roots: T): Tensors<T> {
+  refuseSurplus('materialize', arguments, 1);
   checkRoots('materialize', roots);
   return materializeAll(roots) as Tensors<T>;
 }
@@ -25,6 +27,7 @@ export async function materializeAsync<const T extends readonly Runnable[]>(
   roots: T,
   options?: RunOptions,
 ): Promise<Tensors<T>> {
+  refuseSurplus('materializeAsync', arguments, 2);
   checkRoots('materializeAsync', roots);
   return (await materializeAllAsync(roots, options)) as Tensors<T>;
 }

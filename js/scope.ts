@@ -3,6 +3,7 @@ import { checkFunction, isMap, isPlainObject, tagOf } from './arguments.js';
 import { HandleList, scopes, type Handle } from './engine/handles.js';
 import { Owned } from './engine/references.js';
 import { OpError } from './errors.js';
+import { refuseSurplus } from './surplus.js';
 
 function handlesIn(result: unknown): Set<Handle> {
   const handles = new Set<Handle>();
@@ -25,6 +26,7 @@ function handlesIn(result: unknown): Set<Handle> {
  * inside arrays, Maps, Sets and plain objects.
  */
 export function scope<T>(fn: () => T): T {
+  refuseSurplus('scope', arguments, 1);
   checkFunction('scope', 'the argument', fn);
   const made = new HandleList();
   let kept: Set<Handle> | undefined;

@@ -11,12 +11,11 @@ import { Handle } from './engine/handles.js';
 import { lastMessage } from './engine/native.js';
 import { Owned } from './engine/references.js';
 import type { HasSlot } from './inference.js';
+import { guardMethods, refuseSurplus } from './surplus.js';
 import {
   BakedPromise,
-  materializeAllAsync,
   SkeletonPromise,
   Tensor,
-  TensorPromise,
   type Runnable,
   type SkeletonSlot,
   type Value,
@@ -34,11 +33,11 @@ type ComposedOf<O extends Outputs, S> = O extends DType
   : { -readonly [K in keyof O]: Composed<O[K] & DType, S> };
 
 const hasSlot = (operand: unknown): boolean => operand instanceof SkeletonPromise;
-const needsComputing = (input: unknown): boolean =>
-  input instanceof TensorPromise && input.explain().steps.length > 0;
 
 /** A plan made once. Its results are an array if it was made from an array of outputs. */
 export class Skeleton<O extends Outputs = Outputs> extends Owned {
+  /** @internal What it has computed ahead, and no earlier skeleton shares. */
+  ownBytes = 0;
   readonly #outputCount: number;
   readonly #givesArray: boolean;
 
@@ -70,13 +69,6 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
   /** Like `run`, but lets the event loop turn during long work. */
   async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
     const operation = 'runAsync';
-    if (Array.isArray(inputs) && inputs.some(needsComputing)) {
-      // Starting the plan would compute that input at once, so the two run as one graph.
-      const outputs = this.#splice(operation, inputs as Value[]);
-      const running = materializeAllAsync(outputs as Runnable[], options, operation);
-      for (const output of outputs) output.dispose();
-      return this.#shaped(await running);
-    }
     const id = this.handle.idFor(operation);
     const { sources } = this;
     return this.#shaped(
@@ -96,13 +88,10 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
 
   /** Splices the skeleton's graph over `operands`, so that it fuses with what is around it. */
   compose<T extends readonly Value[]>(operands: T): ComposedOf<O, HasSlot<T>> {
-    return this.#shaped(this.#splice('compose', operands));
-  }
-
-  #splice(operation: string, operands: readonly Value[]): Value[] {
+    const operation = 'compose';
     const id = this.handle.idFor(operation);
     expectTensors(operation, this.#outputCount);
-    return withData(
+    const outputs = withData(
       operation,
       [operands],
       (native, beneath) => {
@@ -115,20 +104,26 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
       },
       this.sources,
     );
+    return this.#shaped(outputs);
   }
 }
+
+guardMethods(Skeleton.prototype);
 
 export function createSkeleton<O extends Outputs>(outputs: unknown, slots: unknown): Skeleton<O> {
   const list: readonly unknown[] = Array.isArray(outputs) ? outputs : [outputs];
   return withData('intoSkeleton', [list, slots], ({ Skeletons }) => {
     const handle = new Handle('Skeletons', checked('intoSkeleton', Skeletons.create()));
+    const ownBytes = results()[0];
     const storages = lastMessage().match(/\d+/g) ?? [];
-    return new Skeleton<O>(
+    const skeleton = new Skeleton<O>(
       handle,
       storages.map((id) => cellFor(Number(id))),
       list.length,
       list === outputs,
     );
+    skeleton.ownBytes = ownBytes;
+    return skeleton;
   });
 }
 
@@ -137,6 +132,7 @@ export function intoSkeleton<const T extends readonly Value[]>(
   outputs: T,
   slots: readonly SkeletonSlot[],
 ): Skeleton<{ [K in keyof T]: T[K]['dtype'] }> {
+  refuseSurplus('intoSkeleton', arguments, 2);
   if (!Array.isArray(outputs)) throw invalid('intoSkeleton', 'the outputs', 'an array', outputs);
   return createSkeleton(outputs, slots);
 }

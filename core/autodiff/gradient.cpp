@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "core/autodiff/linalg_rules.h"
+#include "core/autodiff/long_sum.h"
 #include "core/autodiff/rules.h"
+#include "core/autodiff/singularities.h"
 #include "core/base/error.h"
+#include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/indexing.h"
 #include "core/ops/layout.h"
 
 namespace lazuli::autodiff {
@@ -16,54 +17,24 @@ namespace {
 
 using Step = Derivation::Step;
 
-bool isStop(const Node& node) {
-  return node.kind == Kind::View && derivationOf(node).step == Step::Stop;
-}
-
-// What a node was made from. A view's base and a product's panels only repeat another input.
-NodeList operandsOf(const Node& node) {
-  if (node.kind == Kind::View) return isStop(node) ? NodeList() : NodeList{originOf(node)};
-  const bool isProduct = node.kind == Kind::MatMul || node.kind == Kind::Convolution;
-  return isProduct ? node.inputs.slice(0, 2) : node.inputs;
-}
-
 bool isBitcast(const Node& node) {
   if (node.kind == Kind::View) return node.dtype != originOf(node)->dtype;
   return node.kind == Kind::Map && node.opcode == Opcode::Bitcast;
 }
 
-Value inputGradient(const Value& node, const Value& g, int input) {
-  switch (node->kind) {
-    case Kind::Map: {
-      const Value whole = mapGradient(node, g, input);
-      return whole ? sumToShape(whole, node->inputs[input]->shape) : whole;
-    }
-    case Kind::Reduce:
-      return reduceGradient(node, g);
-    case Kind::Scan:
-      return scanGradient(node, g);
-    case Kind::Sort:
-      return sortGradient(node, g);
-    case Kind::Gather:
-      return gatherGradient(node, g);
-    case Kind::Scatter:
-      return scatterGradient(node, g, input);
-    case Kind::Assemble:
-      return assembleGradient(node, g, input);
-    case Kind::MatMul:
-      return productGradient(inputOf(node, 0), inputOf(node, 1), g, input);
-    case Kind::Convolution:
-      return convolutionGradient(node, g, input);
-    case Kind::Linalg:
-      return linalgGradient(node, g, input);
-    case Kind::Fft:
-      return fftGradient(node, g);
-    case Kind::Search:  // the one with a float result is a weighted bincount
-      return ops::take(g, inputOf(node, 0), 0);
-    default:  // a slot with inputs
-      fail(ErrorCode::InvalidArgument, "a value that passes between parties has no gradient");
+// The terms of a gradient, or of a reach.
+struct Terms {
+  LongSum sum;
+  // Those from slices, kept apart so that many can share one array of zeros.
+  std::vector<Placement> placements;
+
+  void add(const Value& term, const Node& node) { sum.add(ops::convert(term, node.dtype)); }
+
+  Value total(const Node& node) && {
+    if (!placements.empty()) add(sumOfPlacements(node.shape, std::move(placements)), node);
+    return sum.total();
   }
-}
+};
 
 class Differentiation {
  public:
@@ -74,27 +45,24 @@ class Differentiation {
     }
     findDependents();
     findPaths();
-    if (stateOf(*loss).varies) stateOf(*loss).sum = filled(loss.shape(), 1, loss.dtype());
+    if (!stateOf(*loss).varies) return;
+    stateOf(*loss).gradient.add(filled(loss.shape(), 1, loss.dtype()), *loss);
+    stateOf(*loss).isWhollyReached = true;
   }
 
   Values run() && {
     for (size_t position = order_.size(); position-- > 0;) {
       const Value node(order_[position]);
       State& state = stateOf(*node);
-      if (!state.placements.empty())
-        accumulate(*node, sumOfPlacements(node.shape(), std::move(state.placements)));
-      if (!state.sum || node.shape().contains(0)) continue;
-      if (node->kind == Kind::View) {
-        throughView(node, state.sum);
-      } else {
-        // Once, however many parts take their gradients from it.
-        const bool hasParts = node->kind == Kind::Assemble;
-        throughOperation(node, hasParts ? ops::asContiguous(state.sum) : state.sum);
-      }
+      state.total = std::move(state.gradient).total(*node);
+      if (!state.total || node.shape().contains(0)) continue;
+      const bool hasReach = state.needsReach && !state.isWhollyReached;
+      const Value reach = hasReach ? std::move(state.reach).total(*node) : Value();
+      node->kind == Kind::View ? throughView(node, reach) : throughOperation(node, reach);
     }
     Values results;
     for (const Value& value : values_) {
-      const Value& sum = stateOf(*value).sum;
+      const Value& sum = stateOf(*value).total;
       const Value g = sum ? sum : filled(value.shape(), 0, value.dtype());
       const bool isPlain =
           layoutOf(g).isContiguous() && offsetOf(*g) == 0 && baseOf(*g)->kind != Kind::Constant;
@@ -111,11 +79,15 @@ class Differentiation {
     bool depends = false;
     bool varies = false;
     // The same two, for the loss being computed from it.
-    bool isReached = false;
+    bool isUsed = false;
     bool isOnPath = false;
-    Value sum;
-    // The gradients of its slices, kept apart so that many can share one array of zeros.
-    std::vector<Placement> placements;
+    // See `singularities.h` for these three, and for the reach.
+    bool needsReach = false;
+    bool isWhollyReached = false;
+    bool isBeneathRoot = false;
+    Terms gradient;
+    Terms reach;
+    Value total;
   };
 
   State& stateOf(const Node& node) { return states_[node.position]; }
@@ -126,26 +98,29 @@ class Differentiation {
       state.depends = state.varies = state.isWanted;
       for (const Node* operand : operandsOf(*node)) {
         state.depends |= stateOf(*operand).depends;
-        state.varies |= stateOf(*operand).varies && isFloat(node->dtype);
+        if (!stateOf(*operand).varies || !isFloat(node->dtype)) continue;
+        state.varies = true;
+        state.needsReach |= stateOf(*operand).needsReach || hasUnboundedSlope(*node);
       }
     }
   }
 
   void findPaths() {
-    states_.back().isReached = states_.back().isOnPath = true;
+    states_.back().isUsed = states_.back().isOnPath = true;
     for (size_t position = order_.size(); position-- > 0;) {
       const Node& node = *order_[position];
       const State& state = stateOf(node);
       if (state.isOnPath) checkPassable(node);
       if (state.isWanted && values_.size() == 1) continue;
       for (const Node* operand : operandsOf(node)) {
-        stateOf(*operand).isReached |= state.isReached;
+        stateOf(*operand).isUsed |= state.isUsed;
         stateOf(*operand).isOnPath |= state.isOnPath && isFloat(operand->dtype);
+        stateOf(*operand).isBeneathRoot |= state.isBeneathRoot || mayBeRoot(node);
       }
     }
     for (size_t index = 0; index < values_.size(); ++index) {
       const Value& value = values_[index];
-      if (isInOrder(*value, order_) && stateOf(*value).isReached) continue;
+      if (isInOrder(*value, order_) && stateOf(*value).isUsed) continue;
       fail(ErrorCode::InvalidArgument,
            "the loss is not computed from value {}, of {}{}; a Tensor and stopGradient() end the "
            "path",
@@ -154,9 +129,8 @@ class Differentiation {
   }
 
   void checkPassable(const Node& node) {
-    const bool isData = node.kind == Kind::Input;
     // Whether or not it has run, since afterwards nothing says what it was computed from.
-    if (node.kind == Kind::Cache || (isData && node.attributes.contains(kWasCache))) {
+    if (node.kind == Kind::Cache || node.wasCache) {
       fail(ErrorCode::InvalidArgument,
            "the loss has a cache() of {}{} beneath it; remove that, or end the path with "
            "snapshot() or stopGradient()",
@@ -164,56 +138,84 @@ class Differentiation {
     }
     if (isBitcast(node) && stateOf(*operandsOf(node)[0]).depends)
       fail(ErrorCode::InvalidArgument, "bitcast has no gradient");
-    if (!isData || node.attributes.empty()) return;
-    for (size_t index = 0; index < values_.size(); ++index) {
-      const Node& base = *baseOf(*values_[index]);
-      if (base.kind != Kind::Input || !node.attributes.contains(base.storage->id())) continue;
+    for (size_t index = 0; node.ancestry != nullptr && index < values_.size(); ++index) {
+      if (!node.ancestry->includes(*values_[index])) continue;
       fail(ErrorCode::InvalidArgument,
-           "a composed skeleton has frozen a result of value {}; give it that value by a slot",
-           index);
+           "the loss has beneath it a {}{} that was already computed from value {}, as by a "
+           "compiled function or a skeleton, so its share of the gradient is lost; call grad inside "
+           "compile, or end the path with stopGradient()",
+           node.dtype, node.shape, index);
     }
   }
 
   bool needsGradient(const Node& node) { return stateOf(node).varies && !node.shape.contains(0); }
 
-  void accumulate(const Node& node, const Value& g) {
-    Value& sum = stateOf(node).sum;
-    const Value term = ops::convert(g, node.dtype);
-    sum = sum ? ops::add(sum, term) : term;
+  // A Map's terms have its own shape, to which the input may have been broadcast.
+  void accumulate(const Node& input, const Value& term, const Value& reach) {
+    State& state = stateOf(input);
+    state.gradient.add(sumToShape(term, input.shape), input);
+    state.isWhollyReached |= !reach;
+    if (reach && state.needsReach) state.reach.add(sumToShape(reach, input.shape), input);
   }
 
-  void throughView(const Value& view, const Value& g) {
-    const auto [step, details] = derivationOf(*view);
+  void throughView(const Value& view, Value reach) {
+    const Step step = derivationOf(*view).step;
     const Node* origin = originOf(*view);
     if (step == Step::Stop || !needsGradient(*origin)) return;
-    if (step == Step::Select) {
-      const Layout place{view.shape(), details.slice(1, details.size()), details[0]};
-      return stateOf(*origin).placements.push_back({g, place});
-    }
-    if (step != Step::Unknown) return accumulate(*origin, viewGradient(view, g));
     // Any layout can be read against a row-major origin, and the base at least is one.
-    for (; !layoutOf(*origin).isContiguous(); origin = originOf(*origin)) {
+    for (; step == Step::Unknown && !layoutOf(*origin).isContiguous(); origin = originOf(*origin)) {
       if (stateOf(*origin).isWanted) {
         fail(ErrorCode::InvalidArgument,
              "an operation on a strided value of shape {} has no gradient; use asContiguous()",
              origin->shape);
       }
     }
-    Layout layout = layoutOf(view);
-    layout.offset = layout.offset - offsetOf(*origin);
-    accumulate(*origin, sumAtPositions(g, layout, origin->shape));
+    State& state = stateOf(*origin);
+    addThroughView(view, *origin, stateOf(*view).total, state.gradient);
+    if (!state.needsReach) return;
+    const bool selects = step == Step::Select || step == Step::Window || step == Step::Unknown;
+    if (!reach && selects) reach = filled(view.shape(), 1, view.dtype());
+    state.isWhollyReached |= !reach;
+    if (reach) addThroughView(view, *origin, reach, state.reach);
   }
 
-  void throughOperation(const Value& node, const Value& g) {
+  static void addThroughView(const Value& view, const Node& origin, const Value& g, Terms& terms) {
+    const auto [step, details] = derivationOf(*view);
+    if (step == Step::Select)
+      return terms.placements.push_back({g, {view.shape(), details.slice(1, details.size()), details[0]}});
+    if (step != Step::Unknown) return terms.add(viewGradient(view, g), origin);
+    Layout layout = layoutOf(view);
+    layout.offset = layout.offset - offsetOf(origin);
+    terms.add(sumAtPositions(g, layout, origin.shape), origin);
+  }
+
+  void throughOperation(const Value& node, Value reach) {
+    const State& state = stateOf(*node);
+    Value g = state.isBeneathRoot ? withoutZeroNorms(node, state.total) : state.total;
+    if (node->kind == Kind::Assemble && state.needsReach)
+      reach = ops::asContiguous(reach ? reach : filled(node.shape(), 1, node.dtype()));
+    // Once, however many parts take their gradients from it.
+    if (node->kind == Kind::Assemble) g = ops::asContiguous(g);
+    const bool isUnbounded = hasUnboundedSlope(*node);
+    const bool isProduct = node->kind == Kind::Map && node->opcode == Opcode::Mul;
     const NodeList operands = operandsOf(*node);
     for (int input = 0; input < operands.size(); ++input) {
-      if (!needsGradient(*operands[input])) continue;
+      const Node& operand = *operands[input];
+      if (!needsGradient(operand)) continue;
       if (node->kind == Kind::MatMul && input == 1 && throughSharedMatrix(node, g)) continue;
+      Value term = inputGradient(node, g, input);
+      if (!term) continue;
+      const bool isMasked = isProduct && isUnbounded && !stateOf(*operands[1 - input]).varies;
+      const bool needsReach = stateOf(operand).needsReach;
+      // A mask's zero hides nothing in its own product, but for a root's infinite slope.
+      const bool guards = isUnbounded && (reach || state.isBeneathRoot);
+      const Value termReach =
+          guards || needsReach ? inputReach(node, reach, input, isMasked) : Value();
+      if (guards && termReach) term = zeroWins(termReach, term);
+      if (state.isBeneathRoot) term = withoutZeroSquares(node, term);
       // Both operands of a square have the same gradient.
-      const bool isSquare =
-          node->kind == Kind::Map && node->opcode == Opcode::Mul && operands[0] == operands[1];
-      const Value term = inputGradient(node, g, input);
-      if (term) accumulate(*operands[input], isSquare ? ops::add(term, term) : term);
+      const bool isSquare = isProduct && operands[0] == operands[1];
+      accumulate(operand, isSquare ? ops::add(term, term) : term, termReach);
       if (isSquare) return;
     }
   }
@@ -228,7 +230,7 @@ class Differentiation {
     const auto tall = [](const Value& x) {
       return ops::reshape(x, {sizeOf(x.shape().slice(0, x.rank() - 1)), x.shape().back()});
     };
-    accumulate(*matrix, productGradient(tall(inputOf(product, 0)), matrix, tall(g), 1));
+    accumulate(*matrix, productGradient(tall(inputOf(product, 0)), matrix, tall(g), 1), {});
     return true;
   }
 

@@ -161,10 +161,8 @@ Value scatterGradient(const Value& node, const Value& g, int input) {
     return where(binary(Opcode::Equal, landings.read(last), numbers), landings.read(g), 0.0);
   }
   if (node->opcode == Opcode::Mul) {
-    const Value own = input == 0 ? g : landings.read(g);
-    return zeroWins(own, mul(own, input == 0 ? landings.write(Opcode::Mul, 1, updates)
-                                             : mul(landings.read(x),
-                                                   productOfOtherUpdates(landings, updates))));
+    if (input == 0) return mul(g, landings.write(Opcode::Mul, 1, updates));
+    return mul(landings.read(g), mul(landings.read(x), productOfOtherUpdates(landings, updates)));
   }
   // Ties for a minimum or maximum share the gradient equally.
   const Value stays = attains(x, node);

@@ -1,6 +1,7 @@
 // Gradients of views, and of values assembled from parts.
 #include <algorithm>
 
+#include "core/autodiff/long_sum.h"
 #include "core/autodiff/rules.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
@@ -72,7 +73,7 @@ Value sumToShape(const Value& g, const Shape& shape) {
 }
 
 Value sumOfPlacements(const Shape& shape, std::vector<Placement> placements) {
-  Value total;
+  LongSum sum;
   for (size_t first = 0, last = 0; first < placements.size(); first = last) {
     // A loop over an axis makes slices of one form in order, and those can share one result.
     const Layout start = placements[first].place;
@@ -98,10 +99,9 @@ Value sumOfPlacements(const Shape& shape, std::vector<Placement> placements) {
         place.strides.insert(0, 0);
       }
     }
-    const Value term = reshape(makeAssemble(whole, parts), shape);
-    total = total ? add(total, term) : term;
+    sum.add(reshape(makeAssemble(whole, parts), shape));
   }
-  return total;
+  return sum.total();
 }
 
 Value viewGradient(const Value& node, const Value& g) {

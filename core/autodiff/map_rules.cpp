@@ -12,6 +12,12 @@ using namespace ops;
 Value negated(const Value& x) { return unary(Opcode::Neg, x); }
 Value isZero(const Value& x) { return binary(Opcode::Equal, x, 0.0); }
 
+// The slope of the sigmoid. It is even, and on the left `1 - s` cannot cancel.
+Value logisticSlope(const Value& x) {
+  const Value s = unary(Opcode::Sigmoid, where(binary(Opcode::Less, x, 0.0), x, negated(x)));
+  return mul(s, sub(1.0, s));
+}
+
 // The gradient of a function of `x` alone, whose value is `y`.
 Value unaryGradient(Opcode opcode, const Value& x, const Value& y, const Value& g) {
   switch (opcode) {
@@ -41,18 +47,22 @@ Value unaryGradient(Opcode opcode, const Value& x, const Value& y, const Value& 
       return div(g, unary(Opcode::Sqrt, mul(sub(1.0, x), add(x, 1.0))));
     case Opcode::Acos:
       return negated(unaryGradient(Opcode::Asin, x, y, g));
-    case Opcode::Atan:
-      return div(g, add(mul(x, x), 1.0));
+    case Opcode::Atan: {
+      // Above and below are divided by a large `x`, whose square could overflow.
+      const Value isLarge = binary(Opcode::Less, 1.0, unary(Opcode::Abs, x));
+      const Value scale = where(isLarge, div(1.0, x), 1.0);
+      return div(mul(g, scale), add(where(isLarge, x, mul(x, x)), scale));
+    }
     case Opcode::Sinh:
       return mul(g, unary(Opcode::Cosh, x));
     case Opcode::Cosh:
       return mul(g, unary(Opcode::Sinh, x));
     case Opcode::Tanh:
-      return mul(g, mul(sub(1.0, y), add(y, 1.0)));
+      return mul(g, mul(logisticSlope(add(x, x)), 4.0));
     case Opcode::Erf:
       return mul(mul(g, 2 * std::numbers::inv_sqrtpi), unary(Opcode::Exp, negated(mul(x, x))));
     case Opcode::Sigmoid:
-      return mul(g, mul(y, sub(1.0, y)));
+      return mul(g, logisticSlope(x));
     default:
       return {};
   }
@@ -63,8 +73,6 @@ Value binaryGradient(const Value& y, const Value& g, int input) {
   const Value b = inputOf(y, 1);
   switch (y->opcode) {
     case Opcode::Mul:
-      // The root of a sum of squares, as in `std` or a distance, then has the gradient 0 at 0.
-      if (a.get() == b.get()) return zeroWins(a, mul(g, a));
       return mul(g, input == 0 ? b : a);
     case Opcode::Div:
       return input == 0 ? div(g, b) : negated(div(mul(g, y), b));
@@ -122,14 +130,8 @@ Value mapGradient(const Value& node, const Value& g, int input) {
     default:
       break;
   }
-  const bool isUnary = node->inputs.size() == 1;
-  Value product = isUnary ? unaryGradient(node->opcode, inputOf(node, 0), node, g)
-                          : binaryGradient(node, g, input);
-  if (!product) return product;
-  const bool scales = node->opcode == Opcode::Mul || (node->opcode == Opcode::Div && input == 0);
-  const bool isByScalar = scales && (node->inputs[1 - input]->kind == Kind::Constant ||
-                                     node->inputs[1 - input]->kind == Kind::Size);
-  return isByScalar ? product : zeroWins(g, product);
+  return node->inputs.size() == 1 ? unaryGradient(node->opcode, inputOf(node, 0), node, g)
+                                  : binaryGradient(node, g, input);
 }
 
 }  // namespace lazuli::autodiff

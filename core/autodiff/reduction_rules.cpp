@@ -1,4 +1,7 @@
 // Gradients of reductions and scans. Those of products never divide, so zeros need no care.
+#include <algorithm>
+#include <limits>
+
 #include "core/autodiff/rules.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
@@ -12,6 +15,8 @@ namespace lazuli::autodiff {
 namespace {
 
 using namespace ops;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Value reversed(const Value& x, int axis) { return flip(x, Integers{axis}); }
 
@@ -59,28 +64,55 @@ Value weightedSuffixSums(const Value& x, const Value& g, int axis) {
   return sums;
 }
 
+// If `x` views a value that was padded with -Infinity, as for a pool: 1 at the padding, which is no
+// element and so takes no share of a tie. Otherwise nothing.
+Value lowestPadding(const Value& x, DType dtype) {
+  const Node& padded = *baseOf(*x);
+  if (padded.kind != Kind::Assemble) return {};
+  const auto isPadding = [&](Node* part) {
+    const Node& source = *baseOf(*part);
+    return source.kind == Kind::Constant &&
+           constantBits(source) == Scalar(-kInfinity).bitsAs(padded.dtype);
+  };
+  if (std::ranges::none_of(padded.inputs, isPadding)) return {};
+  Values parts;
+  NodeList inputs;
+  for (Node* part : padded.inputs)
+    inputs.push_back(parts.emplace_back(filled(part->shape, isPadding(part) ? 1 : 0, dtype)).get());
+  return makeView(makeNode(Kind::Assemble, dtype, padded.shape, inputs, padded.attributes),
+                  layoutOf(x));
+}
+
 }  // namespace
 
 Value attains(const Value& x, const Value& y) {
   return binary(Opcode::Or, binary(Opcode::Equal, x, y), isNaN(x));
 }
 
+Value withReducedAxes(const Value& node, const Value& g) {
+  Shape kept = node->inputs[0]->shape;
+  for (const int axis : decodeAxes(node->attributes)) kept[axis] = 1;
+  return reshape(g, kept);
+}
+
 Value reduceGradient(const Value& node, const Value& g) {
   const Value x = inputOf(node, 0);
   const Axes axes = decodeAxes(node->attributes);
-  Shape kept = x.shape();
-  Over over{Integers(), true};
-  for (const int axis : axes) {
-    kept[axis] = 1;
-    over.axes->push_back(axis);
-  }
-  const Value spread = reshape(g, kept);
+  Value spread = withReducedAxes(node, g);
+  if (node->kind == Kind::ScaledSum)
+    spread = div(spread, sumUnit(sizeOf(permute(x.shape(), axes)), spread.shape(), x.dtype()));
   if (node->opcode == Opcode::Add || axes.empty()) return broadcast(spread, x.shape());
-  if (node->opcode == Opcode::Mul) return zeroWins(spread, mul(spread, productOfOthers(x, axes)));
+  if (node->opcode == Opcode::Mul) return mul(spread, productOfOthers(x, axes));
   // Ties share the gradient equally.
+  Over over{Integers(), true};
+  for (const int axis : axes) over.axes->push_back(axis);
   const DType wide = lanesOf(x.dtype());
-  const auto chosen = [&] { return attains(x, reshape(node, kept)); };
-  return where(chosen(), div(convert(spread, wide), sum(convert(chosen(), wide), over)), 0.0);
+  const Value extreme = withReducedAxes(node, node);
+  const auto chosen = [&] { return attains(x, extreme); };
+  Value ties = sum(convert(chosen(), wide), over);
+  if (const Value padding = node->opcode == Opcode::Maximum ? lowestPadding(x, wide) : Value())
+    ties = sub(ties, where(binary(Opcode::Equal, extreme, -kInfinity), sum(padding, over), 0.0));
+  return where(chosen(), div(convert(spread, wide), ties), 0.0);
 }
 
 Value scanGradient(const Value& node, const Value& g) {
@@ -88,10 +120,8 @@ Value scanGradient(const Value& node, const Value& g) {
   const auto axis = static_cast<int>(node->attributes[0].value());
   if (node->opcode == Opcode::Add)
     return reversed(scan(Opcode::Add, reversed(g, axis), axis), axis);
-  if (node->opcode == Opcode::Mul) {
-    const Value sums = weightedSuffixSums(x, g, axis);
-    return zeroWins(sums, mul(sums, productBefore(x, axis)));
-  }
+  if (node->opcode == Opcode::Mul)
+    return mul(weightedSuffixSums(x, g, axis), productBefore(x, axis));
   // Each result is a copy of the latest element that attained it.
   const Value sources = where(attains(x, node), positionsAlong(x.shape(), axis), 0.0);
   return sumAlong(g, scan(Opcode::Maximum, sources, axis), axis, x.shape());

@@ -8,15 +8,19 @@
 
 namespace lazuli::autodiff {
 
+// By the rule for the node's kind, which is not View. Only for a Map is it in the node's shape.
+Value inputGradient(const Value& node, const Value& g, int input);
+
 // In the node's shape: the caller sums it over the axes along which the input was broadcast.
 // Nothing stands for zeros.
 Value mapGradient(const Value& node, const Value& g, int input);
-// `product`, but 0 where it is NaN and `factor` is 0. What a mask has left out then stays out,
-// even if its own derivative is infinite or NaN.
+// `product`, but 0 where it is NaN and `factor` is 0.
 Value zeroWins(const Value& factor, const Value& product);
 
 // Whether an element is what the maximum or minimum `y` took.
 Value attains(const Value& x, const Value& y);
+// The gradient of a reduction, shaped to broadcast against its input.
+Value withReducedAxes(const Value& node, const Value& g);
 Value reduceGradient(const Value& node, const Value& g);
 Value scanGradient(const Value& node, const Value& g);
 

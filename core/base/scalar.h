@@ -1,6 +1,7 @@
 // A JavaScript scalar, before it has taken a tensor's dtype.
 #pragma once
 
+#include <cmath>
 #include <string>
 
 #include "core/base/arithmetic.h"
@@ -17,6 +18,7 @@ class Scalar {
   // What `tensor(value)` would be.
   DType defaultDType() const { return defaultDType_; }
   double number() const { return number_; }
+  bool isInteger() const { return std::isfinite(number_) && std::trunc(number_) == number_; }
   // Floats hold any scalar, by rounding it. Other dtypes hold only their exact values.
   bool fits(DType dtype) const;
   // The stored form of a scalar that fits, in the low bytes.

@@ -39,6 +39,7 @@ class Storage {
 
   StorageId id() const { return id_; }
   size_t bytes() const { return bytes_; }
+  bool isResident() const { return static_cast<bool>(block_); }
   void fill(Block block);
 
   // How many runs could have used it on a GPU.

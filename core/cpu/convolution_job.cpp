@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/cpu/epilogue.h"
+#include "core/cpu/running_totals.h"
 #include "core/cpu/thread_pool.h"
 #include "core/graph/convolution.h"
 #include "core/kernels/convolution.h"
@@ -46,8 +47,18 @@ class ConvolutionJob final : public Job {
     const int64_t depth = countOf(kernel.slice(0, 3));
     const int64_t blocks = std::max<int64_t>(ceilDiv(depth, kernels::kBlockSteps), 1);
     blockDepth_ = static_cast<Index>(std::max<int64_t>(ceilDiv(depth, blocks), 1));
-    depths_ = {depth, isDepthwise_ ? std::max<int64_t>(depth, 1) : 8 * int64_t{blockDepth_}};
-    phases = std::max<int64_t>(depths_.count(), 1);
+    depths_ = {depth, 8 * int64_t{blockDepth_}};
+    phases = depths_.count();
+    if (isDepthwise_) {
+      // Each phase takes a rectangle of the taps, and writes their sum alone.
+      const int64_t most = routine.dtype == DType::F32 ? kernels::kLongestF32Chain : kMaxElements;
+      tapColumns_ = {kernel[1].value(), std::clamp<int64_t>(kernel[1].value(), 1, most)};
+      tapRows_ = {kernel[0].value(), most / tapColumns_.size};
+      depths_.size = tapRows_.size * tapColumns_.size;
+      phases = tapRows_.count() * tapColumns_.count();
+    }
+    phases = std::max<int64_t>(phases, 1);
+    totals_ = RunningTotals(*this, routine, isDepthwise_ ? 1 : 32);
 
     const int64_t pixels = countOf(routine.shape.slice(0, 3));
     const int64_t rowStep = kernels::tileRows(format_);
@@ -82,15 +93,14 @@ class ConvolutionJob final : public Job {
       std::memset(offsetBy(out, first * outputs_ * width_), 0,
                   static_cast<size_t>((last - first) * outputs_ * width_));
     } else if (isDepthwise_) {
-      kernels::convolveDepthwise(out, addressOf(images_, memory), addressOf(weights_, memory),
-                                 static_cast<Index>(weights_.layout.shape[3].value()), convolution_,
-                                 first, last);
+      applyTaps(memory, phase, first, last);
     } else {
       for (Index group = 0; group < groups_; ++group) {
         for (int64_t k = depths_.first(phase); k < depths_.last(phase); k += blockDepth_)
-          multiplyBlock(memory, scratch, group, k, first, last);
+          multiplyBlock(memory, scratch, group, k, totals_.continues(phase) || k > depths_.first(phase), first, last);
       }
     }
+    totals_.collect(memory, phase, first * outputs_, (last - first) * outputs_);
     if (!epilogue_ || phase + 1 < phases) return;
     epilogue_->run(memory, scratch, first * outputs_, (last - first) * outputs_);
   }
@@ -100,8 +110,25 @@ class ConvolutionJob final : public Job {
     return offsetBy(memory.buffers[input.buffer], (input.layout.offset.value() + element) * width_);
   }
 
+  void applyTaps(const Memory& memory, int64_t phase, int64_t first, int64_t last) const {
+    kernels::Convolution part = convolution_;
+    const auto narrow = [](kernels::ConvolutionAxis& axis, const Pieces& taps, int64_t piece) {
+      axis.taps = taps.length(piece);
+      axis.before -= taps.first(piece) * axis.dilation;
+      return taps.first(piece);
+    };
+    // A rectangle is whole rows or part of one, so its weights are contiguous.
+    const int64_t row = narrow(part.down, tapRows_, phase / tapColumns_.count());
+    const int64_t column = narrow(part.across, tapColumns_, phase % tapColumns_.count());
+    const int64_t period = weights_.layout.shape[3].value();
+    kernels::convolveDepthwise(
+        memory.buffers[output_], addressOf(images_, memory),
+        addressOf(weights_, memory, (row * tapColumns_.total + column) * period),
+        static_cast<Index>(period), part, first, last);
+  }
+
   void multiplyBlock(const Memory& memory, std::byte* scratch, int64_t group, int64_t k,
-                     int64_t first, int64_t last) const {
+                     bool accumulates, int64_t first, int64_t last) const {
     std::byte* const patches = scratch + patchesOffset_;
     const std::byte* const images = addressOf(images_, memory, group * convolution_.groupChannels);
     const Index columns = outputs_ / groups_;
@@ -114,7 +141,7 @@ class ConvolutionJob final : public Job {
         0,
         columns,
         static_cast<Index>(std::min<int64_t>(blockDepth_, depths_.total - k)),
-        k > 0,
+        accumulates,
         format_,
         addressOf(weights_, memory,
                   group * weights_.layout.shape[1].value() + k * format_.columns()),
@@ -140,6 +167,9 @@ class ConvolutionJob final : public Job {
   Index groups_;
   Pieces pixels_;
   Pieces depths_;
+  Pieces tapRows_;
+  Pieces tapColumns_;
+  RunningTotals totals_;
   Index blockDepth_;
   Index patchRows_;
   Index patchRowBytes_;

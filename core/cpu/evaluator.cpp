@@ -3,6 +3,7 @@
 #include "core/cpu/program.h"
 #include "core/kernels/reduce.h"
 #include "core/kernels/tile.h"
+#include "core/kernels/totals.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -32,6 +33,13 @@ void Evaluator::relocate(BufferId buffer, const std::byte* address) {
   for (int slot = 0; slot < program_->outputSlot(); ++slot) {
     if (program_->loads_[slot].buffer == buffer) cursors_[slot].base = address;
   }
+}
+
+Evaluator Evaluator::scaled(double factor, DType dtype, std::byte* block) const {
+  Evaluator evaluator = *this;
+  evaluator.sweep_ = nullptr;
+  evaluator.scaling_ = {factor, dtype, block};
+  return evaluator;
 }
 
 const std::byte* Evaluator::fetch(const Load& load, Cursor& cursor, int64_t position,
@@ -85,6 +93,19 @@ void Evaluator::interpret(const Program::Segment& segment, Index count) const {
   }
 }
 
+const std::byte* Evaluator::interpretScaled(Index count) const {
+  const std::vector<Call>& calls = program_->calls_;
+  const LaneOperation* last = calls.empty() ? nullptr : &calls.back().operation;
+  const bool squares =
+      last != nullptr && last->opcode == Opcode::Mul && last->operands[0] == last->operands[1];
+  interpret({0, static_cast<int>(calls.size()) - (squares ? 1 : 0), nullptr}, count);
+  const auto& [factor, dtype, block] = scaling_;
+  const std::byte* values = slots_[squares ? last->operands[0] : program_->resultSlot_].address;
+  kernels::scaleFloats(block, values, count, factor, dtype);
+  if (squares) calls.back().loop(block, block, values, values, count);
+  return block;
+}
+
 // `out` is the address of position `first`.
 void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
   const Program& program = *program_;
@@ -131,6 +152,7 @@ const std::byte* Evaluator::evaluate(int64_t position, Index count, std::byte* o
     slots_[slot].address =
         const_cast<std::byte*>(fetch(program.loads_[slot], cursors_[slot], position, count));
   }
+  if (scaling_.block != nullptr) return interpretScaled(count);
   for (const Program::Segment& segment : program.segments_) {
     const auto loop = segment.generated == nullptr ? nullptr : segment.generated->link();
     if (loop == nullptr) {
@@ -145,7 +167,8 @@ const std::byte* Evaluator::evaluate(int64_t position, Index count, std::byte* o
 
 const std::byte* Evaluator::inPlace(int64_t position, int64_t count) const {
   const Load* load = program_->plainLoad();
-  if (load == nullptr || load->walk.inner().stride != 1) return nullptr;
+  if (load == nullptr || load->walk.inner().stride != 1 || scaling_.block != nullptr)
+    return nullptr;
   const auto [offset, runLength] = load->walk.locate(position);
   return runLength >= count ? offsetBy(cursors_[0].base, int64_t{offset} * load->width) : nullptr;
 }

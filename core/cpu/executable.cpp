@@ -42,6 +42,18 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
   }
 }
 
+// Indices must be in range even if nothing is read or counted at them.
+bool hasWork(const Routine& routine) {
+  if (routine.kind == Kind::Search && routine.opcode == Opcode::Add) return true;
+  if (countOf(routine.shape) > 0) return true;
+  if (routine.kind != Kind::Gather || !Addressing::decode(routine.attributes).checked) return false;
+  const Layout& indices = routine.inputs[1].layout;
+  for (int axis = 0; axis < indices.rank(); ++axis) {
+    if (indices.shape[axis] == 0 && indices.strides[axis] != 0) return false;
+  }
+  return true;
+}
+
 Task makeTask(Step step, const Plan& plan, const Bindings& bindings) {
   for (Kernel& kernel : step.kernels)
     unrollShortReduction(kernel, plan.buffers[kernel.output].dtype);
@@ -61,7 +73,7 @@ Task makeTask(Step step, const Plan& plan, const Bindings& bindings) {
     task.jobs.push_back(std::move(rowJob));
   } else if (step.routine) {
     const Kernel* epilogue = step.kernels.empty() ? nullptr : step.kernels.data();
-    if (countOf(step.routine->shape) > 0) addRoutine(task.jobs, *step.routine, epilogue);
+    if (hasWork(*step.routine)) addRoutine(task.jobs, *step.routine, epilogue);
   } else {
     for (const Kernel& kernel : step.kernels) {
       if (countOf(shapeOf(kernel.output)) == 0) continue;

@@ -16,18 +16,22 @@ class GatherJob final : public Job {
   explicit GatherJob(const Routine& routine)
       : operand_(routine.inputs[0].buffer),
         output_(routine.output),
-        width_(bytesOf(routine.dtype)) {
+        width_(bytesOf(routine.dtype)),
+        copies_(countOf(routine.shape) > 0) {
     const Addressing addressing = Addressing::decode(routine.attributes);
     const Layout& operand = routine.inputs[0].layout;
     const int rank = routine.shape.size();
-    Layout unmoved{routine.shape, Dims(rank, 0), operand.offset};
+    // An empty result has only indices to check, which its empty axes would repeat.
+    Shape shape = routine.shape;
+    std::ranges::replace(shape, Dim(0), Dim(1));
+    Layout unmoved{shape, Dims(rank, 0), operand.offset};
     int split = 0;
     for (int axis = 0; axis < rank; ++axis) {
       if (addressing.walkedAxes[axis] != Addressing::kNone) {
         unmoved.strides[axis] = operand.strides[addressing.walkedAxes[axis]];
       }
       const auto varies = [&](const Access& index) { return index.layout.strides[axis] != 0; };
-      if (routine.shape[axis] != 1 &&
+      if (shape[axis] != 1 &&
           std::any_of(routine.inputs.begin() + 1, routine.inputs.end(), varies))
         split = axis + 1;
     }
@@ -35,15 +39,17 @@ class GatherJob final : public Job {
       const int axis = addressing.indexedAxes[i];
       const int walker = addressing.walkedAxes.indexOf(axis);
       const int64_t extent = walker < 0 ? 1 : routine.shape[walker].value();
-      components_.push_back({IndexReader(routine.inputs[1 + i], split),
+      Access indices = routine.inputs[1 + i];
+      indices.layout.shape = shape;
+      components_.push_back({IndexReader(indices, split),
                              operand.shape[axis].value() - extent, operand.strides[axis].value()});
     }
     checked_ = addressing.checked;
     starts_ = kernels::Walk(unmoved.axes(0, split));
     unmoved.offset = 0;
     window_ = kernels::Walk(unmoved.axes(split, rank));
-    windowPieces_ = {countOf(routine.shape.slice(split, rank)), kUnitElements};
-    positions_ = {countOf(routine.shape.slice(0, split)),
+    windowPieces_ = {copies_ ? countOf(shape.slice(split, rank)) : 1, kUnitElements};
+    positions_ = {countOf(shape.slice(0, split)),
                   ceilDiv(kUnitElements, windowPieces_.total + 3)};
     cost = static_cast<double>(countOf(routine.shape));
   }
@@ -61,6 +67,7 @@ class GatherJob final : public Job {
       const auto count = static_cast<Index>(
           std::min<int64_t>(IndexReader::kBatch, positions_.last(piece) - first));
       if (!findStarts(starts, memory, first, count)) return;
+      if (!copies_) continue;
       copyWindows(offsetBy(memory.buffers[output_], first * windowPieces_.total * width_),
                   memory.buffers[operand_], starts, count, unit % windowPieces_.count());
     }
@@ -124,6 +131,7 @@ class GatherJob final : public Job {
   BufferId operand_;
   BufferId output_;
   int width_;
+  bool copies_;
   bool checked_;
   std::vector<Component> components_;
   kernels::Walk starts_;

@@ -5,6 +5,7 @@
 
 #include "core/cpu/epilogue.h"
 #include "core/cpu/matrix_operand.h"
+#include "core/cpu/running_totals.h"
 #include "core/cpu/thread_pool.h"
 #include "core/kernels/gemm.h"
 
@@ -60,6 +61,8 @@ class MatMulJob final : public Job {
           static_cast<Index>(ceilDiv(depth, format_.rowsPerStep()) * PanelFormat::kRowBytes);
     }
     chooseUnits(countOf(routine.shape) / (rows * columns), rows, depth, columns);
+    // Either way, the output adds up at most about 500 blocks.
+    totals_ = RunningTotals(*this, routine, method_ == Method::Blocked ? 64 : 1);
 
     ScratchLayout scratch;
     scratch.add(method_ == Method::Tiny ? 0 : kernels::kProductScratchBytes);
@@ -85,13 +88,14 @@ class MatMulJob final : public Job {
       multiply(productFor(memory, batch, tile, phase), together, scratch);
       batch += together.count;
     }
-    if (!epilogue_ || phase + 1 < phases) return;
 
     // A unit with several matrices, or with whole rows, is one run of positions.
     const Index runs = tile.columns == columns_.total ? 1 : tile.rows;
     const int64_t length = batches_.length(batchPiece) * int64_t{tile.rows / runs} * tile.columns;
-    epilogue_->run(memory, scratch, positionOf(batches_.first(batchPiece), tile), length, runs,
-                   columns_.total);
+    const int64_t first = positionOf(batches_.first(batchPiece), tile);
+    totals_.collect(memory, phase, first, length, runs, columns_.total);
+    if (epilogue_ && phase + 1 == phases)
+      epilogue_->run(memory, scratch, first, length, runs, columns_.total);
   }
 
  private:
@@ -105,7 +109,7 @@ class MatMulJob final : public Job {
   };
 
   void chooseUnits(int64_t batches, int64_t rows, int64_t depth, int64_t columns) {
-    // Depth is cut into phases only so that no unit keeps an asynchronous run from pausing.
+    // Depth is cut into phases so that no unit keeps an asynchronous run from pausing.
     const Index blockedDepth = kernels::tileRows(format_) == 1 ? kernels::kBlockSteps : 1024;
     depths_ = {depth, method_ == Method::Blocked ? blockedDepth : 1 << 18};
     phases = std::max<int64_t>(depths_.count(), 1);
@@ -167,7 +171,7 @@ class MatMulJob final : public Job {
             tile.rows,
             tile.columns,
             depths_.length(phase),
-            phase > 0,
+            totals_.continues(phase),
             format_,
             panels,
             panelBytes_};
@@ -213,6 +217,7 @@ class MatMulJob final : public Job {
   Pieces rows_;
   Pieces columns_;
   Pieces depths_;
+  RunningTotals totals_;
   std::optional<Epilogue> epilogue_;
 };
 

@@ -124,6 +124,10 @@ class Evaluator {
   // the misses hide behind its arithmetic. `address` is the element to read at position 0.
   void warm(const std::byte* address) { warmed_ = address; }
 
+  // An evaluator whose results, f32 or f64, are multiplied by `factor` in `block`. It interprets, and
+  // applies the factor of a square before squaring. The two share their scratch.
+  Evaluator scaled(double factor, DType dtype, std::byte* block) const;
+
   // For at most a block of positions. Returns the results, which last until the next call.
   const std::byte* evaluate(int64_t position, Index count, std::byte* out = nullptr);
   // If so, `evaluate` gives the total of each span of each run, and no more than a block of those.
@@ -146,12 +150,20 @@ class Evaluator {
   const std::byte* fetch(const Load& load, Cursor& cursor, int64_t position, Index count) const;
   void interpret(const Program::Segment& segment, Index count) const;
   void sweep(std::byte* out, int64_t first, int64_t last);
+  const std::byte* interpretScaled(Index count) const;
+
+  struct Scaling {
+    double factor;
+    DType dtype;
+    std::byte* block;  // null if there is no scaling
+  };
 
   const Program* program_;
   Slot* slots_;
   Cursor* cursors_;
   const std::byte* warmed_ = nullptr;
   GeneratedLoop::Function sweep_;
+  Scaling scaling_{};
 };
 
 }  // namespace lazuli::cpu

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "core/graph/primitives.h"
 #include "core/kernels/convert.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/tile.h"
+#include "core/kernels/totals.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -95,7 +97,9 @@ class Reducer::Pass {
         positions_(reinterpret_cast<int32_t*>(scratch + reducer.positionsOffset_)),
         treeRows_(scratch + reducer.treeOffset_) {}
 
-  void run(const Target& target, Range outputs) {
+  // Calls `take` with the first of some outputs, their values and positions, and their count.
+  template <typename Take>
+  void run(Range outputs, Take take) {
     for (int64_t output = outputs.first; output < outputs.last;) {
       int64_t together = std::min<int64_t>(block_, inner_ - output % inner_);
       if (inner_ == 1) together = runsTogether();
@@ -103,7 +107,7 @@ class Reducer::Pass {
       const int64_t origin = output / inner_ * length_ * inner_ + output % inner_;
       const std::byte* values =
           reducer_.findsIndex_ ? findExtremes(origin, count) : combine(origin, count);
-      reducer_.emit(target, output, values, positions_, count);
+      take(output, values, positions_, count);
       output += count;
     }
   }
@@ -331,6 +335,10 @@ Reducer::Reducer(const Kernel& kernel, DType result)
   scratch_.add(program_.scratchBytes());
   resultsOffset_ = scratch_.add(std::max(together, lap) * width_);
   positionsOffset_ = scratch_.add(together * 4);
+  if (kernel.reduction.value().isScaled) {
+    factor_ = 1 / sumUnit(length());
+    scaledOffset_ = scratch_.add(std::min<int64_t>(program_.block(), program_.size()) * width_);
+  }
   treeRowBytes_ = roundUp(std::min(together, grouping_.inner) * width_, 64);
   treeOffset_ = scratch_.add((std::bit_width(static_cast<uint64_t>(length())) + 1) * treeRowBytes_);
 }
@@ -346,7 +354,21 @@ Reducer::Target Reducer::finalTarget(std::byte* out) const {
 
 void Reducer::reduce(Evaluator& evaluator, std::byte* scratch, const Target& target, Range outputs,
                      Range part) const {
-  Pass(*this, evaluator, scratch, part).run(target, outputs);
+  bool areFinite = true;
+  bool isRetry = false;
+  const auto take = [&](int64_t output, const std::byte* values, const int32_t* positions,
+                        Index count) {
+    if (factor_ == 0) return emit(target, output, values, positions, count);
+    std::byte* const out = offsetBy(target.values, output * width_);
+    if (isRetry) return kernels::replaceNonFinite(out, values, count, result_);
+    areFinite &= kernels::scaleFloats(out, values, count, factor_, result_);
+  };
+  Pass(*this, evaluator, scratch, part).run(outputs, take);
+  if (areFinite) return;
+  // Scaling each term first cannot overflow. But it is slower, and loses the smallest terms.
+  isRetry = true;
+  Evaluator scaled = evaluator.scaled(factor_, result_, scratch + scaledOffset_);
+  Pass(*this, scaled, scratch, part).run(outputs, take);
 }
 
 void Reducer::emit(const Target& target, int64_t output, const std::byte* values,

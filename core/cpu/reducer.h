@@ -63,6 +63,8 @@ class Reducer {
   Opcode opcode_;
   DType result_;
   bool findsIndex_;
+  // What a ScaledSum multiplies by, or 0 for any other reduction.
+  double factor_ = 0;
   int width_;
   kernels::Loop combine_;
   kernels::Loop narrow_;
@@ -72,6 +74,7 @@ class Reducer {
   ScratchLayout scratch_;
   int64_t resultsOffset_;
   int64_t positionsOffset_;
+  int64_t scaledOffset_ = 0;
   int64_t treeOffset_;
   int64_t treeRowBytes_;
 };

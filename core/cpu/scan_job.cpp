@@ -3,6 +3,7 @@
 #include "core/kernels/elementwise.h"
 #include "core/kernels/scan.h"
 #include "core/kernels/tile.h"
+#include "core/kernels/totals.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -45,14 +46,16 @@ class LineScan final : public Scan {
         stretches_{length, 16 * kUnitElements / columns_.size},
         planes_{outer, ceilDiv(kUnitElements, length * inner)} {
     phases = stretches_.count();
+    if (routine.opcode == Opcode::Add && routine.dtype == DType::F32 &&
+        length > kernels::kLongestF32Chain)
+      scratchBytes = roundUp(columns_.size * int64_t{sizeof(double)}, 64);
   }
 
   int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
     return planes_.count() * columns_.count();
   }
 
-  void run(int64_t phase, int64_t unit, const Memory& memory,
-           std::byte* /*scratch*/) const override {
+  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
     const int64_t planes = unit / columns_.count();
     const int64_t piece = unit % columns_.count();
     const auto inner = static_cast<Index>(columns_.total);
@@ -70,10 +73,18 @@ class LineScan final : public Scan {
     for (int64_t plane = planes_.first(planes); plane < planes_.last(planes); ++plane) {
       int64_t at =
           (plane * stretches_.total + stretches_.first(phase)) * inner + columns_.first(piece);
+      const auto addInF64 = [&](int64_t to, const std::byte* terms, bool isFirst) {
+        kernels::addToTotals(reinterpret_cast<float*>(output(memory, to)),
+                             reinterpret_cast<double*>(scratch),
+                             reinterpret_cast<const float*>(terms), count, isFirst);
+      };
+      if (scratchBytes > 0 && phase > 0) addInF64(at - inner, output(memory, at - inner), true);
       for (int64_t row = stretches_.first(phase); row < stretches_.last(phase);
            ++row, at += inner) {
         const std::byte* values = input(memory, at);
-        if (row == 0) {
+        if (scratchBytes > 0) {
+          addInF64(at, values, row == 0);
+        } else if (row == 0) {
           kernels::copyTile(output(memory, at), {0, 1}, values, {0, 1}, 1, count, width_);
         } else {
           combine_(output(memory, at), output(memory, at - inner), values, values, count);
@@ -98,10 +109,15 @@ class PiecewiseScan final : public Scan {
   }
 
   int64_t begin(int64_t phase, const Memory& memory) const override {
-    for (int64_t unit = 0; phase == 1 && unit < lines_ * pieces_.count(); ++unit) {
-      if (unit % pieces_.count() == 0) continue;
-      const int64_t first = firstOf(unit);
-      scanner_.applyCarry(output(memory, first + lengthOf(unit) - 1), output(memory, first - 1), 1);
+    // The last element of each piece holds its total, and a scan of those finishes them.
+    const auto whole = static_cast<Index>(pieces_.total / pieces_.size);
+    for (int64_t line = 0; phase == 1 && line < lines_; ++line) {
+      const int64_t first = line * pieces_.total;
+      std::byte* const totals = output(memory, first + pieces_.size - 1);
+      scanner_.scan(totals, totals, 1, whole, static_cast<Index>(pieces_.size), false);
+      if (whole == pieces_.count()) continue;
+      scanner_.applyCarry(output(memory, first + pieces_.total - 1),
+                          output(memory, first + pieces_.first(whole) - 1), 1);
     }
     return lines_ * pieces_.count();
   }

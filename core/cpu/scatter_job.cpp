@@ -1,5 +1,8 @@
 // A scatter. Updates may collide and must apply in order, so one thread does them, a phase at a
 // time.
+//
+// Where many f32 updates could land together, they add up in f64 totals. A first round over the
+// updates starts the totals that they will touch, so that the rest cost nothing.
 #include <algorithm>
 
 #include "core/cpu/index_reader.h"
@@ -7,6 +10,7 @@
 #include "core/kernels/elementwise.h"
 #include "core/kernels/scatter.h"
 #include "core/kernels/tile.h"
+#include "core/kernels/totals.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -44,7 +48,10 @@ class ScatterJob final : public Job {
                   ceilDiv(16 * kUnitElements, windowSize_ + 16)};
     if (windowSize_ == 1)
       applyElements_ = kernels::elementScatterFor(routine.opcode, routine.dtype);
-    phases = windowSize_ == 0 ? 0 : positions_.count();
+    const bool hasTotals = routine.opcode == Opcode::Add && routine.dtype == DType::F32 &&
+                           positions_.total > kernels::kLongestF32Chain;
+    if (hasTotals) workspaceBytes = countOf(routine.shape) * int64_t{sizeof(double)};
+    phases = windowSize_ == 0 ? 0 : positions_.count() * (hasTotals ? 2 : 1);
     scratchBytes = std::ssize(readers_) * IndexReader::kBatch * 8;
     cost = static_cast<double>(countOf(updates.shape));
   }
@@ -54,23 +61,31 @@ class ScatterJob final : public Job {
   void run(int64_t phase, int64_t /*unit*/, const Memory& memory,
            std::byte* scratch) const override {
     auto* indices = reinterpret_cast<int64_t*>(scratch);
-    for (int64_t first = positions_.first(phase); first < positions_.last(phase);
+    const int64_t piece = phase % positions_.count();
+    const Target target{memory.buffers[output_], reinterpret_cast<double*>(memory.workspace),
+                        phase < positions_.count()};
+    for (int64_t first = positions_.first(piece); first < positions_.last(piece);
          first += IndexReader::kBatch) {
       const auto count = static_cast<Index>(
-          std::min<int64_t>(IndexReader::kBatch, positions_.last(phase) - first));
+          std::min<int64_t>(IndexReader::kBatch, positions_.last(piece) - first));
       for (size_t i = 0; i < readers_.size(); ++i)
         readers_[i].read(indices + i * IndexReader::kBatch, memory, first, count);
       if (applyElements_ != nullptr) {
         int32_t places[IndexReader::kBatch];
         placeElements(places, indices, count);
-        applyElements_(memory.buffers[output_], places,
-                       offsetBy(memory.buffers[updates_], (updatesOffset_ + first) * width_),
-                       count);
+        const std::byte* updates =
+            offsetBy(memory.buffers[updates_], (updatesOffset_ + first) * width_);
+        if (target.totals == nullptr) {
+          applyElements_(target.elements, places, updates, count);
+        } else {
+          kernels::scatterToTotals(reinterpret_cast<float*>(target.elements), target.totals, places,
+                                   reinterpret_cast<const float*>(updates), count, target.starts);
+        }
         continue;
       }
       for (Index i = 0; i < count; ++i) {
         const int64_t window = updatesOffset_ + (first + i) * windowSize_;
-        apply(memory.buffers[output_], offsetBy(memory.buffers[updates_], window * width_),
+        apply(target, 0, offsetBy(memory.buffers[updates_], window * width_),
               indices + i, 0);
       }
     }
@@ -83,6 +98,12 @@ class ScatterJob final : public Job {
     int64_t extent;  // of the window
     int64_t updateStride;
     int component;  // of the index, or -1
+  };
+
+  struct Target {
+    std::byte* elements;
+    double* totals;  // or null
+    bool starts;
   };
 
   // Where windows of one element land, or -1.
@@ -99,8 +120,9 @@ class ScatterJob final : public Job {
   }
 
   // Applies the part of one window that lands inside the operand, from `axis` inwards.
-  void apply(std::byte* target, const std::byte* update, const int64_t* index, int axis) const {
-    if (axes_.empty()) return applyRun(target, update, 1);
+  void apply(const Target& target, int64_t place, const std::byte* update, const int64_t* index,
+             int axis) const {
+    if (axes_.empty()) return applyRun(target, place, update, 1);
     const auto& [size, stride, extent, updateStride, component] = axes_[axis];
     const int64_t start =
         component < 0 ? 0
@@ -108,16 +130,22 @@ class ScatterJob final : public Job {
     const int64_t first = std::max<int64_t>(0, -start);
     const int64_t last = std::min(extent, size - start);
     for (int64_t at = first; at < last; ++at) {
-      std::byte* to = offsetBy(target, (start + at) * stride * width_);
+      const int64_t to = place + (start + at) * stride;
       const std::byte* from = offsetBy(update, at * updateStride * width_);
-      if (axis == runAxis_) return applyRun(to, from, static_cast<Index>((last - first) * stride));
-      apply(to, from, index, axis + 1);
+      if (axis == runAxis_) return applyRun(target, to, from, static_cast<Index>((last - first) * stride));
+      apply(target, to, from, index, axis + 1);
     }
   }
 
-  void applyRun(std::byte* target, const std::byte* update, Index count) const {
-    if (combine_ != nullptr) return combine_(target, target, update, update, count);
-    kernels::copyTile(target, {0, 1}, update, {0, 1}, 1, count, width_);
+  void applyRun(const Target& target, int64_t place, const std::byte* update, Index count) const {
+    std::byte* const to = offsetBy(target.elements, place * width_);
+    if (target.totals != nullptr) {
+      return kernels::addToTotals(reinterpret_cast<float*>(to), target.totals + place,
+                                  reinterpret_cast<const float*>(target.starts ? to : update),
+                                  count, target.starts);
+    }
+    if (combine_ != nullptr) return combine_(to, to, update, update, count);
+    kernels::copyTile(to, {0, 1}, update, {0, 1}, 1, count, width_);
   }
 
   BufferId updates_;

@@ -10,6 +10,27 @@ namespace {
 
 static_assert(IndexReader::kBatch <= kernels::kSearchBatch);
 
+std::pair<ErrorCode, const char*> breachOf(Requirement requirement) {
+  switch (requirement) {
+    case Requirement::QuantileInRange:
+      return {ErrorCode::InvalidArgument,
+              "quantile: q must be from 0 to 1, but element {} of {} is not"};
+    case Requirement::EdgesAscend:
+      return {ErrorCode::InvalidArgument,
+              "histogram: the edges must ascend, but edges {} and {} do not"};
+    case Requirement::Sorted:
+      return {ErrorCode::InvalidArgument,
+              "searchSorted: the vector must ascend, but elements {} and {} do not"};
+    case Requirement::CountFits:
+      return {ErrorCode::LimitExceeded,
+              "sum: count {} of {} does not fit an i32; cast the bools to i64 first"};
+    case Requirement::MagnitudeFits:
+      break;
+  }
+  return {ErrorCode::LimitExceeded,
+          "maxAbs: result {} of {} does not fit its dtype; cast to a wider one first"};
+}
+
 class SearchJob final : public Job {
  public:
   explicit SearchJob(const Routine& routine)
@@ -90,11 +111,11 @@ class SearchJob final : public Job {
     const auto* holds = input<uint8_t>(memory, 0);
     const Index at = std::find(holds + first, holds + last, 0) - holds;
     if (at == last) return;
-    const bool isEdge = routine_.attributes[0] == static_cast<int>(Requirement::EdgesAscend);
-    kernels::fault.report(ErrorCode::InvalidArgument,
-                          isEdge ? "histogram: the edges must ascend, but edges {} and {} do not"
-                                 : "quantile: q must be from 0 to 1, but element {} of {} is not",
-                          at, isEdge ? at + 1 : pieces_.total);
+    const auto requirement = static_cast<Requirement>(routine_.attributes[0].value());
+    const bool isOfPairs =
+        requirement == Requirement::EdgesAscend || requirement == Requirement::Sorted;
+    const auto [code, pattern] = breachOf(requirement);
+    kernels::fault.report(code, pattern, at, isOfPairs ? at + 1 : pieces_.total);
   }
 
   Routine routine_;

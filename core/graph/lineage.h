@@ -39,8 +39,8 @@ Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bind
 // An equal tensor that shares its data, and no node, with the given one.
 Value detached(const Value& tensor);
 
-// An Input that stands for a graph which has already run says so in its attributes: a cache by this
-// mark, and a skeleton's frozen step by the ids of the storages that were beneath it.
-inline constexpr int64_t kWasCache = -1;
+// What a gradient passes to from a node. A view's base and a product's panels only repeat another
+// input.
+NodeList operandsOf(const Node& node);
 
 }  // namespace lazuli

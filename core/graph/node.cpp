@@ -1,13 +1,13 @@
 #include "core/graph/node.h"
 
-#include "core/graph/lineage.h"
-
 namespace lazuli {
 
 Value makeNode(Kind kind, DType dtype, Shape shape, NodeList inputs, Dims attributes,
                Opcode opcode) {
   checkShape(shape);
+  static uint64_t serial = 0;
   Node* node = new Node;
+  node->serial = ++serial;
   node->kind = kind;
   node->dtype = dtype;
   node->opcode = opcode;
@@ -23,7 +23,7 @@ Value makeNode(Kind kind, DType dtype, Shape shape, NodeList inputs, Dims attrib
 }
 
 void Node::fillCache(Block result) {
-  attributes.push_back(kWasCache);
+  wasCache = true;
   kind = Kind::Input;
   storage->fill(std::move(result));
   Value::release(inputs[0]);

@@ -13,6 +13,8 @@
 
 namespace lazuli {
 
+class Ancestry;
+
 // Every node but View is row-major. `primitives.h` says what each one's inputs and attributes are.
 enum class Kind : uint8_t {
   Input,
@@ -24,6 +26,7 @@ enum class Kind : uint8_t {
   Map,
   Cache,
   Reduce,
+  ScaledSum,
   ArgReduce,
   Scan,
   Assemble,
@@ -39,6 +42,10 @@ enum class Kind : uint8_t {
   Search,
 };
 
+constexpr bool isReduction(Kind kind) {
+  return kind == Kind::Reduce || kind == Kind::ScaledSum || kind == Kind::ArgReduce;
+}
+
 // Attributes are plain lists of Dims, so that hashing a graph and substituting its symbols need no
 // code for each kind.
 struct Node {
@@ -49,7 +56,11 @@ struct Node {
   bool symbolic = false;
   // An f64 that stands for a JavaScript number, and like one takes the dtype of a float beside it.
   bool isNumber = false;
+  // An Input that was a Cache until it ran.
+  bool wasCache = false;
   int references = 0;
+  // Counts up as nodes are made.
+  uint64_t serial = 0;
   // Working fields of `orderGraph`.
   uint64_t visit = 0;
   int position = 0;
@@ -57,6 +68,8 @@ struct Node {
   Shape shape;
   Dims attributes;
   std::shared_ptr<Storage> storage;
+  // Of a node that stands for a graph which is no longer beneath it.
+  std::shared_ptr<Ancestry> ancestry;
 
   // Turns a Cache into an Input, letting go of the graph beneath it.
   void fillCache(Block result);

@@ -1,5 +1,7 @@
 #include "core/graph/primitives.h"
 
+#include <bit>
+
 #include "core/base/panel_format.h"
 
 namespace lazuli {
@@ -32,12 +34,6 @@ Value makeInput(DType dtype, const Shape& shape, std::shared_ptr<Storage> storag
 }
 
 Value makeSlot(DType dtype, const Shape& shape) { return makeNode(Kind::Slot, dtype, shape); }
-
-Value makeNumberSlot() {
-  Value slot = makeSlot(DType::F64, {});
-  slot->isNumber = true;
-  return slot;
-}
 
 Value makeConstant(DType dtype, uint128_t bits) {
   // In 32-bit words, since some 64-bit patterns would read as symbols.
@@ -90,6 +86,12 @@ Axes decodeAxes(const Dims& attributes) {
   Axes axes;
   for (const Dim axis : attributes) axes.push_back(static_cast<int>(axis.value()));
   return axes;
+}
+
+double sumUnit(int64_t count) {
+  // The exponent of an f32, which a graph can also work out from a symbolic count.
+  const auto bound = static_cast<float>(static_cast<double>(2 * count - 1));
+  return std::bit_cast<float>(std::bit_cast<uint32_t>(bound) & 0x7F800000);
 }
 
 Value makeScan(Opcode opcode, const Value& x, int axis) {

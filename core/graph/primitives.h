@@ -9,8 +9,6 @@ namespace lazuli {
 
 Value makeInput(DType dtype, const Shape& shape, std::shared_ptr<Storage> storage);
 Value makeSlot(DType dtype, const Shape& shape);
-// For a number argument of a compiled function.
-Value makeNumberSlot();
 
 // Rank 0. The bits are an argument of the plan, so changing them does not plan again.
 Value makeConstant(DType dtype, uint128_t bits);
@@ -25,10 +23,13 @@ Value makeMap(Opcode opcode, DType dtype, const NodeList& operands);
 Value makeCopy(const Value& x);
 Value makeCache(const Value& x);
 
-// Reduce and ArgReduce drop `axes`, which are ascending and are their attributes. The opcode is
-// what combines two elements. An ArgReduce counts positions in row-major order of `axes`.
+// Reductions drop `axes`, which are ascending and are their attributes. The opcode is what combines
+// two elements. An ArgReduce counts positions in row-major order of `axes`. A ScaledSum is a sum of
+// f32 or f64 in units of `sumUnit`, so it is finite whenever its terms are. Means are made of it.
 Value makeReduce(Kind kind, Opcode opcode, const Value& x, const Axes& axes);
 Axes decodeAxes(const Dims& attributes);
+// A power of two that is at least `count`.
+double sumUnit(int64_t count);
 
 // `x` is contiguous and not narrow. The attribute is the axis.
 Value makeScan(Opcode opcode, const Value& x, int axis);

@@ -1,5 +1,6 @@
 #include "core/graph/rewrite.h"
 
+#include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/graph/primitives.h"
@@ -36,11 +37,13 @@ Values rewrite(std::span<const Value> roots, std::span<const Replacement> replac
     const Dims attributes = bindings.apply(node->attributes);
     if (inputs == node->inputs && shape == node->shape && attributes == node->attributes) {
       result = Value(node);
-    } else if (node->kind == Kind::View) {
-      result = rebuildView(*node, inputs, bindings);
-    } else {
-      result = makeNode(node->kind, node->dtype, shape, inputs, attributes, node->opcode);
+      continue;
     }
+    result = node->kind == Kind::View
+                 ? rebuildView(*node, inputs, bindings)
+                 : makeNode(node->kind, node->dtype, shape, inputs, attributes, node->opcode);
+    // A user may still hold the original, and ask for its gradient.
+    if (!node->symbolic) result->ancestry = Ancestry::only(*node);
   }
   Values results;
   for (const Value& root : roots) results.push_back(rewritten[root->position]);

@@ -41,7 +41,7 @@ inline Value makeTruePositions(const Value& mask, Dim count) {
 
 // And: an i32 zero, which fails the run unless all of a contiguous bool is true. It is how an
 // operation checks the contents of an argument. The attribute says what was required.
-enum class Requirement : uint8_t { QuantileInRange, EdgesAscend };
+enum class Requirement : uint8_t { QuantileInRange, EdgesAscend, Sorted, CountFits, MagnitudeFits };
 inline Value makeCheck(Requirement requirement, const Value& holds) {
   return makeNode(Kind::Search, DType::I32, {}, {holds.get()}, {static_cast<int>(requirement)},
                   Opcode::And);

@@ -129,6 +129,13 @@ Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bind
   return result;
 }
 
+NodeList operandsOf(const Node& node) {
+  if (node.kind == Kind::View)
+    return derivationOf(node).step == Derivation::Step::Stop ? NodeList() : NodeList{originOf(node)};
+  const bool isProduct = node.kind == Kind::MatMul || node.kind == Kind::Convolution;
+  return isProduct ? node.inputs.slice(0, 2) : node.inputs;
+}
+
 Value detached(const Value& tensor) {
   const Node& base = *baseOf(*tensor);
   Value data = makeInput(base.dtype, base.shape, base.storage);

@@ -56,7 +56,6 @@ void multiplyStrip(const Strip& shared) {
         for (int i = 0; i < kVectors; ++i) visit(sums[row][i], c + i * sizeof(Vector));
       }
     };
-    if (strip.accumulates) eachSum([](Vector& sum, std::byte* c) { sum = load<Vector>(c); });
 
     const auto* a = reinterpret_cast<const Step*>(strip.a);
     const Step* const end = a + strip.steps;
@@ -92,6 +91,8 @@ void multiplyStrip(const Strip& shared) {
       b += kUnrolled * kRowBytes;
       hide(b);
     } while (a != end);
+    // Last, so that a block's terms are not each rounded to the size of the sum so far.
+    if (strip.accumulates) eachSum([](Vector& sum, std::byte* c) { sum += load<Vector>(c); });
     eachSum([](Vector sum, std::byte* c) { store(c, sum); });
   }
 }

@@ -30,7 +30,8 @@ inline constexpr Index kProductScratchBytes =
 // already have this stride are read in place.
 inline constexpr Index kLeftStride = kBlockSteps + 4;
 
-// Packed panels, cache blocks and a register tile. It adds in order of depth.
+// Packed panels, cache blocks and a register tile. It sums each block of depth apart, and adds
+// those to `c` in order.
 void multiplyBlocked(const MatrixProduct& product, std::byte* scratch);
 int tileRows(PanelFormat format);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/kernels/elementwise.h"
 #include "core/kernels/gemm.h"
 #include "core/kernels/multiply_add.h"
 
@@ -120,7 +121,9 @@ void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
   const bool byDots =
       product.depth >= 8 && (strides.row == 0 || std::abs(strides.column) <= std::abs(strides.row));
   std::byte* const vector = scratch;
-  // Sums are kept apart from `c`, since they are updated a whole vector at a time.
+  // Each block of depth is summed apart from `c`, which keeps the chains of additions short. A dot
+  // product has several chains, and scaled rows one.
+  const Index blockDepth = byDots ? kDepthBlock : 85 * kGroup;
   std::byte* const sums = vector + kVectorBytes;
   std::byte* const staging = sums + kVectorBytes;
   std::byte* const readScratch = staging + kStagingBytes;
@@ -130,10 +133,9 @@ void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
   for (Index row = 0; row < product.rows; row += kDepthBlock) {
     const Index rows = std::min(kDepthBlock, product.rows - row);
     std::byte* const out = offsetBy(product.c, int64_t{row} * width);
-    for (Index at = 0; at < rows * width; at += 16) store(sums + at, simd::U32{});
-    if (product.accumulates) copyTile(sums, {0, 1}, out, {0, 1}, 1, rows, width);
-    for (Index k = 0; k < product.depth; k += kDepthBlock) {
-      const Index depth = std::min(kDepthBlock, product.depth - k);
+    for (Index k = 0; k < product.depth; k += blockDepth) {
+      const Index depth = std::min(blockDepth, product.depth - k);
+      for (Index at = 0; at < rows * width; at += 16) store(sums + at, simd::U32{});
       Piece piece{nullptr, 0, product.b.at(k, 0).data, sums, rows, depth};
       if (!product.b.transposed().hasPlainRows()) {
         product.b.at(k, 0).transposed().read(vector, 0, 1, depth, readScratch);
@@ -159,8 +161,12 @@ void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
         }
         add(part, byDots);
       }
+      if (product.accumulates || k > 0) {
+        loopFor(Opcode::Add, product.format.element)(out, out, sums, sums, rows);
+      } else {
+        copyTile(out, {0, 1}, sums, {0, 1}, 1, rows, width);
+      }
     }
-    copyTile(out, {0, 1}, sums, {0, 1}, 1, rows, width);
   }
 }
 

@@ -7,11 +7,16 @@ namespace {
 
 template <typename Combine, typename T>
 void scan(void* out, const void* values, Index lines, Index count, Index stride, bool continues) {
+  // A running sum in f32 would drift, and stop growing at 2^24 terms.
+  using Running =
+      std::conditional_t<std::is_same_v<T, float> && std::is_same_v<Combine, Sum>, double, T>;
   T* results = static_cast<T*>(out);
   for (Index line = 0, at = 0; line < lines; ++line) {
-    T running = continues ? results[at - stride] : Combine::template kIdentity<T>;
-    for (Index i = 0; i < count; ++i, at += stride)
-      results[at] = running = Combine{}(running, static_cast<const T*>(values)[at]);
+    Running running = continues ? results[at - stride] : Combine::template kIdentity<T>;
+    for (Index i = 0; i < count; ++i, at += stride) {
+      running = Combine{}(running, Running{static_cast<const T*>(values)[at]});
+      results[at] = static_cast<T>(running);
+    }
   }
 }
 

@@ -27,4 +27,14 @@ ElementScatter elementScatterFor(Opcode opcode, DType dtype) {
   return bytesOf(dtype) == 8 ? elementScatterOf<uint64_t, double>(opcode, dtype) : nullptr;
 }
 
+void scatterToTotals(float* rounded, double* totals, const int32_t* places, const float* updates,
+                     Index count, bool starts) {
+  for (Index i = 0; i < count; ++i) {
+    const int32_t place = places[i];
+    if (place < 0) continue;
+    totals[place] = starts ? rounded[place] : totals[place] + updates[i];
+    rounded[place] = static_cast<float>(totals[place]);
+  }
+}
+
 }  // namespace lazuli::kernels

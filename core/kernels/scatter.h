@@ -12,4 +12,9 @@ using ElementScatter = void (*)(void* target, const int32_t* places, const void*
 // Null for all but the common cases: setting and adding, in 4 or 8 bytes.
 ElementScatter elementScatterFor(Opcode opcode, DType dtype);
 
+// Adds in `totals`, and writes each total rounded. If it `starts`, it only sets the totals at the
+// places to what `rounded` holds there.
+void scatterToTotals(float* rounded, double* totals, const int32_t* places, const float* updates,
+                     Index count, bool starts);
+
 }  // namespace lazuli::kernels

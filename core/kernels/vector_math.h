@@ -95,7 +95,7 @@ LAZULI_INLINE V signBit(V x) {
   return as<V>(bits(x) & bits(constant<V, -0.0>()));
 }
 
-// `magnitude` must not be negative.
+// `magnitude` must not be negative, unless `x` is.
 template <typename V>
 LAZULI_INLINE V withSignOf(V magnitude, V x) {
   return as<V>(bits(magnitude) | bits(signBit(x)));
@@ -167,7 +167,8 @@ inline constexpr int kNegligible = 40;
 
 template <typename V>
 LAZULI_INLINE V expm1(V x) {
-  const V moderate = ExpParts<V>(atLeast(x, constant<V, -kNegligible>())).expm1();
+  // The sign changes nothing but -0, here and in log1p.
+  const V moderate = withSignOf(ExpParts<V>(atLeast(x, constant<V, -kNegligible>())).expm1(), x);
   const auto isLarge = x > constant<V, kNegligible>();
   return any(isLarge) ? select(isLarge, scaledExp<0>(x), moderate) : moderate;
 }
@@ -252,7 +253,8 @@ LAZULI_INLINE V log1p(V x) {
   const V one = constant<V, 1>();
   const V sum = x + one;
   const V correction = (x - (sum - one)) / sum;
-  return log(sum) + select((sum > 0) & (sum < constant<V, kInfinity<V>>()), correction, V{});
+  const auto isOrdinary = (sum > 0) & (sum < constant<V, kInfinity<V>>());
+  return withSignOf(log(sum) + select(isOrdinary, correction, V{}), x);
 }
 
 // For vectors of doubles.
@@ -277,6 +279,7 @@ LAZULI_INLINE V sine(V x) {
   const V wave = multiplyAdd(r * (r * r), polynomial<kSine>(r * r), r);
   // Each half turn flips the sign. Rounding must not carry the result past 1.
   V result = as<V>(bits(atMost(atLeast(wave, -one), one)) ^ (bits(shifted) << 63));
+  if (!Cosine) result = select(x == 0, x, result);
   if (any(abs(x) > constant<V, kLargest>())) [[unlikely]] {
     for (size_t lane = 0; lane < sizeof(V) / sizeof(double); ++lane) {
       if (std::abs(x[lane]) > kLargest)

@@ -55,15 +55,11 @@ Sweep sweep(const Value& x, const Integers& size, const WindowOptions& options) 
                              ? Dims{(*options.padding)[2 * axis], (*options.padding)[2 * axis + 1]}
                              : samePadding(length, extent, options.stride[axis]);
     const Dim room = length + padding[0] + padding[1] - extent;
-    if (room.isKnownBelow(0)) {
-      fail(ErrorCode::InvalidArgument,
-           "a window that spans {} does not fit axis {} of shape {} with padding {}", extent,
-           1 + axis, x.shape(), padding);
-    }
-    result.images = guarded(result.images, room, Guard::Reason::Window);
+    const Dim outputs = room.floorDiv(options.stride[axis]) + 1;
+    result.images = guarded(result.images, outputs, Guard::Reason::Window);
     result.padding.append(padding);
     result.geometry.axes[axis] = {options.stride[axis], options.dilation[axis], padding[0]};
-    result.outputs.push_back(room.floorDiv(options.stride[axis]) + 1);
+    result.outputs.push_back(outputs.isKnownBelow(0) ? 0 : outputs);
   }
   result.padding.append({0, 0});
   return result;
@@ -92,8 +88,8 @@ Value poolWindows(const Sweep& windows, const Integers& size, const Operand& out
                            ? windows.images
                            : pad(windows.images, windows.padding, outside, "constant");
   const auto& [down, across] = windows.geometry.axes;
-  const Value taps =
-      slidingWindow(slidingWindow(padded, size[0], 1, down.stride), size[1], 2, across.stride);
+  const Value rows = windowsAlong(padded, 1, windows.outputs[0], size[0], down.stride);
+  const Value taps = windowsAlong(rows, 2, windows.outputs[1], size[1], across.stride);
   return permuteAxes(taps, {0, 1, 4, 2, 5, 3});
 }
 
@@ -102,8 +98,8 @@ Value poolSums(const Value& x, const Integers& size, const WindowOptions& option
   Sweep windows = poolSweep(x, size, options);
   const Dim channels = x.shape()[3];
   const int64_t taps = size[0] * size[1];
-  // A sum of a few long rows is one pass. Otherwise a convolution is quicker, but adds in order,
-  // which would lose accuracy in a large window.
+  // A sum of a few long rows is one pass. Otherwise a convolution is quicker, but a sum is
+  // more accurate in a large window.
   const bool isOnePass = taps <= 16 && !channels.isKnownBelow(32) && windows.padding == Dims(8, 0);
   if (isOnePass || channels.isKnownBelow(1) || channels.isSymbolic() || taps > 64)
     return sum(poolWindows(windows, size, 0.0), {Integers{2, 4}});

@@ -27,12 +27,39 @@ Dim sizeOfBound(const Operand& bound) {
 }
 
 Value symbolicRange(Dim start, Dim stop, Dim step, DType dtype) {
-  const Value index = convert(makeIota((stop - start).ceilDiv(step.value())), DType::I64);
-  return convert(add(mul(index, step), start), dtype);
+  if (dtype == DType::Bool) refuse(dtype);
+  const Dim count = (stop - start).ceilDiv(step.value());
+  const Dim last = start + (count - 1) * step;
+  const Value index = convert(makeIota(count), DType::I64);
+  const Value values = convert(add(mul(index, step), start), dtype);
+  if (isFloat(dtype)) return values;
+  const auto [lowest, highest] = step.value() > 0 ? std::pair(start, last) : std::pair(last, start);
+  const int bits = std::min(8 * bytesOf(dtype) - (isSigned(dtype) ? 1 : 0), 53);
+  const Dim bound = int64_t{1} << bits;
+  Value checked = values;
+  for (const Dim margin : {lowest + (isSigned(dtype) ? bound : 0), bound - 1 - highest}) {
+    if (margin.isKnownBelow(0))
+      fail(ErrorCode::InvalidArgument, "{} cannot hold the values from {} to {}", dtype, start, last);
+    checked = guarded(checked, margin, Guard::Reason::Fits);
+  }
+  return checked;
 }
 
+// A power of two by which to multiply two bounds, so that the distance between them is finite and
+// its small fractions are not subnormal.
+double safeScale(double start, double stop) {
+  if (std::isinf(stop - start)) return 0.5;
+  return std::max(std::abs(start), std::abs(stop)) < 0x1p-800 ? 0x1p200 : 1;
+}
+
+Value unscaled(const Value& x, double scale) { return scale == 1 ? x : mul(x, 1 / scale); }
+
 Dim countSteps(const Scalar& start, const Scalar& stop, const Scalar& step) {
-  double count = std::ceil((stop.number() - start.number()) / step.number());
+  const double scale = std::min(safeScale(start.number(), stop.number()), 1.0);
+  const double distance = stop.number() * scale - start.number() * scale;
+  double count = std::ceil(distance / step.number() / scale);
+  // A quotient that underflows still leaves room for the start.
+  if (count == 0 && distance != 0 && (distance > 0) == (step.number() > 0)) count = 1;
   if (isWhole(start) && isWhole(stop) && isWhole(step)) {
     const __int128 stride = wholeValue(step);
     const __int128 span = wholeValue(stop) - wholeValue(start) + stride + (stride > 0 ? -1 : 1);
@@ -78,10 +105,14 @@ Value arange(const Operand& start, const Operand& stop, const Scalar& step, DTyp
   }
   const Dim count = countSteps(*start.scalar(), *stop.scalar(), step);
   if (!isFloat(dtype)) return integerRange(*start.scalar(), count, step, dtype);
-  // NumPy steps by the distance between the first two values, which rounding can make differ.
+  // NumPy steps by the distance between the first two values. That is followed to the bit, unless
+  // it has cancelled the step's digits or overflowed.
   const double first = start.scalar()->number();
   const double distance = (first + step.number()) - first;
-  return convert(add(mul(convert(makeIota(count), DType::F64), distance), first), dtype);
+  const double stride = std::abs(distance / step.number() - 1) < 0x1p-40 ? distance : step.number();
+  const double scale = std::isinf(stride * static_cast<double>(count.value())) ? 0.5 : 1;
+  const Value index = convert(makeIota(count), DType::F64);
+  return convert(unscaled(add(mul(index, stride * scale), first * scale), scale), dtype);
 }
 
 Value linspace(double start, double stop, Dim count, DType dtype) {
@@ -91,7 +122,12 @@ Value linspace(double start, double stop, Dim count, DType dtype) {
   }
   const Value index = convert(makeIota(count), DType::F64);
   const Value intervals = binary(Opcode::Maximum, Operand(count - 1).as(DType::F64), 1.0);
-  const Value spaced = add(mul(index, div(stop - start, intervals)), start);
+  const double scale = safeScale(start, stop);
+  const double distance = stop * scale - start * scale;
+  // Dividing last keeps a whole value from falling just short, and so rounding down.
+  const Value offsets =
+      isFloat(dtype) ? mul(index, div(distance, intervals)) : div(mul(index, distance), intervals);
+  const Value spaced = unscaled(add(offsets, start * scale), scale);
   const Value values = where(binary(Opcode::Equal, index, intervals), stop, spaced);
   return convert(isFloat(dtype) ? values : unary(Opcode::Floor, values), dtype);
 }

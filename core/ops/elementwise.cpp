@@ -37,10 +37,9 @@ Value compareMixedSigns(Opcode opcode, const Operand& a, const Operand& b) {
 }
 
 Value compare(Opcode opcode, const Operand& a, const Operand& b) {
-  DType dtype = commonDType(a, b, true);
+  DType dtype = commonDType(a, b);
   if (cannotHold(dtype, a) || cannotHold(dtype, b)) {
-    // A fraction compares exactly in f64. A whole number is out of range, and may round to the
-    // same f64 as the dtype's extreme, so it becomes an infinity.
+    // A large number may round to the same f64 as the dtype's extreme, so it becomes an infinity.
     const auto widen = [](const Operand& x) -> Operand {
       const Scalar* scalar = x.scalar();
       if (scalar == nullptr || !(std::abs(scalar->number()) >= 0x1p53)) return x;
@@ -114,8 +113,10 @@ Value unary(Opcode opcode, const Value& x) {
 
 Value binary(Opcode opcode, const Operand& a, const Operand& b) {
   if (infoOf(opcode).signature == Signature::Comparison) return compare(opcode, a, b);
-  const DType dtype =
-      resultDType(opcode, commonDType(a, b, infoOf(opcode).signature == Signature::Float));
+  // Bits stay integers, so that the error is about the scalar that does not fit them.
+  const bool keepsDType = infoOf(opcode).signature == Signature::Bits && b.scalar() != nullptr &&
+                          isInteger(a.dtype());
+  const DType dtype = resultDType(opcode, keepsDType ? a.dtype() : commonDType(a, b));
   const bool divides = opcode == Opcode::Div || opcode == Opcode::FloorDiv || opcode == Opcode::Mod;
   if (divides && b.equals(0)) fail(ErrorCode::DivisionByZero, "the divisor is the scalar 0");
   if (dtype == DType::Bool) return binaryOfBools(opcode, a, b);

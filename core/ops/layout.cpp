@@ -151,12 +151,17 @@ Value slidingWindow(const Value& x, Dim size, int64_t axis, int64_t step) {
          x.shape());
   }
   if (step < 1) fail(ErrorCode::InvalidArgument, "step must be at least 1, got {}", step);
+  return guarded(windowsAlong(x, at, room.floorDiv(step) + 1, size, step), room,
+                 Guard::Reason::Window);
+}
+
+Value windowsAlong(const Value& x, int axis, Dim count, Dim size, int64_t step) {
   Layout layout = layoutOf(x);
   layout.shape.push_back(size);
-  layout.strides.push_back(layout.strides[at]);
-  layout.shape[at] = room.floorDiv(step) + 1;
-  if (layout.shape[at] != 1) layout.strides[at] = layout.strides[at] * step;
-  return guarded(deriveView(x, layout, {Step::Window, {at, step}}), room, Guard::Reason::Window);
+  layout.strides.push_back(layout.strides[axis]);
+  layout.shape[axis] = count;
+  if (count != 1) layout.strides[axis] = layout.strides[axis] * step;
+  return deriveView(x, layout, {Step::Window, {axis, step}});
 }
 
 Value selectElements(const Value& x, const Layout& layout, const Layout& place) {

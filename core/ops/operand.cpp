@@ -34,6 +34,8 @@ DType Operand::dtype() const {
 }
 
 Value Operand::as(DType dtype) const {
+  if (isRunTimeNumber() && !isFloat(dtype))
+    fail(ErrorCode::InvalidArgument, "{} may not hold a scalar(); cast one of them first", dtype);
   if (tensor() != nullptr) return convert(*tensor(), dtype);
   if (symbol() != nullptr) return sizeAs(*symbol(), dtype);
   if (!scalar()->fits(dtype)) {
@@ -43,21 +45,17 @@ Value Operand::as(DType dtype) const {
   return makeConstant(dtype, scalar()->bitsAs(dtype));
 }
 
-DType commonDType(const Operand& a, const Operand& b, bool inFloat) {
-  if (a.isRunTimeNumber() != b.isRunTimeNumber() && a.tensor() != nullptr &&
-      b.tensor() != nullptr) {
-    const DType other = (a.isRunTimeNumber() ? b : a).dtype();
-    if (isFloat(other) || inFloat) return floatDType(other);
-    fail(ErrorCode::InvalidArgument,
-         "a number argument of a compiled function works beside float tensors, not {}; cast one of "
-         "them first",
-         other);
+DType commonDType(const Operand& a, const Operand& b) {
+  if ((a.tensor() == nullptr) == (b.tensor() == nullptr)) {
+    if (a.isRunTimeNumber() == b.isRunTimeNumber()) return promote(a.dtype(), b.dtype());
+    return floatDType((a.isRunTimeNumber() ? b : a).dtype());
   }
-  if ((a.tensor() == nullptr) == (b.tensor() == nullptr)) return promote(a.dtype(), b.dtype());
   const DType tensor = (a.tensor() != nullptr ? a : b).dtype();
-  const DType scalar = (a.tensor() != nullptr ? b : a).dtype();
+  const Operand& other = a.tensor() != nullptr ? b : a;
+  if (other.scalar() != nullptr && !other.scalar()->isInteger() && tensor != DType::U128)
+    return floatDType(tensor);
   if (tensor != DType::Bool) return tensor;
-  return scalar == DType::F64 ? DType::I32 : scalar;
+  return other.dtype() == DType::F64 ? DType::I32 : other.dtype();
 }
 
 Value convert(const Value& x, DType dtype) {

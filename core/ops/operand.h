@@ -26,7 +26,7 @@ class Operand {
   const Dim* symbol() const { return std::get_if<Dim>(&content_); }
   bool equals(double number) const { return scalar() != nullptr && scalar()->number() == number; }
 
-  // Whether it is a number argument of a compiled function, or computed from such alone.
+  // Whether it is a `scalar()`, or computed from such alone.
   bool isRunTimeNumber() const { return tensor() != nullptr && (*tensor())->isNumber; }
 
   // A tensor's own dtype, or the one that `tensor(operand)` would have.
@@ -38,9 +38,9 @@ class Operand {
   std::variant<Value, Scalar, Dim> content_;
 };
 
-// Tensors promote; a scalar takes the dtype of the tensor beside it.
-// A run-time number may be a fraction, so it meets an integer only `inFloat`.
-DType commonDType(const Operand& a, const Operand& b, bool inFloat = false);
+// Tensors promote; a scalar takes the dtype of the tensor beside it. One that is not an integer, or
+// as a run-time number may not be, makes integers f64.
+DType commonDType(const Operand& a, const Operand& b);
 
 // `x` itself if it already has this dtype.
 Value convert(const Value& x, DType dtype);

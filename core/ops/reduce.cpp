@@ -1,10 +1,12 @@
 #include "core/ops/reduce.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
+#include "core/ops/checked.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
@@ -54,12 +56,79 @@ Value narrowedLike(const Value& result, const Value& x) {
   return convert(result, floatDType(x.dtype()));
 }
 
-Value wideVariance(const Value& x, const Over& over, double ddof) {
-  // Two passes, since the mean of squares less the squared mean cancels catastrophically.
-  const Value deviation = sub(widened(x), mean(widened(x), {over.axes, true}));
-  const Value count = Operand(countOver(x, over)).as(deviation.dtype());
-  const Value divisor = ddof == 0 ? count : relu(sub(count, ddof));
-  return div(sum(mul(deviation, deviation), over), divisor);
+// Bools over several axes can number 2^31 or more, though never along one.
+Value countTrue(const Value& x, const Over& over) {
+  const Axes axes = resolveAxes(over.axes, x.shape());
+  if (axes.size() < 2 || countOver(x, over).isKnownBelow(kMaxElements + 1))
+    return total(Opcode::Add, x, over);
+  const int longest = std::ranges::max(axes, {}, [&](int axis) {
+    return x.shape()[axis].isSymbolic() ? kMaxElements : x.shape()[axis].value();
+  });
+  const Value counts = total(Opcode::Add, total(Opcode::Add, x, {Integers{longest}, true}), over);
+  return requiring(convert(counts, DType::I32), Requirement::CountFits,
+                   binary(Opcode::LessEqual, counts, double{kMaxElements}));
+}
+
+// The power of two at or below each magnitude, of f32 or f64.
+Value powerOfTwoBelow(const Value& x) {
+  const bool isDouble = x.dtype() == DType::F64;
+  const Value bits = bitcast(x, isDouble ? DType::I64 : DType::I32);
+  return bitcast(binary(Opcode::And, bits, isDouble ? 0x7FFp52 : 0xFFp23), x.dtype());
+}
+
+// A ScaledSum's divisor, for a sum over `count` terms that is to be divided by `divisor`.
+Value inSumUnits(const Value& divisor, Dim count) {
+  return div(divisor, sumUnit(count, divisor.shape(), divisor.dtype()));
+}
+
+// The sum of f32 or f64 terms, over their count less `ddof`.
+Value average(const Value& terms, const Over& over, double ddof = 0) {
+  const Value sums = reduce(Opcode::Add, terms, over, Kind::ScaledSum);
+  const Dim count = countOver(terms, over);
+  if (!count.isSymbolic()) {
+    const double divisor = std::max(static_cast<double>(count.value()) - ddof, 0.0);
+    return div(sums, Operand(divisor / lazuli::sumUnit(count.value())).as(sums.dtype()));
+  }
+  // In the result's shape, so that it fuses with the division.
+  const Value whole = broadcast(Operand(count).as(sums.dtype()), sums.shape());
+  return div(sums, inSumUnits(ddof == 0 ? whole : relu(sub(whole, ddof)), count));
+}
+
+// One element of each group. It is the least where the first might not exist, or might not do.
+Value referenceIn(const Value& x, const Over& over) {
+  const Dim count = countOver(x, over);
+  if (count.isSymbolic() || count == 0 || !isFloat(x.dtype()))
+    return reduce(Opcode::Minimum, x, {over.axes, true});
+  Value first = x;
+  for (const int axis : resolveAxes(over.axes, x.shape())) first = selectRun(first, axis, 0, 1);
+  return first;
+}
+
+// The variance of `x`, or of `x * scale`. It takes two passes, since the mean of squares less the
+// squared mean cancels catastrophically.
+Value wideVariance(const Value& x, const Over& over, double ddof, const Value& scale = {}) {
+  const auto scaled = [&](const Value& y) { return scale ? mul(widened(y), scale) : widened(y); };
+  const Value reference = stopGradient(referenceIn(x, over));
+  // Measuring from an element keeps the digits that a rounded mean would lose, where the spread is
+  // small beside the values. Each pass builds its own, so that neither stores them.
+  const auto distances = [&] {
+    const bool outgrowsF64 = isInteger(x.dtype()) && bytesOf(x.dtype()) == 8;
+    if (outgrowsF64) return scaled(convert(sub(x, reference), DType::U64));
+    return sub(scaled(x), scaled(reference));
+  };
+  const Value centre = average(distances(), {over.axes, true});
+  const Value deviation = sub(distances(), centre);
+  return average(mul(deviation, deviation), over, ddof);
+}
+
+// The logarithm of the sum of `exp(shifted)`, where `isPeak` marks the zeros of `shifted`. The terms
+// that are 1 stay out of the sum, in which they would round away the small ones.
+Value logOfSum(const Value& shifted, const Value& isPeak, const Over& over) {
+  const DType dtype = shifted.dtype();
+  const Value ones = convert(binary(Opcode::Equal, shifted, 0.0), dtype);
+  const Value peaks = sum(convert(isPeak, dtype), over);
+  const Value rest = sum(sub(unary(Opcode::Exp, shifted), ones), over);
+  return unary(Opcode::Log1p, add(rest, sub(peaks, 1.0)));
 }
 
 Value lessItsMaximum(const Value& x, const Over& along) {
@@ -77,12 +146,21 @@ DType totalDType(Opcode opcode, DType dtype) {
   return isUnsigned(dtype) ? DType::U64 : DType::I64;
 }
 
-Value sum(const Value& x, const Over& over) { return total(Opcode::Add, x, over); }
+Value sumUnit(Dim count, const Shape& shape, DType dtype) {
+  if (!count.isSymbolic()) return Operand(lazuli::sumUnit(count.value())).as(dtype);
+  return convert(powerOfTwoBelow(broadcast(Operand(count * 2 - 1).as(DType::F32), shape)), dtype);
+}
+
+Value sum(const Value& x, const Over& over) {
+  return x.dtype() == DType::Bool ? countTrue(x, over) : total(Opcode::Add, x, over);
+}
 Value prod(const Value& x, const Over& over) { return total(Opcode::Mul, x, over); }
 
-Value mean(const Value& x, const Over& over) {
-  const Value wide = widened(x);
-  return narrowedLike(div(sum(wide, over), Operand(countOver(x, over)).as(wide.dtype())), x);
+Value mean(const Value& x, const Over& over) { return narrowedLike(average(widened(x), over), x); }
+
+Value sumOver(const Value& terms, const Value& divisor, const Over& over) {
+  return div(reduce(Opcode::Add, terms, over, Kind::ScaledSum),
+             inSumUnits(divisor, countOver(terms, over)));
 }
 
 Value max(const Value& x, const Over& over) {
@@ -91,7 +169,15 @@ Value max(const Value& x, const Over& over) {
 Value min(const Value& x, const Over& over) {
   return extreme(Opcode::Minimum, x, over, Kind::Reduce);
 }
-Value maxAbs(const Value& x, const Over& over) { return max(unary(Opcode::Abs, x), over); }
+
+Value maxAbs(const Value& x, const Over& over) {
+  const Value magnitudes = unary(Opcode::Abs, x);
+  if (!isSigned(x.dtype())) return max(magnitudes, over);
+  // The least integer is its own `abs`, and only as an unsigned one is that the largest.
+  const DType wide = bytesOf(x.dtype()) == 8 ? DType::U64 : DType::U32;
+  const Value largest = convert(max(convert(magnitudes, wide), over), x.dtype());
+  return requiring(largest, Requirement::MagnitudeFits, binary(Opcode::LessEqual, 0.0, largest));
+}
 
 Value any(const Value& x, const Over& over) {
   return reduce(Opcode::Maximum, convert(x, DType::Bool), over);
@@ -113,8 +199,9 @@ Value logSumExp(const Value& x, const Over& over) {
   const Value peak = stopGradient(reduce(Opcode::Maximum, widened(x), {over.axes, true}));
   // Subtracting an infinite peak would turn a right answer of infinity into NaN.
   const Value shift = where(isFinite(peak), peak, 0.0);
-  const Value scaled = sum(unary(Opcode::Exp, sub(widened(x), shift)), over);
-  return narrowedLike(add(unary(Opcode::Log, scaled), reshape(shift, scaled.shape())), x);
+  const Value logarithm =
+      logOfSum(sub(widened(x), shift), binary(Opcode::Equal, widened(x), shift), over);
+  return narrowedLike(add(logarithm, reshape(shift, logarithm.shape())), x);
 }
 
 Value variance(const Value& x, const Over& over, double ddof) {
@@ -122,7 +209,15 @@ Value variance(const Value& x, const Over& over, double ddof) {
 }
 
 Value standardDeviation(const Value& x, const Over& over, double ddof) {
-  return narrowedLike(unary(Opcode::Sqrt, wideVariance(x, over, ddof)), x);
+  // The squares of integers and of f16 are well within the range that they are computed in.
+  if (x.dtype() != DType::F32 && x.dtype() != DType::F64)
+    return narrowedLike(unary(Opcode::Sqrt, wideVariance(x, over, ddof)), x);
+  // Other floats are measured in a power of two near the largest, which changes no digit.
+  const double extreme = x.dtype() == DType::F32 ? 0x1p126 : 0x1p1022;
+  const Value largest = reduce(Opcode::Maximum, unary(Opcode::Abs, x), {over.axes, true});
+  const Value unit = powerOfTwoBelow(clamp(stopGradient(largest), 1 / extreme, extreme));
+  const Value root = unary(Opcode::Sqrt, wideVariance(x, over, ddof, div(1.0, unit)));
+  return mul(root, reshape(unit, root.shape()));
 }
 
 Value softmax(const Value& x, int64_t axis) {
@@ -135,7 +230,7 @@ Value softmax(const Value& x, int64_t axis) {
 Value logSoftmax(const Value& x, int64_t axis) {
   const Over along{Integers{axis}, true};
   const Value shifted = lessItsMaximum(x, along);
-  return narrowedLike(sub(shifted, unary(Opcode::Log, sum(unary(Opcode::Exp, shifted), along))), x);
+  return narrowedLike(sub(shifted, logOfSum(shifted, binary(Opcode::Equal, shifted, 0.0), along)), x);
 }
 
 }  // namespace lazuli::ops

@@ -14,6 +14,11 @@ struct Over {
 // The dtype of sums, or of products, of `dtype`. Scans share it.
 DType totalDType(Opcode opcode, DType dtype);
 
+// The unit of a ScaledSum of `count` terms. It broadcasts to `shape`.
+Value sumUnit(Dim count, const Shape& shape, DType dtype);
+// A sum of f32 or f64 divided by `divisor`, which has the result's shape. The sum cannot overflow.
+Value sumOver(const Value& terms, const Value& divisor, const Over& over);
+
 Value sum(const Value& x, const Over& over);
 Value prod(const Value& x, const Over& over);
 Value mean(const Value& x, const Over& over);

@@ -54,7 +54,13 @@ Run resolveSpan(const Range& range, Dim size) {
   const Dim first = forward ? start : stop;
   const Dim last = forward ? stop : start;
   Run run{start, (last - first).ceilDiv(std::abs(range.step)), {}};
-  if (first != low || last != high) run.margins = {first - low, high - last, last - first - 1};
+  if (first != low || last != high) run.margins = {first - low, high - last, last - first};
+  // Clamping must not hide a start past the end, or bounds that are the wrong way round.
+  if (!range.start || size.isSymbolic()) return run;
+  const int direction = forward ? 1 : -1;
+  const Dim given = fromEnd(*range.start, size);
+  run.margins.push_back(((forward ? high : low) - given) * direction);
+  if (range.stop) run.margins.push_back((fromEnd(*range.stop, size) - given) * direction);
   return run;
 }
 
@@ -79,7 +85,7 @@ Run resolveRun(const Range& range, const Shape& shape, int axis) {
     const auto spell = [](const std::optional<Dim>& bound) {
       return bound ? toString(*bound) : "";
     };
-    fail(ErrorCode::SliceOutOfBounds, "range {}:{}:{} selects nothing from axis {} of shape {}",
+    fail(ErrorCode::SliceOutOfBounds, "range {}:{}:{} starts past its stop, or past the end of axis {} of shape {}",
          spell(range.start), spell(range.stop), range.step, axis, shape);
   }
   return run;

@@ -6,6 +6,7 @@
 #include "core/graph/primitives.h"
 #include "core/graph/statistics.h"
 #include "core/graph/view.h"
+#include "core/ops/checked.h"
 #include "core/ops/creation.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
@@ -74,6 +75,14 @@ Value weightsFor(const Value& x, const Value& weights) {
   return flattened(asContiguous(convert(weights, DType::F64)));
 }
 
+// No dtype holds both u64 and a signed one, so a value that has the top bit set is beyond one end.
+Value searchMixedSigns(const Value& sorted, const Value& values, bool afterEquals) {
+  const DType dtype = isSigned(sorted.dtype()) ? DType::I64 : DType::U64;
+  return where(binary(Opcode::Less, convert(values, DType::I64), 0.0),
+               Operand(dtype == DType::I64 ? sorted.size() : Dim(0)),
+               Operand(searchSorted(sorted, convert(values, dtype), afterEquals)));
+}
+
 }  // namespace
 
 Value quantile(const Value& x, const Operand& q, const Over& over) {
@@ -86,7 +95,7 @@ Value quantile(const Value& x, const Operand& q, const Over& over) {
   Value fraction = cast(q.as(DType::F64), DType::F64);
   if (q.scalar() == nullptr) {
     const Value isInRange = binary(Opcode::Equal, fraction, clamp(fraction, 0.0, 1.0));
-    fraction = add(fraction, makeCheck(Requirement::QuantileInRange, isInRange));
+    fraction = requiring(fraction, Requirement::QuantileInRange, isInRange);
   }
   const Value position = mul(fraction, groups.count - 1);
   const Value rank = convert(position, DType::I32);
@@ -95,9 +104,12 @@ Value quantile(const Value& x, const Operand& q, const Over& over) {
   // From the nearer end, as in NumPy, so that both ends are exact.
   const Value weight = unsqueeze(sub(position, rank), -1);
   const Value gap = sub(above, below);
-  return groups.finish(where(binary(Opcode::Less, weight, 0.5), add(below, mul(gap, weight)),
-                             sub(above, mul(gap, sub(1.0, weight)))),
-                       fraction.shape());
+  const Value rest = sub(1.0, weight);
+  const Value near = where(binary(Opcode::Less, weight, 0.5), add(below, mul(gap, weight)),
+                           sub(above, mul(gap, rest)));
+  // The gap may be infinite where the result is not.
+  const Value far = where(weight, add(mul(below, rest), mul(above, weight)), below);
+  return groups.finish(where(isFinite(gap), near, far), fraction.shape());
 }
 
 Value median(const Value& x, const Over& over) {
@@ -125,12 +137,28 @@ Value nanMean(const Value& x, const Over& over) {
   const bool fitsI32 = x.size().isKnownBelow(kMaxElements);
   const Value count =
       sum(convert(binary(Opcode::Equal, x, x), fitsI32 ? DType::Bool : DType::F64), over);
-  return convert(div(sum(convert(withoutNaN(x), lanes), over), convert(count, lanes)), x.dtype());
+  return convert(sumOver(convert(withoutNaN(x), lanes), convert(count, lanes), over), x.dtype());
+}
+
+Value checkedAsSorted(const Value& x, const Value& result) {
+  checkVector("the sorted tensor", x);
+  if (x.dtype() == DType::U128) refuse(x.dtype());
+  const Dim size = x.size();
+  if (size.isKnownBelow(2)) return result;
+  // A symbolic vector may be empty, so its last element is compared with itself.
+  const Value later =
+      size.isSymbolic() ? take(x, binary(Opcode::Minimum, add(makeIota(size), 1.0), size - 1), 0)
+                        : selectRun(x, 0, 1, size - 1);
+  const Value ascends = binary(Opcode::LessEqual, selectRun(x, 0, 0, later.size()), later);
+  return requiring(result, Requirement::Sorted, binary(Opcode::Or, ascends, isNaN(later)));
 }
 
 Value searchSorted(const Value& sorted, const Operand& values, bool afterEquals) {
   checkVector("the sorted tensor", sorted);
-  DType dtype = commonDType(sorted, values, true);
+  DType dtype = commonDType(sorted, values);
+  if (const Value* sought = values.tensor();
+      sought != nullptr && isFloat(dtype) && isInteger(sorted.dtype()) && isInteger(sought->dtype()))
+    return searchMixedSigns(sorted, *sought, afterEquals);
   if (dtype == DType::U128) refuse(dtype);
   Operand sought = values;
   if (const Scalar* scalar = values.scalar(); scalar != nullptr && !scalar->fits(dtype)) {
@@ -147,9 +175,6 @@ Value bincount(const Value& x, Dim length, const Value& weights) {
   checkVector("the tensor", x);
   if (isFloat(x.dtype()) || x.dtype() == DType::U128) refuse(x.dtype());
   const Value indices = convert(x, lanesOf(x.dtype()) == DType::I32 ? DType::I32 : DType::I64);
-  // With no bins there is no job to notice what is out of range.
-  if (length == 0 && x.size() != 0)
-    fail(ErrorCode::IndexOutOfBounds, "a length of 0 has no bin for shape {}", x.shape());
   return makeBinCount(indices, weightsFor(x, weights), length);
 }
 
@@ -166,8 +191,8 @@ Value histogram(const Value& x, const Value& edges, const Value& weights) {
   const Value values = flattened(x);
   const Value places = where(binary(Opcode::LessEqual, values, selectRun(checked, 0, bins, 1)),
                              searchSorted(lower, values, true), 0.0);
-  return add(selectRun(makeBinCount(places, weightsFor(x, weights), bins + 1), 0, 1, bins),
-             makeCheck(Requirement::EdgesAscend, ascends));
+  return requiring(selectRun(makeBinCount(places, weightsFor(x, weights), bins + 1), 0, 1, bins),
+                   Requirement::EdgesAscend, ascends);
 }
 
 Value truePositions(const Value& mask, Dim count) {

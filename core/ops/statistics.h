@@ -12,6 +12,9 @@ Value median(const Value& x, const Over& over);
 Value nanSum(const Value& x, const Over& over);
 Value nanMean(const Value& x, const Over& over);
 
+// `result`, which runs only if the vector `x` ascends, with any NaN last.
+Value checkedAsSorted(const Value& x, const Value& result);
+// It trusts the order.
 Value searchSorted(const Value& sorted, const Operand& values, bool afterEquals);
 // `weights` may be empty.
 Value bincount(const Value& x, Dim length, const Value& weights);

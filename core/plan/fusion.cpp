@@ -37,13 +37,11 @@ bool canRunOver(const Node& node, const Shape& shape) {
 }  // namespace
 
 const Shape& iterationShape(const Node& node) {
-  const bool reduces = node.kind == Kind::Reduce || node.kind == Kind::ArgReduce;
-  return reduces ? node.inputs[0]->shape : node.shape;
+  return isReduction(node.kind) ? node.inputs[0]->shape : node.shape;
 }
 
 bool fusesItsInputs(const Node& node) {
-  return node.kind == Kind::Map || node.kind == Kind::Cache || node.kind == Kind::Reduce ||
-         node.kind == Kind::ArgReduce;
+  return node.kind == Kind::Map || node.kind == Kind::Cache || isReduction(node.kind);
 }
 
 Node* sourceOf(Node& input) { return isArgument(input) ? &input : baseOf(input); }

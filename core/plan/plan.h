@@ -46,6 +46,7 @@ struct Reduction {
   Opcode opcode;
   Axes axes;
   bool findsIndex;
+  bool isScaled = false;  // gives its sums in units of `sumUnit`
 };
 
 // A fused group: one pass over `shape`, which every load shares. It stores or reduces its last

@@ -99,8 +99,8 @@ class Planner {
       Instruction instruction{node.opcode, node.dtype, {}};
       for (Node* input : node.inputs)
         instruction.operands.push_back(operandFor(kernel, *input, node));
-      if (node.kind == Kind::Reduce || node.kind == Kind::ArgReduce) {
-        kernel.reduction = {node.opcode, decodeAxes(node.attributes), node.kind == Kind::ArgReduce};
+      if (isReduction(node.kind)) {
+        kernel.reduction = {node.opcode, decodeAxes(node.attributes), node.kind == Kind::ArgReduce, node.kind == Kind::ScaledSum};
       } else if (node.opcode == Opcode::Copy) {
         values_[member] = instruction.operands[0];
       } else {

@@ -15,6 +15,14 @@ uint128_t scalarBits(const Node& node, const Bindings& bindings) {
   return Scalar::bigint(size < 0, std::abs(size)).bitsAs(node.dtype);
 }
 
+// `layout` counts elements of `dtype`, from the first element of `tensor`.
+Value viewFrom(const Value& tensor, Layout layout, DType dtype) {
+  const int64_t skippedBytes = offsetOf(*tensor).value() * bytesOf(tensor.dtype());
+  if (skippedBytes % bytesOf(dtype) != 0) return makeView(copyOf(tensor), layout, dtype);
+  layout.offset = layout.offset + skippedBytes / bytesOf(dtype);
+  return makeView(tensor, layout, dtype);
+}
+
 }  // namespace
 
 Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values arguments, Values caches)
@@ -70,11 +78,10 @@ Values Run::finish() {
     }
     if (isWholeBuffer) {
       results.push_back(isNew ? source : detached(source));
-      continue;
+    } else {
+      results.push_back(detached(viewFrom(source, root.layout.substitute(bindings_), root.dtype)));
     }
-    Layout layout = root.layout.substitute(bindings_);
-    layout.offset = layout.offset + offsetOf(*source);
-    results.push_back(detached(makeView(source, layout, root.dtype)));
+    baseOf(*results.back())->ancestry = ancestry;
   }
   return results;
 }

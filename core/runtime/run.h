@@ -28,6 +28,9 @@ class Run {
   // Runs what is left, fills the caches, and returns a tensor for each root.
   Values finish();
 
+  // For the results to carry, if any.
+  std::shared_ptr<Ancestry> ancestry;
+
  private:
   std::shared_ptr<CompiledPlan> compiled_;
   Bindings bindings_;

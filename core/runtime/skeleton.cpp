@@ -1,54 +1,17 @@
 #include "core/runtime/skeleton.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/base/error.h"
+#include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
+#include "core/graph/order.h"
 #include "core/graph/rewrite.h"
-#include "core/plan/fusion.h"
+#include "core/runtime/freezing.h"
 #include "core/runtime/tensor.h"
 
 namespace lazuli {
 namespace {
-
-// The stored nodes without slots that the rest of the plan reads.
-Values findConstantSteps(const Values& outputs) {
-  const Trace trace(outputs);
-  const std::vector<int> groups = assignGroups(trace);
-  std::vector<bool> isFound(groups.size());
-  Values found;
-  const auto consider = [&](Node& input) {
-    Node* source = sourceOf(input);
-    if (source->symbolic || groups[source->position] != source->position ||
-        isFound[source->position])
-      return;
-    isFound[source->position] = true;
-    found.emplace_back(source);
-  };
-  for (const Value& output : outputs) consider(*output);
-  for (const Node* node : trace.order) {
-    const int group = groups[node->position];
-    if (group == kNotComputed || !trace.order[group]->symbolic) continue;
-    for (Node* input : node->inputs) consider(*input);
-  }
-  return found;
-}
-
-Values freezeConstants(const Values& outputs) {
-  const Values steps = findConstantSteps(outputs);
-  std::vector<std::vector<StorageId>> beneath;
-  for (const Value& step : steps) beneath.push_back(storagesBeneath(std::span(&step, 1)));
-  const Values results = materialize(steps);
-  std::vector<Replacement> replacements;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    // So that a gradient can tell that it would miss these.
-    for (const StorageId id : beneath[i])
-      results[i]->attributes.push_back(static_cast<int64_t>(id));
-    replacements.push_back({steps[i].get(), results[i]});
-  }
-  return rewrite(outputs, replacements);
-}
 
 // If `pattern` is linear in its one unbound symbol, binds that so that it equals `actual`.
 bool solve(Dim pattern, Dim actual, Bindings& bindings) {
@@ -80,34 +43,57 @@ void checkBound(const Dims& dims, const Bindings& bindings) {
 }  // namespace
 
 Skeleton::Skeleton(const Values& outputs, Values slots)
-    : slots_(std::move(slots)), slotArguments_(slots_.size(), -1) {
-  std::unordered_map<const Node*, size_t> slotNumbers;
+    : slots_(std::move(slots)),
+      outputs_(outputs),
+      captured_(Ancestry::of(outputs)),
+      slotArguments_(slots_.size(), -1) {
   for (size_t index = 0; index < slots_.size(); ++index) {
     if (slots_[index]->kind != Kind::Slot)
       fail(ErrorCode::InvalidArgument, "entry {} of the slots is not a slot", index);
-    if (!slotNumbers.emplace(slots_[index].get(), index).second)
+  }
+  // The order lists each slot once, so it first differs from the list at a repeat.
+  const std::vector<Node*> distinct = orderGraph(slots_);
+  for (size_t index = 0; distinct.size() != slots_.size() && index < slots_.size(); ++index) {
+    if (index == distinct.size() || distinct[index] != slots_[index].get())
       fail(ErrorCode::SlotMismatch, "slot {} is listed twice", index);
   }
   const Bindings determined = bindSizes(slots_);
   for (const Value& slot : slots_) checkBound(slot.shape(), determined);
-  for (const Node* node : Trace(outputs).order) {
-    if (node->kind == Kind::Slot && !slotNumbers.contains(node)) {
+  Trace trace(outputs_);
+  std::vector<int> slotNumbers = numberSlots(trace);
+  bool hasConstantWork = false;
+  for (const Node* node : trace.order) {
+    if (node->kind == Kind::Slot && slotNumbers[node->position] < 0) {
       fail(ErrorCode::SlotMismatch, "an output depends on a slot of {}{} that is not in the list",
            node->dtype, node->shape);
     }
+    hasConstantWork |= !node->symbolic && !isArgument(*node);
+    if (!node->symbolic) continue;
     checkBound(node->shape, determined);
     checkBound(node->attributes, determined);
   }
-
-  outputs_ = freezeConstants(outputs);
-  const Trace trace(outputs_);
-  compiled_ = std::make_shared<CompiledPlan>(trace);
-  for (const NodeBuffer& argument : compiled_->plan().arguments) {
-    Node* node = trace.order[argument.position];
-    if (node->kind == Kind::Slot)
-      slotArguments_[slotNumbers[node]] = static_cast<int>(arguments_.size());
-    arguments_.emplace_back(node);
+  if (hasConstantWork) {
+    Frozen frozen = freezeConstants(outputs);
+    outputs_ = std::move(frozen.outputs);
+    ownBytes_ = frozen.newBytes;
+    trace = Trace(outputs_);
+    slotNumbers = numberSlots(trace);
   }
+
+  compiled_ = CompiledPlan::cached(trace);
+  for (const NodeBuffer& argument : compiled_->plan().arguments) {
+    if (const int number = slotNumbers[argument.position]; number >= 0)
+      slotArguments_[number] = static_cast<int>(arguments_.size());
+    arguments_.emplace_back(trace.order[argument.position]);
+  }
+}
+
+std::vector<int> Skeleton::numberSlots(const Trace& trace) const {
+  std::vector<int> numbers(trace.order.size(), -1);
+  for (int index = 0; index < std::ssize(slots_); ++index) {
+    if (isInOrder(*slots_[index], trace.order)) numbers[slots_[index]->position] = index;
+  }
+  return numbers;
 }
 
 Bindings Skeleton::bindSizes(const Values& operands) const {
@@ -149,15 +135,25 @@ Bindings Skeleton::matchSlots(const Values& operands) const {
 Run Skeleton::start(const Values& inputs) const {
   checkRunnable(inputs);
   Bindings bindings = matchSlots(inputs);
-  const bool areReady =
-      std::ranges::all_of(inputs, [](const Value& input) { return isTensor(*input); });
+  std::shared_ptr<Ancestry> ancestry = Ancestry::of(inputs, captured_);
+  const bool areReady = areTensors(inputs);
   const Values computed = areReady ? Values() : materialize(inputs);
   const Values& tensors = areReady ? inputs : computed;
   Values arguments = arguments_;
   for (size_t index = 0; index < slots_.size(); ++index) {
     if (slotArguments_[index] >= 0) arguments[slotArguments_[index]] = contiguous(tensors[index]);
   }
-  return {compiled_, std::move(bindings), std::move(arguments), {}};
+  Run run(compiled_, std::move(bindings), std::move(arguments), {});
+  run.ancestry = std::move(ancestry);
+  return run;
+}
+
+Run Skeleton::startWithoutWaiting(const Values& inputs) const {
+  if (areTensors(inputs)) return start(inputs);
+  checkRunnable(inputs);
+  Run run = Run::of(compose(inputs));
+  run.ancestry = Ancestry::of(inputs, captured_);
+  return run;
 }
 
 Values Skeleton::compose(const Values& operands) const {

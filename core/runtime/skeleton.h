@@ -11,18 +11,26 @@ class Skeleton {
   Skeleton(const Values& outputs, Values slots);
 
   const Values& outputs() const { return outputs_; }
+  // What it computed and no earlier skeleton shares.
+  int64_t ownBytes() const { return ownBytes_; }
 
   // Inputs that are promises are materialized first.
   Run start(const Values& inputs) const;
+  // Inputs that are promises become part of the run, which then has a plan of its own.
+  Run startWithoutWaiting(const Values& inputs) const;
   // The outputs' graph, over `operands` in place of the slots.
   Values compose(const Values& operands) const;
 
  private:
+  // For each position in the trace, which slot is there, or -1.
+  std::vector<int> numberSlots(const Trace& trace) const;
   Bindings bindSizes(const Values& operands) const;
   Bindings matchSlots(const Values& operands) const;
 
   Values slots_;
   Values outputs_;
+  std::shared_ptr<Ancestry> captured_;
+  int64_t ownBytes_ = 0;
   std::shared_ptr<CompiledPlan> compiled_;
   Values arguments_;
   // For each slot, its place among the arguments, or -1 if it is unused.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/graph/primitives.h"
@@ -15,6 +16,10 @@ namespace lazuli {
 
 bool isTensor(const Node& node) {
   return node.kind == Kind::Input || (node.kind == Kind::View && isArgument(node));
+}
+
+bool areTensors(std::span<const Value> values) {
+  return std::ranges::all_of(values, [](const Value& value) { return isTensor(*value); });
 }
 
 Value allocateTensor(DType dtype, const Shape& shape) {
@@ -36,8 +41,7 @@ void checkRunnable(std::span<const Value> roots) {
 }
 
 Values materialize(std::span<const Value> roots) {
-  if (!std::ranges::all_of(roots, [](const Value& root) { return isTensor(*root); }))
-    return Run::of(roots).finish();
+  if (!areTensors(roots)) return Run::of(roots).finish();
   Values tensors;
   for (const Value& root : roots) tensors.push_back(detached(root));
   return tensors;
@@ -52,9 +56,11 @@ std::string explain(std::span<const Value> roots, DeviceChoice choice) {
 }
 
 Value contiguous(const Value& tensor) {
-  if (tensor->kind == Kind::Input) return tensor;
+  return tensor->kind == Kind::Input || layoutOf(tensor).isContiguous() ? tensor : copyOf(tensor);
+}
+
+Value copyOf(const Value& tensor) {
   const Layout layout = layoutOf(tensor);
-  if (layout.isContiguous()) return tensor;
   const Pin pin(baseOf(*tensor)->storage);
   cpu::Execution copy(
       std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
@@ -63,11 +69,19 @@ Value contiguous(const Value& tensor) {
   return makeInput(tensor.dtype(), layout.shape, std::make_shared<Storage>(copy.takeResult(1)));
 }
 
+Value standIn(const Value& result, const Value& source) {
+  const std::shared_ptr<Ancestry> ancestry = Ancestry::of(std::span(&source, 1));
+  Value tensor = materialize(result);
+  baseOf(*tensor)->ancestry = ancestry;
+  return tensor;
+}
+
 Value packed(const Value& value) {
-  Value tensor = materialize(value);
-  if (panelsOf(*tensor) != nullptr) return tensor;
-  const Value panels = ops::packPanels(tensor);
-  return panels ? withPanels(tensor, materialize(panels)) : tensor;
+  // A tensor stays beneath its packed form, so gradients reach it.
+  const bool staysBeneath = isTensor(*value) && !baseOf(*value)->wasCache;
+  const Value tensor = staysBeneath ? value : standIn(value, value);
+  const Value panels = panelsOf(*tensor) != nullptr ? Value() : ops::packPanels(tensor);
+  return panels ? withPanels(tensor, materialize(panels)) : alias(tensor);
 }
 
 std::byte* addressOf(const Node& tensor, const Pin& pin) {

@@ -11,6 +11,7 @@ namespace lazuli {
 
 // An Input, or a view of one with concrete sizes.
 bool isTensor(const Node& node);
+bool areTensors(std::span<const Value> values);
 
 // Its bytes are for the caller to write.
 Value allocateTensor(DType dtype, const Shape& shape);
@@ -23,6 +24,9 @@ std::string explain(std::span<const Value> roots, DeviceChoice choice);
 
 // An equal tensor that is contiguous. It plans nothing.
 Value contiguous(const Value& tensor);
+Value copyOf(const Value& tensor);
+// Materializes `result`, which a gradient then cannot take for independent of `source`.
+Value standIn(const Value& result, const Value& source);
 // An equal tensor that also holds its panels for products.
 Value packed(const Value& value);
 

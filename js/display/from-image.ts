@@ -2,12 +2,14 @@
 import { invalid } from '../arguments.js';
 import { bytesOf, dtypeOfArray } from '../dtype.js';
 import { OpError } from '../errors.js';
+import { refuseSurplus } from '../surplus.js';
 import { uploadBytes } from '../upload.js';
 import { Tensor } from '../values/classes.js';
 import type { Pixels } from './image.js';
 
 /** Copies an `ImageData`, or an object with its fields, into a `u8` tensor `[height, width, 4]`. */
 export function fromImage(image: Pixels): Tensor<'u8'> {
+  refuseSurplus('fromImage', arguments, 1);
   const { data, width, height } = Object(image) as Pixels;
   if (data === undefined) {
     const expected = "{ data, width, height }, as from a canvas context's getImageData()";

@@ -21,7 +21,7 @@ export interface Native {
     /** Items: the operation's. Returns a promise; any more are left in the exchange. */
     build(operation: number): number;
     release(handle: number): void;
-    /** Returns the rank. Leaves the dtype, two flags, then items: size, offset, each size and stride. */
+    /** Returns the rank. Leaves the dtype, three flags, then items: size, offset, each size and stride. */
     describe(handle: number): number;
     /** Items, for these three: the roots. */
     materialize(): number;
@@ -33,11 +33,14 @@ export interface Native {
     /** Items: the shape and the dtype. */
     allocate(): number;
     packed(): number;
+    /** Items: a result, and the source that a gradient must not take it to be independent of. */
+    standIn(): number;
+    markAsNumber(handle: number): void;
     /** Items: a value. Returns a handle to a contiguous equal, and leaves its data's address. */
     expose(): number;
   };
   Skeletons: {
-    /** Items: outputs and slots. The message lists the storages that it holds. */
+    /** Items: outputs and slots. The message lists the storages that it holds. Leaves its own bytes. */
     create(): number;
     release(handle: number): void;
     /** Items, for these three: the inputs. */

@@ -104,18 +104,19 @@ function findSizes(terms: Term[]): Map<string, Size> {
   return sizes;
 }
 
+/** A result in f16 is rounded once, at the end, as that of `matmul` is. */
+const workingDType = ({ dtype }: Value): DType => (dtype === 'f16' ? 'f32' : dtype);
+const castTo = (value: Value, dtype: DType): Value => (value.dtype === dtype ? value : value.cast(dtype));
+const widened = (value: Value): Value => castTo(value, workingDType(value));
+
 /** Sums over the labels that `keeps` refuses. */
 function summed({ value, labels }: Term, keeps: (label: string) => boolean): Term {
   const axes = labels.flatMap((label, axis) => (keeps(label) ? [] : axis));
   if (axes.length === 0) return { value, labels };
   // An axis of size 1 needs no arithmetic.
-  const total = axes.every((axis) => value.shape[axis] === 1)
-    ? value.squeeze(axes)
-    : value.sum(axes);
-  return {
-    value: total.dtype === value.dtype ? total : total.cast(value.dtype),
-    labels: labels.filter(keeps),
-  };
+  if (axes.every((axis) => value.shape[axis] === 1))
+    return { value: value.squeeze(axes), labels: labels.filter(keeps) };
+  return { value: castTo(widened(value).sum(axes), workingDType(value)), labels: labels.filter(keeps) };
 }
 
 /** The term with one axis for each group of labels. Those that it lacks have size 1. */
@@ -137,13 +138,13 @@ function contract(a: Term, b: Term, needed: string[], output: string[]): Term {
   if (inner.length === 0 || rows.length + columns.length === 0) {
     // In the output's order, so that the result needs no transpose.
     const all = [...labels.sort((x, y) => output.indexOf(x) - output.indexOf(y)), ...inner];
-    const value = arranged(a, singly(all)).mul(arranged(b, singly(all)));
+    const value = widened(arranged(a, singly(all))).mul(widened(arranged(b, singly(all))));
     return summed({ value, labels: all }, (label) => needed.includes(label));
   }
   if (output.includes(columns[0]) && output.indexOf(columns[0]) < output.indexOf(rows[0]))
     return contract(b, a, needed, output);
   const value = arranged(a, [...singly(batch), rows, inner])
-    .matmul(arranged(b, [...singly(batch), inner, columns]))
+    .matmul(arranged(b, [...singly(batch), inner, columns]), { dtype: workingDType(a.value) })
     .reshape(labels.map((label) => sizeOf(a.labels.includes(label) ? a : b, label)));
   return { value, labels };
 }
@@ -189,10 +190,7 @@ function evaluate(spec: string, operands: readonly Value[]): Value {
   parsed.terms.forEach(takeDiagonals);
   const sizes = findSizes(parsed.terms);
   let terms = parsed.terms
-    .map(({ value, labels }) => ({
-      value: value.dtype === dtype ? value : value.cast(dtype),
-      labels,
-    }))
+    .map(({ value, labels }) => ({ value: castTo(value, dtype), labels }))
     // An axis that broadcasts is as if it were not there.
     .map((term) => summed(term, (label) => sizeOf(term, label) !== 1 || sizes.get(label) === 1))
     .map((term, _, all) => {
@@ -204,7 +202,7 @@ function evaluate(spec: string, operands: readonly Value[]): Value {
     const product = contract(a, b, neededBeyond(terms, [a, b], output), output);
     terms = [product, ...terms.filter((term) => term !== a && term !== b)];
   }
-  return arranged(terms[0], singly(output)).asContiguous();
+  return castTo(arranged(terms[0], singly(output)), dtype).asContiguous();
 }
 
 /**

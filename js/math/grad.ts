@@ -2,6 +2,7 @@
 import { invalid } from '../arguments.js';
 import { buildAll } from '../engine/calls.js';
 import type { HasSlot } from '../inference.js';
+import { refuseSurplus } from '../surplus.js';
 import type { Lazy } from '../values/base.js';
 import { PROMISES, SkeletonPromise, type Value } from '../values/classes.js';
 
@@ -14,6 +15,7 @@ export function grad<L extends Value, const T extends readonly Value[]>(
   values: T,
 ): { -readonly [K in keyof T]: Lazy<T[K]['dtype'], HasSlot<L>> };
 export function grad(loss: Value, values: readonly Value[]): Value[] {
+  refuseSurplus('grad', arguments, 2);
   if (!Array.isArray(values)) throw invalid('grad', 'the values', 'an array', values);
   if (values.length === 0) return [];
   // The types cannot know which gradients need the slot, so all are alike.

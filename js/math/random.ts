@@ -6,6 +6,7 @@ import type { DType } from '../dtype.js';
 import { build } from '../engine/calls.js';
 import { OpError } from '../errors.js';
 import type { HasSlot } from '../inference.js';
+import { guardMethods, refuseSurplus } from '../surplus.js';
 import type { Lazy, Shape } from '../values/base.js';
 import { PROMISES } from '../values/classes.js';
 
@@ -68,6 +69,7 @@ export interface Rng {
 
 /** A generator whose numbers follow from `seed`, an integer from 0 to 2^64 - 1. */
 export function rng(seed: number | bigint): Rng {
+  refuseSurplus('rng', arguments, 1);
   if (!(typeof seed === 'bigint' || Number.isInteger(seed)) || seed < 0 || seed >= 2n ** 64n)
     throw invalid('rng', 'the seed', 'an integer from 0 to 2^64 - 1', seed);
   // The seed, with the number of the next call above it.
@@ -85,7 +87,7 @@ export function rng(seed: number | bigint): Rng {
     return drawn as never;
   }
 
-  return {
+  return guardMethods<Rng>({
     uniform(shape, options) {
       const known = ['low', 'high', 'dtype'] as const;
       const { low = 0, high = 1, dtype } = checkOptions('uniform', options, known);
@@ -101,5 +103,5 @@ export function rng(seed: number | bigint): Rng {
       return draw('integers', shape, low, high, dtype);
     },
     permutation: (count) => draw('permutation', count),
-  };
+  });
 }

@@ -32,6 +32,7 @@ interface Description {
   dtype: DType;
   isContiguous: boolean;
   isTransposed: boolean;
+  isNumber: boolean;
   size: Size;
   offset: Size;
   shape: readonly Size[];
@@ -43,7 +44,7 @@ function readDescription(handle: number): Description {
   const numbers = results();
   const shape = [];
   const strides = [];
-  for (let at = 7; at < 7 + 4 * rank; at += 4) {
+  for (let at = 8; at < 8 + 4 * rank; at += 4) {
     shape.push(readSize(at));
     strides.push(readSize(at + 2));
   }
@@ -51,8 +52,9 @@ function readDescription(handle: number): Description {
     dtype: DTYPES[numbers[0]],
     isContiguous: numbers[1] === 1,
     isTransposed: numbers[2] === 1,
-    size: readSize(3),
-    offset: readSize(5),
+    isNumber: numbers[3] === 1,
+    size: readSize(4),
+    offset: readSize(6),
     shape: Object.freeze(shape),
     strides: Object.freeze(strides),
   };
@@ -112,10 +114,18 @@ export abstract class ValueBase<D extends DType, S extends boolean> extends Node
     return this.#describe('isTransposed').isTransposed;
   }
 
+  /** @internal Whether it is a `scalar()`, or computed from those alone. */
+  get isNumber(): boolean {
+    return this.#describe('dtype').isNumber;
+  }
+
   /** The plan that would compute this. It runs nothing. */
   explain(options?: { device?: Device }): Explanation {
     return explain(this, options);
   }
+
+  /** @internal Whether its values are known without running anything. */
+  abstract readonly hasData: boolean;
 
   /** @internal Builds an operation, whose first item is this value. Its type is the caller's to state. */
   abstract derive(operation: string, items: readonly unknown[]): never;

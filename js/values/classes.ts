@@ -14,8 +14,8 @@ import { OpError } from '../errors.js';
 import type { DataOf, ElementOf, Nested } from '../inference.js';
 import { scope } from '../scope.js';
 import { createSkeleton, type Skeleton } from '../skeleton.js';
-
-import { readBytes, readData, readItem, readNested } from './read.js';
+import { guardMethods } from '../surplus.js';
+import { readBytes, readData, readElements, readItem, readJson, readNested } from './read.js';
 import { Statistics, type Mask } from './statistics.js';
 
 /** Any value of dtype `D`. `S` says whether a slot is beneath it. */
@@ -26,6 +26,11 @@ export abstract class Value<
   /** @internal */
   derive(operation: string, items: readonly unknown[]): never {
     return build(PROMISES, operation, items) as never;
+  }
+
+  /** @internal */
+  get hasData(): boolean {
+    return hasData(this);
   }
 
   /** @internal */
@@ -68,6 +73,31 @@ export abstract class Value<
   [Symbol.for('Jupyter.display')](): object {
     return bundleOf(this);
   }
+
+  /** @internal Only a template or `String()` may turn a value into a primitive. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString();
+    throw new OpError(
+      'InvalidArgument',
+      `${headingOf(this)} is not a JavaScript number; in place of an operator use a method such as add(), mul() or greater(), or read it with item()`,
+    );
+  }
+
+  /** @internal */
+  abstract toJSON(): unknown;
+}
+
+function lengthOf(value: Value): number {
+  const [length] = value.shape;
+  if (typeof length === 'number') return length;
+  throw new OpError(
+    'InvalidArgument',
+    `cannot iterate over shape [${value.shape.join(', ')}], which needs a first axis of a plain size`,
+  );
+}
+
+function* slicesOf<T extends Value>(value: Value, length: number): Generator<T, void> {
+  for (let at = 0; at < length; at++) yield value.slice(at) as Value as T;
 }
 
 const hasData = (value: Value): value is Runnable =>
@@ -146,6 +176,19 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
   /** The elements as nested arrays, or one element at rank 0. */
   toArray(): Nested<ElementOf<D>> {
     return readNested(this) as Nested<ElementOf<D>>;
+  }
+
+  /** What `JSON.stringify` writes: `toArray()`, with a bigint as a number, or past 2^53 as a string. */
+  toJSON(): Nested<number | boolean | string> {
+    return readJson(this);
+  }
+
+  /** Goes along the first axis: over the elements of a vector, and otherwise over slices. It runs once. */
+  [Symbol.iterator](): Iterator<ElementOf<D> | TensorPromise<D>, void> {
+    const length = lengthOf(this);
+    if (this.rank === 1) return readElements(this) as Iterator<ElementOf<D>, void>;
+    // Each slice of a promise would compute all of it again.
+    return slicesOf(this.explain().steps.length > 0 ? standIn(this, this) : this, length);
   }
 
   /** The only element. */
@@ -229,6 +272,16 @@ export class SkeletonPromise<D extends DType = DType> extends Value<D, true> {
   intoSkeleton(slots: readonly SkeletonSlot[]): Skeleton<D> {
     return createSkeleton(this, slots);
   }
+
+  /** Goes over the slices along the first axis. */
+  [Symbol.iterator](): Iterator<SkeletonPromise<D>, void> {
+    return slicesOf(this, lengthOf(this));
+  }
+
+  /** @internal */
+  toJSON(): never {
+    throw new OpError('InvalidArgument', `toJSON: ${headingOf(this)} has no values to write`);
+  }
 }
 
 /** A placeholder for an input of a skeleton. */
@@ -236,6 +289,13 @@ export class SkeletonSlot<D extends DType = DType> extends SkeletonPromise<D> {
   // Keeps TypeScript from taking any SkeletonPromise for a slot.
   declare private readonly isSlot: true;
 }
+
+// Each class guards its own methods. `derive` and its pair are ours alone, and are called most.
+const UNGUARDED = ['slice', 'get', 'toJSON', 'derive', 'derivePair'];
+for (const type of [Tensor, TensorPromise, CachedTensorPromise, SkeletonPromise, Runnable])
+  guardMethods(type.prototype, UNGUARDED);
+for (let owner: object = Value.prototype; owner !== Object.prototype; owner = Object.getPrototypeOf(owner) as object)
+  guardMethods(owner, UNGUARDED);
 
 export const PROMISES: Wrappers<Value> = [TensorPromise, SkeletonPromise];
 export const SLOTS: Wrappers<SkeletonSlot> = [SkeletonSlot, SkeletonSlot];
@@ -248,15 +308,23 @@ export function materializeAll(roots: readonly Runnable[]): Tensor[] {
   );
 }
 
+/** Materializes `result`. A gradient through it then fails for want of `source`, and does not stop. */
+export function standIn(result: Value, source: Value): Tensor {
+  const operation = 'materialize';
+  expectTensors(operation, 1);
+  return withData(operation, [result, source], (native) =>
+    takeTensors(Tensor, operation, native.Tensors.standIn()),
+  )[0];
+}
+
 export function materializeAllAsync(
   roots: readonly Runnable[],
   options?: RunOptions,
-  operation = 'materializeAsync',
 ): Promise<Tensor[]> {
   return runInSlices(
     Tensor,
     {
-      operation,
+      operation: 'materializeAsync',
       inputs: roots,
       outputCount: roots.length,
       start: (native) => native.Promises.start(),

@@ -51,6 +51,22 @@ export function readItem(operation: string, value: Runnable): Scalar {
   return elementAt(readData(operation, value), value.dtype, 0);
 }
 
+export function* readElements(vector: Runnable): Generator<Scalar, void> {
+  const { dtype } = vector;
+  const data = readData('toArray', vector);
+  for (let at = 0; at < data.length; at++) yield elementAt(data, dtype, at);
+}
+
+export function readJson(value: Runnable): Nested<number | boolean | string> {
+  // JSON has no bigints, and its readers round a number past 2^53.
+  const spell = (item: Nested<Scalar>): Nested<number | boolean | string> => {
+    if (typeof item === 'object') return item.map(spell);
+    if (typeof item !== 'bigint') return item;
+    return Number.isSafeInteger(Number(item)) ? Number(item) : String(item);
+  };
+  return spell(readNested(value));
+}
+
 export function readNested(value: Runnable): Nested<Scalar> {
   const { shape, dtype } = value;
   checkPlainSize(

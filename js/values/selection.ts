@@ -5,7 +5,7 @@ import { build } from '../engine/calls.js';
 import { OpError } from '../errors.js';
 import { scope } from '../scope.js';
 import { upload } from '../upload.js';
-import { materializeAll, PROMISES, Runnable, Tensor, Value } from './classes.js';
+import { materializeAll, PROMISES, Runnable, standIn, Tensor, Value } from './classes.js';
 
 /** Runs `select` on `operands`. An error in any of its parts is reported as that of `operation`. */
 function runSelection(
@@ -20,7 +20,7 @@ function runSelection(
     );
   }
   try {
-    return scope(() => select(...(operands as Runnable[])).materialize());
+    return scope(() => standIn(select(...(operands as Runnable[])), operands[0] as Runnable));
   } catch (error) {
     if (!(error instanceof OpError)) throw error;
     throw new OpError(error.code, error.message.replace(/^\w+/, operation));

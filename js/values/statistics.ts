@@ -1,15 +1,16 @@
 // Quantiles, counts, and selections whose shape depends on the data.
 import { checkOptions, invalid } from '../arguments.js';
 import type { Size } from '../dim.js';
-import { dtypeOfArray, type DType, type TypedArray } from '../dtype.js';
+import type { DType, TypedArray } from '../dtype.js';
 import { NodeReference } from '../engine/references.js';
 import { OpError } from '../errors.js';
 import type { FloatOf, Nested, SumOf } from '../inference.js';
-import { upload } from '../upload.js';
+import { scope } from '../scope.js';
 import type { Lazy, LazyWith, Operand, Scalar, ValueBase } from './base.js';
-import type { Tensor } from './classes.js';
+import type { Runnable, Tensor } from './classes.js';
 import type { Axes } from './layout.js';
 import { LearningOperations } from './learning.js';
+import { asOperand, asOperandBeside, isList } from './lists.js';
 import type { ReduceOptions } from './reductions.js';
 import { filter, nonzero, unique } from './selection.js';
 
@@ -32,12 +33,6 @@ export interface CountOptions<W> {
 }
 
 type CountOf<W> = W extends undefined ? 'i32' : 'f64';
-
-const isList = (value: unknown): value is ArrayLike<unknown> =>
-  Array.isArray(value) || dtypeOfArray(value) !== undefined;
-
-const asOperand = (operation: string, value: unknown): unknown =>
-  isList(value) ? upload(NodeReference, operation, value, {}) : value;
 
 const weightsOf = (operation: string, options?: CountOptions<unknown>): unknown =>
   asOperand(operation, checkOptions(operation, options, ['weights']).weights);
@@ -64,6 +59,8 @@ function checkEdges(edges: unknown): void {
     );
   }
 }
+
+const knownSorted = new WeakSet<object>();
 
 export abstract class Statistics<D extends DType, S extends boolean> extends LearningOperations<
   D,
@@ -101,7 +98,7 @@ export abstract class Statistics<D extends DType, S extends boolean> extends Lea
     return this.derive('nanMean', [this, axis, keepDims]);
   }
 
-  /** For each value, where it would go in this vector, which must be in ascending order. */
+  /** For each value, where it would go in this vector, which must ascend, with any NaN last. */
   searchSorted<T extends Operand | Numbers>(
     values: T,
     options?: SearchOptions,
@@ -109,7 +106,15 @@ export abstract class Statistics<D extends DType, S extends boolean> extends Lea
     const { side = 'left' } = checkOptions('searchSorted', options, ['side']);
     if (side !== 'left' && side !== 'right')
       throw invalid('searchSorted', 'side', "'left' or 'right'", side);
-    return this.derive('searchSorted', [this, asOperand('searchSorted', values), side === 'right']);
+    const operation = 'searchSorted';
+    const sought = asOperandBeside(operation, values, this.dtype);
+    const places = this.derive(operation, [this, sought, side === 'right']);
+    const checked = (result: unknown): never => this.derive('checkedAsSorted', [this, result]);
+    if (!this.hasData) return checked(places);
+    // Data is checked only once, so that a search still takes logarithmic time.
+    if (!knownSorted.has(this)) scope(() => void (checked(0) as Runnable).materialize());
+    knownSorted.add(this);
+    return places;
   }
 
   /** How often each integer from 0 up to `length` occurs in this vector. Any other is `IndexOutOfBounds`. */
@@ -130,7 +135,7 @@ export abstract class Statistics<D extends DType, S extends boolean> extends Lea
   ): LazyWith<CountOf<NoInfer<W>>, S, T | W> {
     const weights = weightsOf('histogram', options);
     checkEdges(edges);
-    return this.derive('histogram', [this, asOperand('histogram', edges), weights]);
+    return this.derive('histogram', [this, asOperandBeside('histogram', edges, this.dtype), weights]);
   }
 
   // Only `Runnable` declares these three. They are here so that other values can say why they refuse.

@@ -4,7 +4,7 @@ const EPSILON = { f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
 const SMALLEST = { f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
 
 /** The modes that need no GPU. There is also `gpu`. */
-export const CPU_MODES = ['plain', 'strided', 'skeleton', 'symbolic'];
+export const CPU_MODES = ['plain', 'strided', 'offset', 'skeleton', 'offset-skeleton', 'symbolic'];
 
 // The code of other groups spells out sizes that must match its inputs'.
 const GENERIC_GROUPS = [
@@ -28,7 +28,7 @@ export const parseCases = (text) =>
     .map((line) => JSON.parse(line));
 export const groupOf = (test) => test.id.split('/')[0];
 
-const usesSlots = (mode) => mode === 'skeleton' || mode === 'symbolic';
+const usesSlots = (mode) => mode.endsWith('skeleton') || mode === 'symbolic';
 
 export function applies(test, mode) {
   if (mode === 'plain') return true;
@@ -46,6 +46,11 @@ const decode = ({ dtype, data }) =>
 function makeInput(lib, input, mode) {
   const { dtype, shape } = input;
   const plain = lib.tensor(dtype === 'bool' ? input.data : decode(input), { dtype, shape });
+  if (mode === 'offset') {
+    // Contiguous, but an odd number of elements into its data.
+    const padded = plain.reshape([plain.size]).pad([3, 1], { value: 1 }).materialize();
+    return padded.slice([3, 3 + plain.size]).reshape(shape).materialize();
+  }
   if (mode !== 'strided' || shape.length === 0) return plain;
   // The same values, stored transposed and reversed, so strides and offset are both unusual.
   return plain.flip(0).transpose().asContiguous().materialize().transpose().flip(0).materialize();
@@ -63,23 +68,26 @@ function run(lib, test, mode, roots, operands) {
   if (!usesSlots(mode)) return lib.materialize(roots);
   return lib
     .intoSkeleton(roots, operands)
-    .run(test.inputs.map((input) => makeInput(lib, input, 'strided')));
+    .run(test.inputs.map((input) => makeInput(lib, input, mode === 'offset-skeleton' ? 'offset' : 'strided')));
 }
 
 /** What is wrong with `actual`, or undefined. */
-export function difference(actual, expected, { ulps = 0, atol = 0 } = {}) {
+export function difference(actual, expected, { ulps = 0, atol = 0, eitherZero = false } = {}) {
   const { dtype, shape } = expected;
   if (actual.dtype !== dtype) return `dtype ${actual.dtype}, expected ${dtype}`;
   if (`${actual.shape}` !== `${shape}`) return `shape [${actual.shape}], expected [${shape}]`;
   const [got, want] = [actual.data(), decode(expected)];
   if (got.length !== want.length) return `${got.length} values, expected ${want.length}`;
   const allowance = (y) => atol + ulps * Math.max(EPSILON[dtype] * Math.abs(y), SMALLEST[dtype]);
-  const isClose = (x, y) =>
-    x === y ||
-    Object.is(x, y) ||
-    (dtype in EPSILON && Number.isFinite(y) && Math.abs(x - y) <= allowance(y));
+  const isClose = (x, y) => {
+    if (Object.is(x, y)) return true;
+    // Where terms may cancel, as `atol` says, a zero's sign depends on their order.
+    if (x === y) return eitherZero || atol > 0;
+    return dtype in EPSILON && Number.isFinite(y) && Math.abs(x - y) <= allowance(y);
+  };
+  const spell = (x) => (Object.is(x, -0) ? '-0' : x);
   const at = want.findIndex((value, i) => !isClose(got[i], value));
-  return at < 0 ? undefined : `element ${at} is ${got[at]}, expected ${want[at]}`;
+  return at < 0 ? undefined : `element ${at} is ${spell(got[at])}, expected ${spell(want[at])}`;
 }
 
 /** Runs one case in one mode. Resolves to what went wrong, or undefined. */

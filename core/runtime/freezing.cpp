@@ -1,0 +1,113 @@
+#include "core/runtime/freezing.h"
+
+#include <unordered_map>
+
+#include "core/graph/ancestry.h"
+#include "core/graph/primitives.h"
+#include "core/graph/rewrite.h"
+#include "core/graph/view.h"
+#include "core/plan/fusion.h"
+#include "core/runtime/tensor.h"
+
+namespace lazuli {
+namespace {
+
+// The stored nodes without slots that the rest of the plan reads.
+Values findConstantSteps(const Values& outputs) {
+  const Trace trace(outputs);
+  const std::vector<int> groups = assignGroups(trace);
+  std::vector<bool> isFound(groups.size());
+  Values found;
+  const auto consider = [&](Node& input) {
+    Node* source = sourceOf(input);
+    if (source->symbolic || groups[source->position] != source->position ||
+        isFound[source->position])
+      return;
+    isFound[source->position] = true;
+    found.emplace_back(source);
+  };
+  for (const Value& output : outputs) consider(*output);
+  for (const Node* node : trace.order) {
+    const int group = groups[node->position];
+    if (group == kNotComputed || !trace.order[group]->symbolic) continue;
+    for (Node* input : node->inputs) consider(*input);
+  }
+  return found;
+}
+
+// Equal for steps with equal results: data never changes, and its ids are never reused.
+std::string identityOf(const Value& step) {
+  const Trace trace(std::span(&step, 1));
+  std::string identity = trace.key();
+  const auto append = [&](int64_t number) {
+    identity.append(reinterpret_cast<const char*>(&number), sizeof(number));
+  };
+  for (Node* node : trace.order) {
+    if (node->kind == Kind::Constant) {
+      for (const Dim word : node->attributes) append(word.value());
+    } else if (isArgument(*node) || isCache(*node)) {
+      append(baseOf(*node)->storage->id());
+      append(offsetOf(*node).value());
+    }
+  }
+  return identity;
+}
+
+// The results that live skeletons hold.
+class FrozenResults {
+ public:
+  // Evicted data can be reached only through the skeletons that already hold it.
+  std::shared_ptr<Storage> find(const std::string& identity) const {
+    const auto known = results_.find(identity);
+    std::shared_ptr<Storage> storage = known == results_.end() ? nullptr : known->second.lock();
+    return storage != nullptr && storage->isResident() ? storage : nullptr;
+  }
+
+  void add(const std::string& identity, const std::shared_ptr<Storage>& storage) {
+    if (results_.size() >= sweepAt_) {
+      std::erase_if(results_, [](const auto& entry) { return entry.second.expired(); });
+      sweepAt_ = 2 * results_.size() + 64;
+    }
+    results_[identity] = storage;
+  }
+
+ private:
+  std::unordered_map<std::string, std::weak_ptr<Storage>> results_;
+  size_t sweepAt_ = 0;
+};
+
+}  // namespace
+
+Frozen freezeConstants(const Values& outputs) {
+  static FrozenResults known;
+  std::vector<Replacement> replacements;
+  // So that computing the other steps evicts none of those that were found.
+  std::vector<Pin> pins;
+  Values missing;
+  std::vector<std::string> identities;
+  for (const Value& step : findConstantSteps(outputs)) {
+    std::string identity = identityOf(step);
+    const std::shared_ptr<Storage> storage = known.find(identity);
+    Value result = makeInput(step.dtype(), step.shape(), storage);
+    result->ancestry = Ancestry::of(std::span(&step, 1));
+    replacements.push_back({step.get(), result});
+    if (storage != nullptr) {
+      pins.emplace_back(storage);
+      continue;
+    }
+    missing.push_back(step);
+    identities.push_back(std::move(identity));
+  }
+  const Values results = materialize(missing);
+  int64_t newBytes = 0;
+  size_t next = 0;
+  for (const auto& [step, input] : replacements) {
+    if (input->storage != nullptr) continue;
+    input->storage = results[next]->storage;
+    known.add(identities[next++], input->storage);
+    newBytes += static_cast<int64_t>(input->storage->bytes());
+  }
+  return {rewrite(outputs, replacements), newBytes};
+}
+
+}  // namespace lazuli
