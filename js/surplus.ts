@@ -5,7 +5,10 @@ import { OpError } from './errors.js';
 
 /** As `map` and its kin call a function: with an item, its index and the array. */
 const isArrayCallback = (given: ArrayLike<unknown>): boolean =>
-  given.length === 3 && Array.isArray(given[2]) && Object.is(given[2][given[1] as number], given[0]);
+  given.length === 3 &&
+  typeof given[1] === 'number' &&
+  Array.isArray(given[2]) &&
+  Object.is(given[2][given[1]], given[0]);
 
 /** Every public function starts with this. An `undefined` counts as left out. */
 export function refuseSurplus(operation: string, given: ArrayLike<unknown>, most: number): void {

@@ -27,6 +27,8 @@ Division<T> divide(T a, T b) {
       remainder += b;
       quotient -= 1;
     }
+    if (remainder == 0) remainder = std::copysign(T{0}, b);
+    if (quotient == 0) return {std::copysign(T{0}, a / b), remainder};
     // The quotient is a whole number but for rounding.
     const T whole = std::floor(quotient);
     return {quotient - whole > T{0.5} ? whole + 1 : whole, remainder};
@@ -171,7 +173,8 @@ Loop numberLoop(Opcode opcode) {
       return scalarBinary<T>([](T a, T b) { return divide(a, b).remainder; });
     case Opcode::Sign:
       return loopOf<T, 1>([](V a) {
-        return simd::select(a > 0, simd::splat<V>(1), simd::select(a < 0, simd::splat<V>(-1), a));
+        const V rest = a + V{};  // NaN stays, and -0 becomes 0
+        return simd::select(a > 0, simd::splat<V>(1), simd::select(a < 0, simd::splat<V>(-1), rest));
       });
     default:
       break;

@@ -175,6 +175,8 @@ Value bincount(const Value& x, Dim length, const Value& weights) {
   checkVector("the tensor", x);
   if (isFloat(x.dtype()) || x.dtype() == DType::U128) refuse(x.dtype());
   const Value indices = convert(x, lanesOf(x.dtype()) == DType::I32 ? DType::I32 : DType::I64);
+  if (length == 0 && !x.size().isSymbolic() && x.size() != 0)
+    fail(ErrorCode::IndexOutOfBounds, "a length of 0 has no bin for shape {}", x.shape());
   return makeBinCount(indices, weightsFor(x, weights), length);
 }
 

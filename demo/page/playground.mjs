@@ -5,6 +5,7 @@ import { EXAMPLES } from './examples.mjs';
 import { allowSoftware, Remote, wasCancelled } from './remote.mjs';
 
 const TYPING_PAUSE_MILLISECONDS = 350;
+const LISTED_ENTRIES = 10;
 
 const remote = new Remote(() => new Worker(new URL('../workers/playground.mjs', import.meta.url)));
 const panel = byId('playground');
@@ -124,10 +125,14 @@ async function addFiles(list) {
   let first;
   for (const file of [...list]) {
     try {
-      const { added, all } = await call('load', file);
+      const { added, all, skipped } = await call('load', file);
       files.delete(file.name);
       files.set(file.name, file);
       first ??= added[0];
+      for (const [name, reason] of skipped.slice(0, LISTED_ENTRIES))
+        problems.push(`${file.name}: skipped '${name}': ${reason}`);
+      if (skipped.length > LISTED_ENTRIES)
+        problems.push(`${file.name}: skipped ${skipped.length - LISTED_ENTRIES} more`);
       const chip = ({ name, type }) =>
         element('button', { onclick: () => showTensor(name) }, name, span('faint', ` ${type}`));
       byId('tensors').replaceChildren(...all.map(chip));

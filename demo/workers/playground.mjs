@@ -8,7 +8,8 @@ const TIMING_MILLISECONDS = 250;
 const LONG_RUN_MILLISECONDS = 1000;
 const MAX_TEXT = 10_000;
 
-const tensors = new Map();
+// The tensors and arrays of strings from dropped files.
+const variables = new Map();
 
 // `eval` gives the value of the last expression. The code is the visitor's own, typed on this page.
 const evaluateWith = new Function('with (arguments[0]) return eval(arguments[1])');
@@ -16,7 +17,7 @@ const evaluateWith = new Function('with (arguments[0]) return eval(arguments[1])
 function evaluate(code) {
   try {
     return evaluateWith(
-      { ...lazuli, ...Object.fromEntries(tensors) },
+      { ...lazuli, ...Object.fromEntries(variables) },
       `${code}\n//# sourceURL=typed-code`,
     );
   } catch (error) {
@@ -49,6 +50,22 @@ async function readTensors(file) {
   }
 }
 
+function typeOf(value) {
+  if (value instanceof lazuli.Tensor) return `${value.dtype}[${value.shape.join(', ')}]`;
+  const shape = [];
+  for (let row = value; Array.isArray(row); row = row[0]) shape.push(row.length);
+  return `text[${shape.join(', ')}]`;
+}
+
+// `String` alone would run an array's rows together, and hide where each string ends.
+function textOf(value) {
+  if (!Array.isArray(value)) return String(value);
+  const items = value
+    .slice(0, MAX_TEXT)
+    .map((item) => (typeof item === 'string' ? JSON.stringify(item) : textOf(item)));
+  return `[${items.join(', ')}]`;
+}
+
 const opsPerStep = (plan) => plan.steps.map(({ ops }) => ops.length);
 
 answer({
@@ -60,25 +77,24 @@ answer({
 
   async load(file) {
     const added = new Set();
-    for (const [name, tensor] of await readTensors(file)) {
+    const loaded = await readTensors(file);
+    const { texts = [], skipped = [] } = loaded;
+    for (const [name, value] of [...loaded, ...texts]) {
       let variable = variableFor(name);
       // "a.b" and "a-b" are two tensors.
       while (added.has(variable)) variable += '_';
       added.add(variable);
-      tensors.set(variable, tensor);
+      variables.set(variable, value);
     }
-    const all = Array.from(tensors, ([name, { dtype, shape }]) => ({
-      name,
-      type: `${dtype}[${shape.join(', ')}]`,
-    }));
-    return { added: [...added], all };
+    const all = Array.from(variables, ([name, value]) => ({ name, type: typeOf(value) }));
+    return { added: [...added], all, skipped: [...skipped] };
   },
 
   async run({ code, device }) {
     const value = await evaluate(code);
     const isRunnable = value instanceof lazuli.TensorPromise || value instanceof lazuli.Tensor;
     if (!isRunnable && !(value instanceof lazuli.SkeletonPromise)) {
-      const text = value === undefined ? 'End with an expression to see its value.' : String(value);
+      const text = value === undefined ? 'End with an expression to see its value.' : textOf(value);
       return { text: text.slice(0, MAX_TEXT) };
     }
     const plan = value.explain({ device });

@@ -3,6 +3,7 @@ import { dtypeInfo, type DType } from '../dtype.js';
 import { accessBytes, allocate } from '../engine/calls.js';
 import { normalizeBools } from '../upload.js';
 import { Tensor } from '../values/classes.js';
+import { isFloat8, widenFloat8, type Float8 } from './float8.js';
 import { checkPresent, type Input } from './loading.js';
 
 /** A multiple of every element's width. */
@@ -10,16 +11,19 @@ export const PIECE_BYTES = 2 ** 20;
 
 /** How a file holds an array. */
 export interface StoredArray {
-  dtype: DType | 'bf16';
+  dtype: DType | 'bf16' | Float8;
   shape: number[];
   bigEndian?: boolean;
 }
 
 const widthOf = (dtype: StoredArray['dtype']): number =>
-  dtype === 'bf16' ? 2 : dtypeInfo(dtype).bytes;
+  dtype === 'bf16' ? 2 : isFloat8(dtype) ? 1 : dtypeInfo(dtype).bytes;
+
+export const countOf = (shape: readonly number[]): number =>
+  shape.includes(0) ? 0 : shape.reduce((count, size) => count * size, 1);
 
 export const storedBytes = ({ dtype, shape }: StoredArray): number =>
-  shape.includes(0) ? 0 : shape.reduce((count, size) => count * size, widthOf(dtype));
+  countOf(shape) * widthOf(dtype);
 
 function reverseEach(bytes: Uint8Array, width: number): void {
   for (let at = 0; at < bytes.length; at += width) {
@@ -39,6 +43,7 @@ function widenBf16(piece: Uint8Array, target: Uint8Array): void {
 
 function decode({ dtype, bigEndian }: StoredArray, piece: Uint8Array, target: Uint8Array): void {
   if (dtype === 'bf16') return widenBf16(piece, target);
+  if (isFloat8(dtype)) return widenFloat8(dtype, piece, target);
   target.set(piece);
   if (dtype === 'bool') normalizeBools(target);
   if (bigEndian) reverseEach(target, widthOf(dtype));
@@ -52,7 +57,7 @@ export async function readElements(
   const { label, reader, report, made } = input;
   const length = storedBytes(stored);
   checkPresent(input, `the data of ${stored.dtype}[${stored.shape.join(', ')}]`, start + length);
-  const dtype = stored.dtype === 'bf16' ? 'f32' : stored.dtype;
+  const dtype = stored.dtype === 'bf16' || isFloat8(stored.dtype) ? 'f32' : stored.dtype;
   const growth = widthOf(dtype) / widthOf(stored.dtype);
   const tensor = allocate(Tensor, label, stored.shape, dtype);
   made.push(tensor);

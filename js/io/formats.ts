@@ -18,7 +18,11 @@ const KINDS = {
     /^(\xef\xbb\xbf)?\s*<[!?a-z]/i,
     'an HTML or XML page; check that the URL leads to the raw file',
   ],
-  json: [/^\s*\{\s*"/, "JSON, perhaps a server's error message"],
+  json: [
+    /^(\xef\xbb\xbf)?\s*\{/,
+    "JSON, perhaps a server's error message; an index of shards loads only by a path or URL that ends in .json",
+  ],
+  utf16: [/^(\xff\xfe|\xfe\xff)/, 'UTF-16 text'],
   // eslint-disable-next-line no-control-regex
   gzip: [/^\x1f\x8b/, 'compressed with gzip; decompress it first'],
   // eslint-disable-next-line no-control-regex
@@ -28,18 +32,25 @@ const KINDS = {
   empty: [/^$/, 'empty'],
 } as const;
 
+export type Kind = keyof typeof KINDS;
+
+export const describeKind = (kind: Kind): string => KINDS[kind][1];
+
+export async function kindOf({ reader }: Input): Promise<Kind | undefined> {
+  const start = String.fromCharCode(
+    ...(await reader.read(0, Math.min(reader.size, SNIFFED_BYTES))),
+  );
+  return (Object.keys(KINDS) as Kind[]).find((kind) => KINDS[kind][0].test(start));
+}
+
 export async function checkFormat(
   input: Input,
   format: 'npy' | 'npz' | 'safetensors',
 ): Promise<void> {
-  const { reader } = input;
-  const start = String.fromCharCode(
-    ...(await reader.read(0, Math.min(reader.size, SNIFFED_BYTES))),
-  );
-  const found = Object.values(KINDS).find(([signature]) => signature.test(start));
-  if (found === KINDS[format]) return;
+  const kind = await kindOf(input);
+  if (kind === format) return;
   throw malformed(
     input,
-    `this is not in the .${format} format: ${found ? `it is ${found[1]}` : 'it does not start as such a file does'}`,
+    `this is not in the .${format} format: ${kind ? `it is ${describeKind(kind)}` : 'it does not start as such a file does'}`,
   );
 }

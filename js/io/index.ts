@@ -1,4 +1,5 @@
 // The `lazuli/io` entry point.
+export type { LoadedTensors, LoadOptions, TextArray } from './entries.js';
 export { loadNpy, saveNpy } from './npy.js';
 export { loadNpz, saveNpz, type SaveNpzOptions } from './npz.js';
 export {

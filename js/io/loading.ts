@@ -1,10 +1,5 @@
 // What every loader does around its format: options, the source, errors and clean-up.
-import {
-  checkOptions,
-  checkProgressOptions,
-  throwIfAborted,
-  type ProgressOptions,
-} from '../arguments.js';
+import { checkProgressOptions, throwIfAborted, type ProgressOptions } from '../arguments.js';
 import { engine } from '../engine/native.js';
 import { OpError } from '../errors.js';
 import type { Tensor } from '../values/classes.js';
@@ -12,17 +7,33 @@ import { createReport, type Report } from './progress.js';
 import type { Reader } from './reader.js';
 import { Opener, type Source } from './source.js';
 
-/** A file being loaded, or one inside an archive. */
-export interface Input {
-  /** What error messages start with: the operation, and the entry if there is one. */
+const QUOTED_CHARACTERS = 200;
+
+/** A load, or a part of one. */
+export interface Job {
+  /** What error messages start with: the operation, and the shard or entry if there is one. */
   readonly label: string;
-  readonly reader: Reader;
+  readonly signal: AbortSignal | undefined;
   readonly report: Report;
   /** The tensors so far, which are disposed if the load fails. */
   readonly made: Tensor[];
 }
 
-export const malformed = ({ label }: Input, problem: string): OpError =>
+/** A file being loaded, or one inside an archive. */
+export interface Input extends Job {
+  readonly reader: Reader;
+}
+
+/** A name for a message. `describe` would cut a tensor's name before the part that tells it apart. */
+export const quote = (name: string): string =>
+  `'${name.length > QUOTED_CHARACTERS ? `${name.slice(0, QUOTED_CHARACTERS)}…` : name}'`;
+
+export const within = <T extends Job>(job: T, name: string): T => ({
+  ...job,
+  label: `${job.label}: ${quote(name)}`,
+});
+
+export const malformed = ({ label }: Job, problem: string): OpError =>
   new OpError('InvalidFile', `${label}: ${problem}`);
 
 export function checkPresent(input: Input, what: string, end: number): void {
@@ -44,28 +55,39 @@ export async function readRange(
   return input.reader.read(start, start + length);
 }
 
-export async function load<T>(
-  operation: string,
+export async function withFile<T>(
+  job: Job,
   source: Source,
-  options: ProgressOptions | undefined,
   decode: (input: Input) => Promise<T>,
 ): Promise<T> {
-  const { signal, onProgress } = checkOptions(operation, options, ['signal', 'onProgress']);
+  throwIfAborted(job.label, job.signal);
+  const [reader, report] = await new Opener(job.label, job.signal, job.report).open(source);
+  try {
+    const result = await decode({ ...job, reader, report });
+    await reader.checkUnchanged?.();
+    return result;
+  } finally {
+    await reader.close?.();
+  }
+}
+
+export async function load<T>(
+  operation: string,
+  { signal, onProgress }: ProgressOptions,
+  work: (job: Job) => Promise<T>,
+): Promise<T> {
   checkProgressOptions(operation, { signal, onProgress });
   // Before a download, not after it.
   engine(operation);
-  const opener = new Opener(operation, signal, createReport(operation, { signal, onProgress }));
-  const [reader, report] = await opener.open(source);
+  const report = createReport(operation, { signal, onProgress });
   const made: Tensor[] = [];
   try {
-    const result = await decode({ label: operation, reader, report, made });
+    const result = await work({ label: operation, signal, report, made });
     throwIfAborted(operation, signal);
     onProgress?.(1);
     return result;
   } catch (error) {
     for (const tensor of made) tensor.dispose();
     throw error;
-  } finally {
-    await reader.close?.();
   }
 }

@@ -5,6 +5,7 @@ import { runInSlices } from '../engine/async-run.js';
 import { accessBytes } from '../engine/calls.js';
 import { allocating, OpError } from '../errors.js';
 import { Runnable, SkeletonPromise, Tensor } from '../values/classes.js';
+import { listNames, Loaded } from './entries.js';
 
 /** Tensors, or promises of them, by name. */
 export type Named = ReadonlyMap<string, Runnable> | Readonly<Record<string, Runnable>>;
@@ -49,6 +50,23 @@ export function checkNamed(operation: string, named: Named): [names: string[], v
     entries.map(([name]) => name),
     entries.map(([name, value]) => checkValue(operation, describe(name), value)),
   ];
+}
+
+/** Saving a loaded file over itself must not drop the entries that are not among its tensors. */
+export function checkNoneLost(
+  operation: string,
+  named: Named,
+  unsaved: ('texts' | 'skipped')[],
+): void {
+  if (!(named instanceof Loaded)) return;
+  for (const property of unsaved) {
+    const lost = [...named[property].keys()].filter((name) => !named.has(name));
+    if (lost.length === 0) continue;
+    throw new OpError(
+      'InvalidArgument',
+      `${operation}: the new file would lack ${listNames(lost)}, from the loaded Map's ${property}; to save the tensors alone, pass new Map(loaded)`,
+    );
+  }
 }
 
 /** Computes the values in one plan, and lends the results to `encode`. */

@@ -25,8 +25,7 @@ export class Opener {
 
   async open(source: Source): Promise<Opened> {
     const bytes = bytesOf(source);
-    if (bytes)
-      return this.ranges('the bytes', bytes.length, (start, end) => bytes.subarray(start, end));
+    if (bytes) return this.copy(bytes);
     const tag = tagOf(source);
     if (tag === 'Blob' || tag === 'File') return this.blob(source as Blob);
     if (tag === 'Response') return this.response(source as Response);
@@ -63,27 +62,28 @@ export class Opener {
     }
   }
 
-  private ranges(
-    name: string,
-    size: number,
-    readRange: Reader['read'],
-    close?: Reader['close'],
-  ): Opened {
+  /** The caller may reuse its buffer as soon as the loader returns its promise. */
+  private copy(bytes: Uint8Array): Opened {
+    const spool = new Spool(this.operation, bytes.length);
+    spool.append(bytes);
+    return [spool, this.report];
+  }
+
+  private ranges(name: string, reader: Reader): Opened {
     const read = async (start: number, end: number): Promise<Uint8Array> => {
-      const bytes = await this.reading(name, () => readRange(start, end));
+      const bytes = await this.reading(name, () => reader.read(start, end));
       if (bytes.length !== end - start)
         throw this.failure(name, 'it shrank while it was being read');
       return bytes;
     };
-    return [{ size, read, close }, this.report];
+    return [{ ...reader, read }, this.report];
   }
 
   private blob(blob: Blob): Opened {
-    return this.ranges(
-      'the Blob',
-      blob.size,
-      async (start, end) => new Uint8Array(await blob.slice(start, end).arrayBuffer()),
-    );
+    return this.ranges('the Blob', {
+      size: blob.size,
+      read: async (start, end) => new Uint8Array(await blob.slice(start, end).arrayBuffer()),
+    });
   }
 
   private async file(location: string | URL): Promise<Opened> {
@@ -100,7 +100,12 @@ export class Opener {
       const { bytesRead } = await file.read(bytes, 0, bytes.length, start);
       return bytes.subarray(0, bytesRead);
     };
-    return this.ranges(name, stats.size, read, () => file.close());
+    const checkUnchanged = async (): Promise<void> => {
+      const { size, mtimeMs } = await this.reading(name, () => file.stat());
+      if (size !== stats.size || mtimeMs !== stats.mtimeMs)
+        throw this.failure(name, 'it changed while it was being read');
+    };
+    return this.ranges(name, { size: stats.size, read, checkUnchanged, close: () => file.close() });
   }
 
   /** Takes the whole body first, since only that shows how many bytes there really are. */

@@ -1,4 +1,4 @@
-// Holds bytes that arrive as a stream, and gives their memory back as they are used up.
+// Holds the bytes of a stream or a buffer, and gives their memory back as they are used up.
 //
 // Left to the garbage collector, a download and the tensors made from it took 2.6 times the file's
 // size. Shrinking a resizable buffer frees its pages at once.
@@ -48,6 +48,12 @@ export class Spool implements Reader {
     for (const [slab, , , length] of this.spans(start, end)) {
       slab.discarded += length;
       if (slab.discarded === SLAB_BYTES) slab.bytes.buffer.resize?.(0);
+    }
+  }
+
+  close(): void {
+    for (const slab of this.slabs.splice(0)) {
+      if (slab.bytes.length === SLAB_BYTES) slab.bytes.buffer.resize?.(0);
     }
   }
 

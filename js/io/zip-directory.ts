@@ -36,10 +36,9 @@ async function readRecord(input: Input, kind: typeof LOCAL, start: number): Prom
   throw damaged(input, `a record is missing from byte ${start}`);
 }
 
-// The copy is because a TextDecoder refuses shared memory.
 const readName = async (input: Input, start: number, length: number): Promise<string> =>
   new TextDecoder('utf-8', { ignoreBOM: true }).decode(
-    (await readRange(input, 'a name', start, length)).slice(),
+    await readRange(input, 'a name', start, length),
   );
 
 async function findDirectory(

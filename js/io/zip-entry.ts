@@ -17,6 +17,12 @@ const MAX_FRUITLESS_BYTES = 2 ** 17;
 
 export const isCompressed = (entry: ZipEntry): boolean => entry.method !== STORED;
 
+export function whyUnreadable({ isEncrypted, method }: ZipEntry): string | undefined {
+  if (isEncrypted) return 'it is encrypted';
+  if (method === STORED || method === DEFLATED) return undefined;
+  return `it is compressed by zip method ${method}; only deflate is read`;
+}
+
 type Consumer = (piece: Uint8Array, isLast: boolean) => void;
 
 function inflatingInto(input: Input, consume: Consumer): Consumer {
@@ -40,9 +46,8 @@ function inflatingInto(input: Input, consume: Consumer): Consumer {
 
 export async function extract(input: Input, entry: ZipEntry): Promise<Reader> {
   const { method, size, storedSize, dataStart } = entry;
-  if (entry.isEncrypted) throw malformed(input, 'the entry is encrypted');
-  if (method !== STORED && method !== DEFLATED)
-    throw malformed(input, `the entry is compressed by zip method ${method}; only deflate is read`);
+  const obstacle = whyUnreadable(entry);
+  if (obstacle) throw malformed(input, obstacle);
 
   const contents = new Spool(input.label, size);
   // This is the only way to fflate's CRC-32.
@@ -61,10 +66,9 @@ export async function extract(input: Input, entry: ZipEntry): Promise<Reader> {
     method === STORED ? [keep, PIECE_BYTES] : [inflatingInto(input, keep), DEFLATED_STEP_BYTES];
 
   for (let at = 0; at < storedSize; at += PIECE_BYTES) {
-    const piece = await input.reader.read(
-      dataStart + at,
-      dataStart + Math.min(at + PIECE_BYTES, storedSize),
-    );
+    const end = dataStart + Math.min(at + PIECE_BYTES, storedSize);
+    const piece = await input.reader.read(dataStart + at, end);
+    input.reader.discard?.(dataStart + at, end);
     for (let offset = 0; offset < piece.length; offset += step) {
       const done = Math.min(at + offset + step, storedSize);
       consume(piece.subarray(offset, offset + step), done === storedSize);

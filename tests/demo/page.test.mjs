@@ -125,6 +125,17 @@ function defineTests(openPage) {
     );
   });
 
+  test("a file's strings become variables, and its skipped entries are listed", async () => {
+    const page = await openDemo();
+    await page.locator('#files').setInputFiles(fixture('mixed.npz'));
+    expect(await textOnceIt(page, '#file-error', /./)).toMatch(
+      /^mixed.npz: skipped 'config': it holds Python objects.*skipped 3 more$/s,
+    );
+    expect(await page.locator('#tensors').textContent()).toMatch('words text[2, 3, 4]');
+    await settled(page);
+    expect(await runCode(page, 'words[1][2]')).toBe('["w20", "w21", "w22", "w23"]');
+  });
+
   test('a digit drawn by pointer or keyboard finds its like, and the network learns it', async () => {
     const page = await openDemo();
     const pad = page.getByLabel('Drawing pad');

@@ -3,6 +3,7 @@ import { init, stats } from 'lazuli';
 import { loadNpy, loadNpz, loadSafetensors } from 'lazuli/io';
 import {
   allContentsOf,
+  contentsOf,
   EXPECTED,
   expectedOf,
   expectFailure,
@@ -17,7 +18,15 @@ beforeAll(() => init());
 const names = Object.keys(EXPECTED);
 
 test.each(names.filter((name) => EXPECTED[name].tensors))('%s loads', async (name) => {
-  expect(allContentsOf(await loaderFor(name)(read(name)))).toEqual(expectedOf(name));
+  const { texts = {}, skipped = {} } = EXPECTED[name];
+  const loaded = await loaderFor(name)(read(name));
+  expect(allContentsOf(loaded)).toEqual(expectedOf(name));
+  expect(Object.fromEntries(loaded.texts ?? [])).toEqual(texts);
+  expect(Object.fromEntries(loaded.skipped ?? [])).toEqual(
+    Object.fromEntries(
+      Object.entries(skipped).map(([entry, reason]) => [entry, expect.stringContaining(reason)]),
+    ),
+  );
 });
 
 test.each(names.filter((name) => EXPECTED[name].error))(
@@ -58,6 +67,48 @@ describe('.npy', () => {
   test('a header may be spelt as other writers spell it', async () => {
     const file = npyWith('{"shape":(2,),"fortran_order":False,"descr":"=i2"}', [1, 0, 0, 1]);
     expect((await loadNpy(file)).toArray()).toEqual([1, 256]);
+  });
+
+  test('every spelling of a dtype means what it does to NumPy', async () => {
+    const outcomeOf = async (descr, width) => {
+      const data = Array.from({ length: 2 * width }, (_, i) => (i % 4 === 2 ? 1 : 0) + +(i === 1));
+      const file = npyWith(header(descr, '(2,)'), data);
+      const loaded = await loadNpz(zipSync({ 'x.npy': file }, { level: 0 })).catch((e) => e);
+      if (loaded instanceof Error) return loaded.message;
+      const reason = loaded.skipped.get('x')?.replace(/ \(.*/, '');
+      return reason ?? loaded.texts.get('x') ?? contentsOf(loaded.get('x'));
+    };
+    const spellings = JSON.parse(new TextDecoder().decode(read('descrs.json')));
+    expect(Object.values(spellings).flat()).toEqual(
+      expect.arrayContaining(['<d', 'B', '<f', 'float32']),
+    );
+    for (const [usual, others] of Object.entries(spellings)) {
+      const width = parseInt(usual.slice(2) || '8') * (usual[1] === 'U' ? 4 : 1);
+      const expected = await outcomeOf(usual, width);
+      if (/^.[biuf][1248]$/.test(usual)) expect(expected.shape).toEqual([2]);
+      for (const descr of others) {
+        const outcome = descr.includes(',') ? expect.stringMatching('records') : expected;
+        expect([descr, await outcomeOf(descr, width)]).toEqual([descr, outcome]);
+      }
+    }
+  });
+
+  test("a C long has the width of the writer's platform", async () => {
+    const data = [1, 0, 0, 0, 1, 0, 0, 0];
+    expect((await loadNpy(npyWith(header('<l', '(2,)'), data))).toArray()).toEqual([1, 1]);
+    expect((await loadNpy(npyWith(header('<l', '(1,)'), data))).toArray()).toEqual([
+      2n ** 32n + 1n,
+    ]);
+    await expectFailure(loadNpy(npyWith(header('<l', '(3,)'), data)), 'InvalidFile', /platform/);
+  });
+
+  test('a file of several arrays gives the first, as in NumPy', async () => {
+    expect((await loadNpy(read('several.npy'))).shape).toEqual([2, 3, 4]);
+  });
+
+  test('a file whose line endings were converted is not read a byte off', () => {
+    const text = Buffer.from(read('u1.npy')).toString('latin1').replaceAll('\n', '\r\n');
+    return expectFailure(loadNpy(Buffer.from(text, 'latin1')), 'InvalidFile', /line endings/);
   });
 
   test('any byte but 0 is true', async () => {
@@ -157,6 +208,31 @@ describe('.safetensors', () => {
     expect(halves.findIndex((half, i) => bits[i] !== half * 65536)).toBe(-1);
   });
 
+  test.each(['e4m3fn', 'e4m3fnuz', 'e5m2', 'e5m2fnuz', 'e8m0fnu'])(
+    'every float8_%s widens as in ml_dtypes',
+    async (name) => {
+      const loaded = await loadSafetensors(read('float8.safetensors'));
+      expect(loaded.get(name).dtype).toBe('f32');
+      expect(loaded.get(name).toArray()).toEqual(loaded.get(`${name} widened`).toArray());
+    },
+  );
+
+  test('8-bit floats widen across pieces', async () => {
+    const bytes = Uint8Array.from({ length: 1_100_001 }, (_, i) => i % 251);
+    const header = {
+      w: { dtype: 'F8_E8M0', shape: [bytes.length], data_offsets: [0, bytes.length] },
+    };
+    const values = (await loadSafetensors(safetensorsWith(header, bytes))).get('w').data();
+    expect(bytes.findIndex((byte, i) => values[i] !== 2 ** (byte - 127))).toBe(-1);
+  });
+
+  test('floats that are packed below a byte are skipped', async () => {
+    const header = { packed: { dtype: 'F4', shape: [4], data_offsets: [0, 2] }, b: pair(2) };
+    const loaded = await loadSafetensors(safetensorsWith(header, [1, 2, 3, 4]));
+    expect(loaded.get('b').toArray()).toEqual([3, 4]);
+    expect(loaded.skipped.get('packed')).toMatch('F4');
+  });
+
   test.each([
     [{ a: pair(0), b: pair(0) }, 2, 'InvalidFile', /starts at offset 0/],
     [{ a: pair(2) }, 4, 'InvalidFile', /starts at offset 2/],
@@ -165,7 +241,13 @@ describe('.safetensors', () => {
     [{ a: null }, 0, 'InvalidFile', /'a'.*dtype/],
     [{ __metadata__: { step: 1 } }, 0, 'InvalidFile', /strings/],
     ['{"a":', 0, 'InvalidFile', /not JSON/],
-    [{ a: { ...pair(0), dtype: 'F8_E4M3' } }, 2, 'UnsupportedDType', /F8_E4M3/],
+    [{ a: { ...pair(0), dtype: 'F8_E4M3', shape: [3] } }, 2, 'InvalidFile', /needs 3 bytes/],
+    [
+      `{"a":${JSON.stringify(pair(0))},"\\u0061":${JSON.stringify(pair(0))}}`,
+      2,
+      'InvalidFile',
+      /'a' twice/,
+    ],
   ])('refuses %j over %d bytes', (header, length, code, message) =>
     expectFailure(loadSafetensors(safetensorsWith(header, Buffer.alloc(length))), code, message),
   );

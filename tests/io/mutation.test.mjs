@@ -1,5 +1,6 @@
 // Whatever is done to a file, loading it gives tensors or an OpError.
 import { jest } from '@jest/globals';
+import { unzipSync, zipSync } from 'fflate';
 import { init, OpError, stats } from 'lazuli';
 import {
   allContentsOf,
@@ -82,6 +83,16 @@ test.each(['f4.npy', 'version3.npy', 'fortran.npy', 'plain.safetensors', 'bf16.s
     return loadMutants(name, (below) => mutateBytes(bytes, below), checkReadable);
   },
 );
+
+test('changed words in the header of an array of strings', () => {
+  const bytes = Buffer.from(unzipSync(read('with-text.npz'))['labels.npy']);
+  const header = bytes.toString('utf8', 10, 128).trim();
+  const mutate = (below) =>
+    zipSync({ 'x.npy': npyWith(mutateText(header, below), bytes.subarray(128)) }, { level: 0 });
+  return loadMutants('with-text.npz', mutate, ({ size, texts, skipped }) =>
+    expect(size + texts.size + skipped.size).toBe(1),
+  );
+});
 
 test.each(['stored.npz', 'compressed.npz', 'zip64.npz'])(
   'changed bytes of %s never give other data',

@@ -95,6 +95,35 @@ describe.each([
   });
 });
 
+describe('saving a loaded file', () => {
+  test('writes its texts as NumPy did', async () => {
+    const saved = await saveNpz(await loadNpz(read('with-text.npz')));
+    expect(unzipSync(saved)).toEqual(unzipSync(read('with-text.npz')));
+  });
+
+  test('keeps its metadata', async () => {
+    const saved = await saveSafetensors(await loadSafetensors(read('plain.safetensors')));
+    expect((await loadSafetensors(saved)).metadata).toEqual({ format: 'np' });
+  });
+
+  test('drops an entry only when told to', async () => {
+    const loaded = await loadNpz(read('mixed.npz'));
+    await expectFailure(saveNpz(loaded), 'InvalidArgument', /would lack 'config'.*skipped/);
+    await expectFailure(saveSafetensors(loaded), 'InvalidArgument', /would lack 'title'.*texts/);
+    const alone = await loadSafetensors(await saveSafetensors(new Map(loaded)));
+    expect(allContentsOf(alone)).toEqual(expectedOf('mixed.npz'));
+    loaded.skipped.clear();
+    const { texts } = await loadNpz(await saveNpz(loaded));
+    expect(Object.fromEntries(texts)).toEqual(EXPECTED['mixed.npz'].texts);
+  });
+
+  test.each([[[1]], [['a\0']], [[['a'], 'b']]])('refuses the text %j', async (text) => {
+    const loaded = await loadNpz(read('with-text.npz'));
+    loaded.texts.set('labels', text);
+    await expectFailure(saveNpz(loaded), 'InvalidArgument', /'labels': the entry at/);
+  });
+});
+
 test('compress makes an archive smaller', async () => {
   const named = { x: zeros([10_000]) };
   expect((await saveNpz(named)).length).toBeGreaterThan(80_000);

@@ -1,10 +1,13 @@
 import { once } from 'node:events';
+import { utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { runInNewContext } from 'node:vm';
 import { gzipSync } from 'node:zlib';
 import { arange, init, stats } from 'lazuli';
 import { loadNpy, saveNpy, saveNpz, saveSafetensors } from 'lazuli/io';
+import { temporaryFolder } from '../package/programs.mjs';
 import { allContentsOf, expectedOf, expectFailure, loaderFor, read, urlOf } from './fixtures.mjs';
 
 const ROUTES = {
@@ -20,6 +23,7 @@ const server = createServer((request, response) => {
   const [, route, name] = request.url.split('/');
   ROUTES[route](response, name);
 });
+const folder = temporaryFolder();
 const served = (path) => `http://127.0.0.1:${server.address().port}/${path}`;
 
 beforeAll(() => Promise.all([init(), once(server.listen(0, '127.0.0.1'), 'listening')]));
@@ -62,6 +66,13 @@ const SOURCES = {
 describe.each(['big_endian.npy', 'compressed.npz', 'plain.safetensors'])('%s', (name) => {
   test.each(Object.keys(SOURCES))('loads from %s', async (kind) => {
     expect(allContentsOf(await loaderFor(name)(SOURCES[kind](name)))).toEqual(expectedOf(name));
+  });
+
+  test('the bytes may be reused while it loads', async () => {
+    const bytes = read(name);
+    const loading = loaderFor(name)(bytes);
+    bytes.fill(7, 128);
+    expect(allContentsOf(await loading)).toEqual(expectedOf(name));
   });
 });
 
@@ -127,6 +138,14 @@ describe.each([
       expect(tensor.data().findIndex((value, i) => value !== i)).toBe(-1);
       tensor.dispose();
     }
+  });
+
+  test('a file that is rewritten while it loads is LoadFailed', async () => {
+    const path = join(folder, name);
+    writeFileSync(path, bytes);
+    utimesSync(path, 0, 0);
+    const onProgress = () => writeFileSync(path, bytes.subarray(0, 1), { flag: 'r+' });
+    await expectFailure(load(path, { onProgress }), 'LoadFailed', /changed while/);
   });
 
   test('an aborted load frees what it made', async () => {
