@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from .dtypes import FLOATS, NAME_OF
 
 js = json.dumps
 recorded = []
+
+# These choose among equal values, and NumPy's choice between 0 and -0 depends on the processor.
+CHOOSES = re.compile(r"\.(maximum|minimum|relu|max|min|cummax|cummin|unique|median|quantile)\(")
 
 
 def encode(x):
@@ -30,4 +34,6 @@ def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when=
     else:
         outputs = expected if isinstance(expected, list) else [expected]
         entry.update(outputs=[encode(x) for x in outputs], ulps=ulps, atol=float(atol))
+        if CHOOSES.search(code):
+            entry.update(eitherZero=True)
     recorded.append(entry)

@@ -102,16 +102,20 @@ def pools():
             case("pooling", "a.avgPool2d" + arguments, [x], mean, ulps=1, atol=slack)
 
 
+def without_output():
+    a, b = np.ones((1, 4, 4, 2)), np.ones((3, 3, 2, 2))
+    code = "[a.conv2d(b, { dilation: 2 }), a.maxPool2d(5), a.avgPool2d([2, 9])]"
+    case("convolution", code, [a, b], [np.zeros((1, height, 0, 2)) for height in (0, 0, 2)])
+
+
 def refusals():
     for code in [
         "a.conv2d(b, { groups: 2 })",
         "a.conv2d(b, { stride: 0 })",
-        "a.conv2d(b, { dilation: 2 })",
         "a.conv2d(b, { padding: -1 })",
         "a.conv2d(b, { padding: 'full' })",
         "a.conv2d(b.slice(0))",
         "a.slice(0).conv2d(b)",
-        "a.maxPool2d(5)",
         "a.maxPool2d([1, 2, 3])",
         "a.avgPool2d(2, { padding: 2 })",
         "a.avgPool2d()",
@@ -120,4 +124,4 @@ def refusals():
         case("convolution", code, inputs, error="InvalidArgument")
 
 
-WRITERS = [convolutions, against_scipy, pools, refusals]
+WRITERS = [convolutions, against_scipy, pools, without_output, refusals]

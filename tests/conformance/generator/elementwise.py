@@ -24,13 +24,7 @@ def elementwise():
         if name in FLOATS:
             a.flat[0] = np.nan
         case("elementwise", "a.mul(3).add(7)", [a], a * 3 + 7)
-        case(
-            "elementwise",
-            "a.mul(0.1)",
-            [a],
-            a * 0.1,
-            error="InvalidArgument" if name in INTS else None,
-        )
+        case("elementwise", "a.mul(0.1)", [a], a * 0.1)
         case("elementwise", "a.div(3)", [a], a / 3)
         for op, f in dict(
             neg=np.negative, abs=np.abs, sign=np.sign, relu=lambda x: np.maximum(x, 0)

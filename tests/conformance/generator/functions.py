@@ -45,4 +45,16 @@ def functions():
         )
 
 
-WRITERS = [functions]
+def signed_zeros():
+    odd = "sin tan asin atan sinh tanh expm1 log1p sqrt floor ceil trunc".split()
+    for name in FLOATS:
+        a = np.array([0.0, -0.0] * 9, TYPES[name])
+        code = ", ".join(f"a.{op}()" for op in odd)
+        case("functions", f"[{code}]", [a], [getattr(np, op)(a) for op in odd])
+        code = "[a.erf(), a.round(), a.sign(), a.neg(), a.abs(), a.pow(3)]"
+        case("functions", code, [a], [a, a, np.sign(a), -a, np.abs(a), a**3])
+        a, b = np.array([[0.0], [-0.0], [4], [-4]], TYPES[name]), np.array([2, -2, 8], TYPES[name])
+        case("functions", "[a.floorDiv(b), a.mod(b)]", [a, b], [a // b, a % b])
+
+
+WRITERS = [functions, signed_zeros]

@@ -54,13 +54,15 @@ def ordered():
                     f"[a.cummax({axis}), a.cummin({axis})]",
                     [np.maximum.accumulate(a, axis), np.minimum.accumulate(a, axis)],
                 ),
-                (f"a.maxAbs({axis})", np.abs(a).max(axis)),
                 (
                     "[a.clamp(1, 2), a.clampMin(1), a.clampMax(1), a.clamp(4, 4)]",
                     [a.clip(1, 2), a.clip(1, None), a.clip(None, 1), a.clip(4, 4)],
                 ),
             ]:
                 case("ordered", code, [a, b] if "(b)" in code else [a], expected)
+            # The least integer's magnitude does not fit, and NumPy wraps it.
+            error = "LimitExceeded" if (np.abs(a) < 0).any() else None
+            case("ordered", f"a.maxAbs({axis})", [a], np.abs(a).max(axis), error=error, when="run")
             if name in INTS:
                 case("ordered", f"a.cumsum({axis})", [a], a.cumsum(axis))
 

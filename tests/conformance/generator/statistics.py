@@ -24,6 +24,18 @@ def quietly(function, *args, **keywords):
         return function(*args, **keywords)
 
 
+def quantile(a, q, **how):
+    """NumPy's, but for where its difference of two neighbours overflows or is infinite."""
+    low, high, linear = (
+        quietly(np.quantile, a, q, method=method, **how) for method in ("lower", "higher", "linear")
+    )
+    count = a.size // quietly(np.max, a, **how).size
+    weight = np.asarray(q) * (count - 1) % 1
+    weight = weight.reshape(weight.shape + (1,) * (low.ndim - weight.ndim))
+    blend = low * (1 - weight) + high * weight
+    return np.where(low == high, low, np.where(np.isfinite(high - low), linear, blend))
+
+
 def quantiles():
     # Both interpolate in f64 and round once. NumPy's own narrow integers would overflow.
     for name in TYPES:
@@ -31,13 +43,13 @@ def quantiles():
             a = values(name, shape(), edges=edges, ties=bool(rng.integers(2)))
             how, call = over(a)
             q = pick([rng.random(), [0, 0.25, rng.random(), 0.5, 1]])
-            expected = quietly(np.quantile, a.astype("f8"), q, **how)
+            expected = quantile(a.astype("f8"), q, **how)
             case("statistics", f"a.quantile({js(q)}, {call})", [a], expected.astype(float_type(a)))
             middle = np.asarray(quietly(np.median, wide(a.astype("f8")), **how))
             case("statistics", f"a.median({call})", [a], middle.astype("f8").astype(float_type(a)))
     a = np.array([[1, 2, INF], [-INF, 0, INF], [1, NAN, 3], [INF, INF, INF], [5e-324] * 3])
     q = np.array([[0, 0.3], [0.5, 1]])
-    expected = [quietly(np.quantile, a, q, 1), quietly(np.median, a, 1)]
+    expected = [quantile(a, q, axis=1), quietly(np.median, a, 1)]
     case("statistics", "[a.quantile(b, 1), a.median(1)]", [a, q], expected)
     a = np.zeros((0, 3), "f4")
     expected = [quietly(np.median, a, 0), np.zeros(0, "f4"), np.zeros((0, 0), "f4")]
