@@ -68,7 +68,8 @@ export class Dim extends SizeReference {
 
   /** The size, given a value for each of its symbols. */
   evaluate(sizes?: Readonly<Record<string, number>>): number {
-    if (sizes !== undefined && !isPlainObject(sizes)) throw invalid('evaluate', 'the sizes', 'a plain object', sizes);
+    if (sizes !== undefined && !isPlainObject(sizes))
+      throw invalid('evaluate', 'the sizes', 'a plain object', sizes);
     const size = compute('substitute', [this, Object.entries(sizes ?? {})], 'evaluate');
     if (typeof size === 'number') return size;
     throw new OpError('InvalidArgument', `evaluate: ${size.toString()} is left without a value`);

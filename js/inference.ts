@@ -67,7 +67,11 @@ export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
       : 'i64';
 
 // Only a literal can tell.
-type IsFraction<T> = T extends number ? (`${T}` extends `${string}${'.' | 'e-'}${string}` ? true : false) : false;
+type IsFraction<T> = T extends number
+  ? `${T}` extends `${string}${'.' | 'e-'}${string}`
+    ? true
+    : false
+  : false;
 
 /** The dtype in which a tensor of `D` meets the operand `T`. */
 export type Beside<D extends DType, T> = T extends { readonly dtype: infer E extends DType }

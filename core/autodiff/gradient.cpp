@@ -140,11 +140,12 @@ class Differentiation {
       fail(ErrorCode::InvalidArgument, "bitcast has no gradient");
     for (size_t index = 0; node.ancestry != nullptr && index < values_.size(); ++index) {
       if (!node.ancestry->includes(*values_[index])) continue;
-      fail(ErrorCode::InvalidArgument,
-           "the loss has beneath it a {}{} that was already computed from value {}, as by a "
-           "compiled function or a skeleton, so its share of the gradient is lost; call grad inside "
-           "compile, or end the path with stopGradient()",
-           node.dtype, node.shape, index);
+      fail(
+          ErrorCode::InvalidArgument,
+          "the loss has beneath it a {}{} that was already computed from value {}, as by a "
+          "compiled function or a skeleton, so its share of the gradient is lost; call grad inside "
+          "compile, or end the path with stopGradient()",
+          node.dtype, node.shape, index);
     }
   }
 
@@ -182,7 +183,8 @@ class Differentiation {
   static void addThroughView(const Value& view, const Node& origin, const Value& g, Terms& terms) {
     const auto [step, details] = derivationOf(*view);
     if (step == Step::Select)
-      return terms.placements.push_back({g, {view.shape(), details.slice(1, details.size()), details[0]}});
+      return terms.placements.push_back(
+          {g, {view.shape(), details.slice(1, details.size()), details[0]}});
     if (step != Step::Unknown) return terms.add(viewGradient(view, g), origin);
     Layout layout = layoutOf(view);
     layout.offset = layout.offset - offsetOf(origin);

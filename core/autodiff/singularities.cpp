@@ -63,9 +63,9 @@ Value inputReach(const Value& node, const Value& reach, int input, bool isMasked
   if (node->kind == Kind::Search) return inputGradient(node, reach, input);
   if (node->kind != Kind::Scan && node->kind != Kind::Scatter) return {};
   // A product takes in the same elements as a sum.
-  return inputGradient(makeNode(node->kind, node.dtype(), node.shape(), node->inputs,
-                                node->attributes, Opcode::Add),
-                       reach, input);
+  return inputGradient(
+      makeNode(node->kind, node.dtype(), node.shape(), node->inputs, node->attributes, Opcode::Add),
+      reach, input);
 }
 
 bool mayBeRoot(const Node& node) { return isMap(node, Opcode::Sqrt) || isMap(node, Opcode::Pow); }

@@ -97,7 +97,8 @@ class ConvolutionJob final : public Job {
     } else {
       for (Index group = 0; group < groups_; ++group) {
         for (int64_t k = depths_.first(phase); k < depths_.last(phase); k += blockDepth_)
-          multiplyBlock(memory, scratch, group, k, totals_.continues(phase) || k > depths_.first(phase), first, last);
+          multiplyBlock(memory, scratch, group, k,
+                        totals_.continues(phase) || k > depths_.first(phase), first, last);
       }
     }
     totals_.collect(memory, phase, first * outputs_, (last - first) * outputs_);

@@ -31,8 +31,7 @@ class GatherJob final : public Job {
         unmoved.strides[axis] = operand.strides[addressing.walkedAxes[axis]];
       }
       const auto varies = [&](const Access& index) { return index.layout.strides[axis] != 0; };
-      if (shape[axis] != 1 &&
-          std::any_of(routine.inputs.begin() + 1, routine.inputs.end(), varies))
+      if (shape[axis] != 1 && std::any_of(routine.inputs.begin() + 1, routine.inputs.end(), varies))
         split = axis + 1;
     }
     for (int i = 0; i < addressing.indexedAxes.size(); ++i) {
@@ -41,16 +40,15 @@ class GatherJob final : public Job {
       const int64_t extent = walker < 0 ? 1 : routine.shape[walker].value();
       Access indices = routine.inputs[1 + i];
       indices.layout.shape = shape;
-      components_.push_back({IndexReader(indices, split),
-                             operand.shape[axis].value() - extent, operand.strides[axis].value()});
+      components_.push_back({IndexReader(indices, split), operand.shape[axis].value() - extent,
+                             operand.strides[axis].value()});
     }
     checked_ = addressing.checked;
     starts_ = kernels::Walk(unmoved.axes(0, split));
     unmoved.offset = 0;
     window_ = kernels::Walk(unmoved.axes(split, rank));
     windowPieces_ = {copies_ ? countOf(shape.slice(split, rank)) : 1, kUnitElements};
-    positions_ = {countOf(shape.slice(0, split)),
-                  ceilDiv(kUnitElements, windowPieces_.total + 3)};
+    positions_ = {countOf(shape.slice(0, split)), ceilDiv(kUnitElements, windowPieces_.total + 3)};
     cost = static_cast<double>(countOf(routine.shape));
   }
 

@@ -61,7 +61,8 @@ class ScratchLayout {
 
 inline int64_t countOf(const Shape& shape) { return sizeOf(shape).value(); }
 
-// One for each kind of routine, with sizes bound. Only those that check indices take an empty output.
+// One for each kind of routine, with sizes bound. Only those that check indices take an empty
+// output.
 std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue);
 std::unique_ptr<Job> makePackJob(const Routine& routine);
 std::unique_ptr<Job> makeScanJob(const Routine& routine);

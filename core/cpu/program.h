@@ -124,8 +124,8 @@ class Evaluator {
   // the misses hide behind its arithmetic. `address` is the element to read at position 0.
   void warm(const std::byte* address) { warmed_ = address; }
 
-  // An evaluator whose results, f32 or f64, are multiplied by `factor` in `block`. It interprets, and
-  // applies the factor of a square before squaring. The two share their scratch.
+  // An evaluator whose results, f32 or f64, are multiplied by `factor` in `block`. It interprets,
+  // and applies the factor of a square before squaring. The two share their scratch.
   Evaluator scaled(double factor, DType dtype, std::byte* block) const;
 
   // For at most a block of positions. Returns the results, which last until the next call.

@@ -22,8 +22,8 @@ class RunningTotals {
   // Whether a phase adds to what the output holds.
   bool continues(int64_t phase) const { return phase % together_ != 0; }
 
-  // After a phase has written `runs` runs of `length` results, which start at `first` and lie `step`
-  // apart. After the last, the output holds their whole sums.
+  // After a phase has written `runs` runs of `length` results, which start at `first` and lie
+  // `step` apart. After the last, the output holds their whole sums.
   void collect(const Memory& memory, int64_t phase, int64_t first, int64_t length, Index runs = 1,
                int64_t step = 0) const {
     if (together_ == phases_ || (continues(phase + 1) && phase + 1 < phases_)) return;

@@ -85,8 +85,7 @@ class ScatterJob final : public Job {
       }
       for (Index i = 0; i < count; ++i) {
         const int64_t window = updatesOffset_ + (first + i) * windowSize_;
-        apply(target, 0, offsetBy(memory.buffers[updates_], window * width_),
-              indices + i, 0);
+        apply(target, 0, offsetBy(memory.buffers[updates_], window * width_), indices + i, 0);
       }
     }
   }
@@ -132,7 +131,8 @@ class ScatterJob final : public Job {
     for (int64_t at = first; at < last; ++at) {
       const int64_t to = place + (start + at) * stride;
       const std::byte* from = offsetBy(update, at * updateStride * width_);
-      if (axis == runAxis_) return applyRun(target, to, from, static_cast<Index>((last - first) * stride));
+      if (axis == runAxis_)
+        return applyRun(target, to, from, static_cast<Index>((last - first) * stride));
       apply(target, to, from, index, axis + 1);
     }
   }

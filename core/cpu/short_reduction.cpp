@@ -14,8 +14,8 @@ bool isWorthUnrolling(const Kernel& kernel, const Reduction& reduction, int64_t 
   const auto runsAlongRows = [](const Access& load) {
     return load.layout.strides.back() == 0 || load.layout.strides.back() == 1;
   };
-  return !reduction.findsIndex && !reduction.isScaled && length >= 2 && length <= kernels::kStrands &&
-         length * kernel.valueCount() <= kMostUnrolledValues &&
+  return !reduction.findsIndex && !reduction.isScaled && length >= 2 &&
+         length <= kernels::kStrands && length * kernel.valueCount() <= kMostUnrolledValues &&
          !reduction.axes.contains(kernel.shape.size() - 1) &&
          kernel.shape.back().value() >= Program::kShortestSweptRow &&
          std::ranges::all_of(kernel.loads, runsAlongRows);

@@ -131,7 +131,8 @@ Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bind
 
 NodeList operandsOf(const Node& node) {
   if (node.kind == Kind::View)
-    return derivationOf(node).step == Derivation::Step::Stop ? NodeList() : NodeList{originOf(node)};
+    return derivationOf(node).step == Derivation::Step::Stop ? NodeList()
+                                                             : NodeList{originOf(node)};
   const bool isProduct = node.kind == Kind::MatMul || node.kind == Kind::Convolution;
   return isProduct ? node.inputs.slice(0, 2) : node.inputs;
 }

@@ -174,7 +174,8 @@ Loop numberLoop(Opcode opcode) {
     case Opcode::Sign:
       return loopOf<T, 1>([](V a) {
         const V rest = a + V{};  // NaN stays, and -0 becomes 0
-        return simd::select(a > 0, simd::splat<V>(1), simd::select(a < 0, simd::splat<V>(-1), rest));
+        return simd::select(a > 0, simd::splat<V>(1),
+                            simd::select(a < 0, simd::splat<V>(-1), rest));
       });
     default:
       break;

@@ -39,7 +39,8 @@ Value symbolicRange(Dim start, Dim stop, Dim step, DType dtype) {
   Value checked = values;
   for (const Dim margin : {lowest + (isSigned(dtype) ? bound : 0), bound - 1 - highest}) {
     if (margin.isKnownBelow(0))
-      fail(ErrorCode::InvalidArgument, "{} cannot hold the values from {} to {}", dtype, start, last);
+      fail(ErrorCode::InvalidArgument, "{} cannot hold the values from {} to {}", dtype, start,
+           last);
     checked = guarded(checked, margin, Guard::Reason::Fits);
   }
   return checked;

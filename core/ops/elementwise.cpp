@@ -114,8 +114,8 @@ Value unary(Opcode opcode, const Value& x) {
 Value binary(Opcode opcode, const Operand& a, const Operand& b) {
   if (infoOf(opcode).signature == Signature::Comparison) return compare(opcode, a, b);
   // Bits stay integers, so that the error is about the scalar that does not fit them.
-  const bool keepsDType = infoOf(opcode).signature == Signature::Bits && b.scalar() != nullptr &&
-                          isInteger(a.dtype());
+  const bool keepsDType =
+      infoOf(opcode).signature == Signature::Bits && b.scalar() != nullptr && isInteger(a.dtype());
   const DType dtype = resultDType(opcode, keepsDType ? a.dtype() : commonDType(a, b));
   const bool divides = opcode == Opcode::Div || opcode == Opcode::FloorDiv || opcode == Opcode::Mod;
   if (divides && b.equals(0)) fail(ErrorCode::DivisionByZero, "the divisor is the scalar 0");

@@ -121,8 +121,8 @@ Value wideVariance(const Value& x, const Over& over, double ddof, const Value& s
   return average(mul(deviation, deviation), over, ddof);
 }
 
-// The logarithm of the sum of `exp(shifted)`, where `isPeak` marks the zeros of `shifted`. The terms
-// that are 1 stay out of the sum, in which they would round away the small ones.
+// The logarithm of the sum of `exp(shifted)`, where `isPeak` marks the zeros of `shifted`. The
+// terms that are 1 stay out of the sum, in which they would round away the small ones.
 Value logOfSum(const Value& shifted, const Value& isPeak, const Over& over) {
   const DType dtype = shifted.dtype();
   const Value ones = convert(binary(Opcode::Equal, shifted, 0.0), dtype);
@@ -230,7 +230,8 @@ Value softmax(const Value& x, int64_t axis) {
 Value logSoftmax(const Value& x, int64_t axis) {
   const Over along{Integers{axis}, true};
   const Value shifted = lessItsMaximum(x, along);
-  return narrowedLike(sub(shifted, logOfSum(shifted, binary(Opcode::Equal, shifted, 0.0), along)), x);
+  return narrowedLike(sub(shifted, logOfSum(shifted, binary(Opcode::Equal, shifted, 0.0), along)),
+                      x);
 }
 
 }  // namespace lazuli::ops

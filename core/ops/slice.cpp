@@ -85,7 +85,8 @@ Run resolveRun(const Range& range, const Shape& shape, int axis) {
     const auto spell = [](const std::optional<Dim>& bound) {
       return bound ? toString(*bound) : "";
     };
-    fail(ErrorCode::SliceOutOfBounds, "range {}:{}:{} starts past its stop, or past the end of axis {} of shape {}",
+    fail(ErrorCode::SliceOutOfBounds,
+         "range {}:{}:{} starts past its stop, or past the end of axis {} of shape {}",
          spell(range.start), spell(range.stop), range.step, axis, shape);
   }
   return run;

@@ -146,9 +146,9 @@ Value checkedAsSorted(const Value& x, const Value& result) {
   const Dim size = x.size();
   if (size.isKnownBelow(2)) return result;
   // A symbolic vector may be empty, so its last element is compared with itself.
-  const Value later =
-      size.isSymbolic() ? take(x, binary(Opcode::Minimum, add(makeIota(size), 1.0), size - 1), 0)
-                        : selectRun(x, 0, 1, size - 1);
+  const Value later = size.isSymbolic()
+                          ? take(x, binary(Opcode::Minimum, add(makeIota(size), 1.0), size - 1), 0)
+                          : selectRun(x, 0, 1, size - 1);
   const Value ascends = binary(Opcode::LessEqual, selectRun(x, 0, 0, later.size()), later);
   return requiring(result, Requirement::Sorted, binary(Opcode::Or, ascends, isNaN(later)));
 }
@@ -156,8 +156,9 @@ Value checkedAsSorted(const Value& x, const Value& result) {
 Value searchSorted(const Value& sorted, const Operand& values, bool afterEquals) {
   checkVector("the sorted tensor", sorted);
   DType dtype = commonDType(sorted, values);
-  if (const Value* sought = values.tensor();
-      sought != nullptr && isFloat(dtype) && isInteger(sorted.dtype()) && isInteger(sought->dtype()))
+  if (const Value* sought = values.tensor(); sought != nullptr && isFloat(dtype) &&
+                                             isInteger(sorted.dtype()) &&
+                                             isInteger(sought->dtype()))
     return searchMixedSigns(sorted, *sought, afterEquals);
   if (dtype == DType::U128) refuse(dtype);
   Operand sought = values;

@@ -100,7 +100,8 @@ class Planner {
       for (Node* input : node.inputs)
         instruction.operands.push_back(operandFor(kernel, *input, node));
       if (isReduction(node.kind)) {
-        kernel.reduction = {node.opcode, decodeAxes(node.attributes), node.kind == Kind::ArgReduce, node.kind == Kind::ScaledSum};
+        kernel.reduction = {node.opcode, decodeAxes(node.attributes), node.kind == Kind::ArgReduce,
+                            node.kind == Kind::ScaledSum};
       } else if (node.opcode == Opcode::Copy) {
         values_[member] = instruction.operands[0];
       } else {

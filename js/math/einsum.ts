@@ -106,7 +106,8 @@ function findSizes(terms: Term[]): Map<string, Size> {
 
 /** A result in f16 is rounded once, at the end, as that of `matmul` is. */
 const workingDType = ({ dtype }: Value): DType => (dtype === 'f16' ? 'f32' : dtype);
-const castTo = (value: Value, dtype: DType): Value => (value.dtype === dtype ? value : value.cast(dtype));
+const castTo = (value: Value, dtype: DType): Value =>
+  value.dtype === dtype ? value : value.cast(dtype);
 const widened = (value: Value): Value => castTo(value, workingDType(value));
 
 /** Sums over the labels that `keeps` refuses. */
@@ -116,7 +117,10 @@ function summed({ value, labels }: Term, keeps: (label: string) => boolean): Ter
   // An axis of size 1 needs no arithmetic.
   if (axes.every((axis) => value.shape[axis] === 1))
     return { value: value.squeeze(axes), labels: labels.filter(keeps) };
-  return { value: castTo(widened(value).sum(axes), workingDType(value)), labels: labels.filter(keeps) };
+  return {
+    value: castTo(widened(value).sum(axes), workingDType(value)),
+    labels: labels.filter(keeps),
+  };
 }
 
 /** The term with one axis for each group of labels. Those that it lacks have size 1. */

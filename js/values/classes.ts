@@ -294,7 +294,11 @@ export class SkeletonSlot<D extends DType = DType> extends SkeletonPromise<D> {
 const UNGUARDED = ['slice', 'get', 'toJSON', 'derive', 'derivePair'];
 for (const type of [Tensor, TensorPromise, CachedTensorPromise, SkeletonPromise, Runnable])
   guardMethods(type.prototype, UNGUARDED);
-for (let owner: object = Value.prototype; owner !== Object.prototype; owner = Object.getPrototypeOf(owner) as object)
+for (
+  let owner: object = Value.prototype;
+  owner !== Object.prototype;
+  owner = Object.getPrototypeOf(owner) as object
+)
   guardMethods(owner, UNGUARDED);
 
 export const PROMISES: Wrappers<Value> = [TensorPromise, SkeletonPromise];

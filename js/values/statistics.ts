@@ -135,7 +135,11 @@ export abstract class Statistics<D extends DType, S extends boolean> extends Lea
   ): LazyWith<CountOf<NoInfer<W>>, S, T | W> {
     const weights = weightsOf('histogram', options);
     checkEdges(edges);
-    return this.derive('histogram', [this, asOperandBeside('histogram', edges, this.dtype), weights]);
+    return this.derive('histogram', [
+      this,
+      asOperandBeside('histogram', edges, this.dtype),
+      weights,
+    ]);
   }
 
   // Only `Runnable` declares these three. They are here so that other values can say why they refuse.

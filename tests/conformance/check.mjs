@@ -49,7 +49,10 @@ function makeInput(lib, input, mode) {
   if (mode === 'offset') {
     // Contiguous, but an odd number of elements into its data.
     const padded = plain.reshape([plain.size]).pad([3, 1], { value: 1 }).materialize();
-    return padded.slice([3, 3 + plain.size]).reshape(shape).materialize();
+    return padded
+      .slice([3, 3 + plain.size])
+      .reshape(shape)
+      .materialize();
   }
   if (mode !== 'strided' || shape.length === 0) return plain;
   // The same values, stored transposed and reversed, so strides and offset are both unusual.
@@ -68,7 +71,11 @@ function run(lib, test, mode, roots, operands) {
   if (!usesSlots(mode)) return lib.materialize(roots);
   return lib
     .intoSkeleton(roots, operands)
-    .run(test.inputs.map((input) => makeInput(lib, input, mode === 'offset-skeleton' ? 'offset' : 'strided')));
+    .run(
+      test.inputs.map((input) =>
+        makeInput(lib, input, mode === 'offset-skeleton' ? 'offset' : 'strided'),
+      ),
+    );
 }
 
 /** What is wrong with `actual`, or undefined. */
