@@ -1,7 +1,7 @@
 // Trains a 784-128-10 network on MNIST with Adam, saves it as safetensors and loads it again.
 //   node examples/train-mnist.mjs [mnist.safetensors]
 import { writeFile } from 'node:fs/promises';
-import { compile, grad, init, rng, zeros } from 'lazuli';
+import { compile, grad, init, rng, scalar, zeros } from 'lazuli';
 import { loadSafetensors, saveSafetensors } from 'lazuli/io';
 import { loadMnist } from './mnist.mjs';
 
@@ -58,7 +58,7 @@ for (let epoch = 1, step = 1; epoch <= EPOCHS; epoch++) {
       state,
       train.images.take(chosen),
       train.labels.take(chosen),
-      rate,
+      scalar(rate),
     );
     state = next;
     total += loss.item();

@@ -160,7 +160,7 @@ class Differentiation {
   }
 
   void throughView(const Value& view, Value reach) {
-    const Step step = derivationOf(*view).step;
+    const auto [step, details] = derivationOf(*view);
     const Node* origin = originOf(*view);
     if (step == Step::Stop || !needsGradient(*origin)) return;
     // Any layout can be read against a row-major origin, and the base at least is one.
@@ -172,7 +172,9 @@ class Differentiation {
       }
     }
     State& state = stateOf(*origin);
-    addThroughView(view, *origin, stateOf(*view).total, state.gradient);
+    Value g = stateOf(*view).total;
+    if (step == Step::Peaked) g = balancedAtPeak(view, g, static_cast<int>(details[0].value()));
+    addThroughView(view, *origin, g, state.gradient);
     if (!state.needsReach) return;
     const bool selects = step == Step::Select || step == Step::Window || step == Step::Unknown;
     if (!reach && selects) reach = filled(view.shape(), 1, view.dtype());

@@ -115,6 +115,14 @@ Value reduceGradient(const Value& node, const Value& g) {
   return where(chosen(), div(convert(spread, wide), ties), 0.0);
 }
 
+Value balancedAtPeak(const Value& shifted, const Value& g, int axis) {
+  const Over along{Integers{axis}, true};
+  const auto isPeak = [&] { return binary(Opcode::Equal, shifted, 0.0); };
+  const Value isAlone = binary(Opcode::Equal, sum(convert(isPeak(), g.dtype()), along), 1.0);
+  const Value others = sum(where(isPeak(), 0.0, g), along);
+  return where(binary(Opcode::And, isPeak(), isAlone), sub(0.0, others), g);
+}
+
 Value scanGradient(const Value& node, const Value& g) {
   const Value x = inputOf(node, 0);
   const auto axis = static_cast<int>(node->attributes[0].value());

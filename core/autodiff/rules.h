@@ -22,6 +22,9 @@ Value attains(const Value& x, const Value& y);
 // The gradient of a reduction, shaped to broadcast against its input.
 Value withReducedAxes(const Value& node, const Value& g);
 Value reduceGradient(const Value& node, const Value& g);
+// The gradient of a softmax's input sums to 0 along its axis. At a lone peak the chain rule gives
+// the difference of two nearly equal terms, so this takes it from the other elements.
+Value balancedAtPeak(const Value& shifted, const Value& g, int axis);
 Value scanGradient(const Value& node, const Value& g);
 
 Value sortGradient(const Value& node, const Value& g);

@@ -12,11 +12,12 @@ namespace lazuli {
 
 struct Derivation {
   enum class Step : uint8_t {
-    Unknown,    // any layout, from `makeView`
-    Reshape,    // the same elements in the same order
-    Stop,       // the same, but no gradient passes
-    Permute,    // details: the order of the axes
-    Flip,       // details: the axes
+    Unknown,  // any layout, from `makeView`
+    Reshape,  // the same elements in the same order
+    Stop,     // the same, but no gradient passes
+    Peaked,   // the same, used only up to a shift along an axis, whose peak is 0; details: the axis
+    Permute,  // details: the order of the axes
+    Flip,     // details: the axes
     Broadcast,  //
     Select,     // no element twice; details: an offset and strides, as if the origin were row-major
     Window,     // details: the axis and the step

@@ -8,7 +8,7 @@ namespace lazuli {
 namespace {
 
 // One attribute holds both the derivation's step and the number of its details.
-constexpr int kStepCodes = 8;
+constexpr int kStepCodes = 1 << (8 * sizeof(Derivation::Step));
 
 int endOfStrides(const Node& view) { return 1 + view.shape.size(); }
 

@@ -134,7 +134,9 @@ Value logOfSum(const Value& shifted, const Value& isPeak, const Over& over) {
 Value lessItsMaximum(const Value& x, const Over& along) {
   // The shift cancels out of every result, and so out of their gradients.
   const Value peak = stopGradient(reduce(Opcode::Maximum, x, along));
-  return sub(widened(x), convert(peak, lanesOf(floatDType(x.dtype()))));
+  const Value shifted = sub(widened(x), convert(peak, lanesOf(floatDType(x.dtype()))));
+  const Axes axes = resolveAxes(along.axes, x.shape());
+  return deriveView(shifted, layoutOf(shifted), {Derivation::Step::Peaked, {axes[0]}});
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // A 784-128-10 network, trained with Adam.
-import { compile, grad, materialize, zeros } from 'lazuli';
+import { compile, grad, materialize, scalar, zeros } from 'lazuli';
 
 const HIDDEN = 128;
 const [RATE, BETA1, BETA2, EPSILON] = [0.003, 0.9, 0.999, 1e-8];
@@ -33,4 +33,9 @@ const update = compile((state, images, labels, rate) => {
 
 /** The next state and the batch's loss. Steps count from 1. */
 export const trainOn = (state, images, labels, step) =>
-  update(state, images, labels, (RATE * Math.sqrt(1 - BETA2 ** step)) / (1 - BETA1 ** step));
+  update(
+    state,
+    images,
+    labels,
+    scalar((RATE * Math.sqrt(1 - BETA2 ** step)) / (1 - BETA1 ** step)),
+  );

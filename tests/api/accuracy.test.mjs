@@ -135,7 +135,7 @@ test.each(['f32', 'f64'])(
     // Rounding an f64 result to f32 is the same as rounding once, for these operations.
     for (const [name, apply] of Object.entries(exact))
       expectBits(
-        x[name](y).data(),
+        (apply.length === 2 ? x[name](y) : x[name]()).data(),
         a.map((p, i) => apply(p, b[i])),
         name,
       );

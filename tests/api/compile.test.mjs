@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { arange, compile, ones, scope, stats, Tensor, tensor } from 'lazuli';
+import { arange, compile, dim, ones, scalar, scope, slot, stats, Tensor, tensor } from 'lazuli';
 import { costOf, startEngine } from './support/engine.mjs';
 import { codeOf } from './support/errors.mjs';
 
@@ -53,19 +53,81 @@ test('one tensor passed twice does not tie the arguments together', () => {
 });
 
 test.each(['f16', 'f32', 'f64'])(
-  'a number takes the dtype of a %s tensor, and never retraces',
+  'a scalar takes the dtype of a %s tensor, and never retraces',
   (dtype) => {
     const traced = jest.fn((x, rate) => x.sub(x.mul(rate.div(2))));
     const run = compile(traced);
     const x = tensor([8], { dtype });
-    expect([1, 0.5, 0].map((rate) => run(x, rate).item())).toEqual([4, 6, 8]);
-    expect(run(x, 1).dtype).toBe(dtype);
+    expect([1, 0.5, 0].map((rate) => run(x, scalar(rate)).item())).toEqual([4, 6, 8]);
+    expect(run(x, scalar(1)).dtype).toBe(dtype);
     expect(traced).toHaveBeenCalledTimes(1);
   },
 );
 
-test('a number beside integers is refused, since it may be a fraction', () => {
-  expect(codeOf(() => compile((x, k) => x.mul(k))(tensor([1n]), 2))).toBe('InvalidArgument');
+test('a scalar beside integers gives f64, since it may be a fraction', () => {
+  const result = compile((x, k) => x.mul(k))(tensor([3n]), scalar(0.5));
+  expect([result.dtype, result.item()]).toEqual(['f64', 1.5]);
+  expect(codeOf(() => tensor([3n]).withSlice([0], scalar(0.5)))).toBe('InvalidArgument');
+});
+
+describe('a number', () => {
+  const x = tensor([1, 2, 3]);
+
+  test('is a number inside the function', () => {
+    expect(compile((y, dt) => y.mul(dt / 2))(x, 4).toArray()).toEqual([2, 4, 6]);
+    const flip = compile((y, p) => (p ? y.neg() : y));
+    expect([0, 1, 0].map((p) => flip(x, p).get(0))).toEqual([1, -1, 1]);
+    const double = compile((y, { turns }) => {
+      for (let j = 0; j < turns; j++) y = y.mul(2);
+      return y;
+    });
+    expect([3, 0, 5].map((turns) => double(x, { turns }).get(0))).toEqual([8, 1, 32]);
+  });
+
+  test('is told from -0, and works as a size or beside integers', () => {
+    const invert = compile((y, zero) => y.mul(1 / zero));
+    expect([0, -0].map((zero) => invert(x, zero).get(0))).toEqual([Infinity, -Infinity]);
+    expect(compile((y, k) => y.topk(k))(x, 2).toArray()).toEqual([3, 2]);
+    expect(compile((y, k) => y.mul(k))(tensor([3n]), 2).toArray()).toEqual([6n]);
+  });
+
+  test('of a new value builds no plan and copies no weights', () => {
+    const weights = ones([512, 512]).materialize();
+    const run = compile((y, rate) => y.matmul(weights).mul(rate));
+    const rows = ones([64, 512]).materialize();
+    const call = (rate) => scope(() => expect(run(rows, rate).get(0, 0)).toBe(512 * rate));
+    call(3);
+    const cost = costOf(() => [5, 7, 9, 11].forEach(call));
+    expect(cost.plansBuilt).toBe(0);
+    expect(cost.liveBytes).toBeLessThan(2 ** 16);
+  });
+
+  test('that changes at every call does not pile up what was computed from it', () => {
+    const weights = ones([2 ** 19]).materialize();
+    const run = compile((y, rate) => y.mul(weights.mul(rate).cumsum()).max());
+    const { liveBytes } = costOf(() => {
+      for (let rate = 1; rate < 40; rate++)
+        expect(run(tensor(1), rate).item()).toBe(rate * 2 ** 19);
+    });
+    expect(liveBytes).toBeLessThan(32 * 2 ** 20);
+  });
+});
+
+test('weights are packed once, whatever the number of rows', () => {
+  const weights = ones([512, 512], { dtype: 'f32' }).materialize();
+  const run = compile((y) => y.matmul(weights));
+  const rows = slot([dim('n'), 512], 'f32');
+  const { liveBytes } = costOf(() => {
+    rows.matmul(weights).intoSkeleton([rows]);
+    for (let count = 20; count < 60; count++)
+      scope(() => expect(run(ones([count, 512], { dtype: 'f32' })).get(0, 0)).toBe(512));
+  });
+  expect(liveBytes).toBeLessThan(2 * 2 ** 20);
+});
+
+test('a view with an offset is read at the right place in another dtype', () => {
+  const tail = tensor([1, 2, 3, 4], { dtype: 'i32' }).slice('2:').materialize();
+  expect(compile((y) => y.bitcast('u8'))(tail).toArray()).toEqual([3, 0, 0, 0, 4, 0, 0, 0]);
 });
 
 test('other primitives choose the trace', () => {

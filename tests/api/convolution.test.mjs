@@ -101,7 +101,8 @@ test.each([1, 2, 3])('symbolic sizes, with stride %i', (stride) => {
     expect(skeleton.run([x]).toArray()).toEqual(layers(x).toArray());
   }
   const valid = images.conv2d(kernel, { stride }).intoSkeleton([images]);
-  expect(errorOf(() => valid.run([random.whole('f32', [1, 2, 5, 2])])).code).toBe('SlotMismatch');
+  const width = Math.floor(3 / stride) + 1;
+  expect(valid.run([random.whole('f32', [1, 2, 5, 2])]).shape).toEqual([1, 0, width, 3]);
 });
 
 test.each([

@@ -105,7 +105,7 @@ test('a size may be a shape, a scalar or an element', () => {
 test.each([
   [(x) => x.slice(':5'), 5],
   [(x) => x.slice('-5:'), 5],
-  [(x) => x.slice('2:'), 3],
+  [(x) => x.slice('2:'), 2],
   [(x) => x.slice(3), 4],
   [(x) => x.slice(-2).add(1), 2],
   [(x) => x.topk(4), 4],

@@ -47,11 +47,21 @@ test.each([
   ['i32', 0.5],
   ['i32', NaN],
   ['i64', Infinity],
+  ['u8', -2.5],
+  ['bool', 0.5],
+])('%s with the scalar %p is f64', (dtype, scalar) => {
+  const x = ones([1], { dtype });
+  const results = [x.add(scalar), x.mul(scalar), x.maximum(scalar), x.less(0).where(x, scalar)];
+  expect(results.map((result) => [result.dtype, result.item()])).toEqual(
+    [1 + scalar, scalar, Math.max(1, scalar), scalar].map((value) => ['f64', value]),
+  );
+});
+
+test.each([
   ['u8', 300],
   ['u8', -1],
   ['i8', 128n],
   ['u128', 2n ** 128n],
-  ['bool', 0.5],
 ])('%s refuses the scalar %p, saying to cast', (dtype, scalar) => {
   const x = ones([1], { dtype });
   for (const call of [

@@ -1,5 +1,16 @@
 // What `grad` counts as a path, what it gives where no derivative exists, and what it plans.
-import { compile, dim, grad, intoSkeleton, materialize, slot, stack, tensor, zeros } from 'lazuli';
+import {
+  compile,
+  dim,
+  grad,
+  intoSkeleton,
+  materialize,
+  scalar,
+  slot,
+  stack,
+  tensor,
+  zeros,
+} from 'lazuli';
 import { gradientsOf } from './support/differences.mjs';
 import { opsOf, startEngine } from './support/engine.mjs';
 import { codeOf, errorOf } from './support/errors.mjs';
@@ -85,8 +96,8 @@ describe('a path ends', () => {
     ['a materialized view', (x) => x.flip(0).flip(0).materialize()],
     ['a root beside others', (x) => materialize([x, x.add(1)])[0]],
     ['a snapshot', (x) => x.toPromise().cache().snapshot()],
-    ['the result of a skeleton', (x) => compile((y) => y)(x)],
-    ['packed', (x) => x.packed()],
+    ['a compiled result, marked', (x) => compile((y) => y)(x).stopGradient()],
+    ['a compiled result, materialized', (x) => compile((y) => y)(x).materialize()],
   ])('at %s', (_, end) => {
     const x = tensor([2, 3]);
     expect(gradientsOf(x.mul(end(x)), [x])).toEqual([[2, 3]]);
@@ -143,7 +154,7 @@ describe('refusals', () => {
       ],
     ]);
     expect(errorOf(() => grad(composed(x.matmul(w.exp()).add(w)).sum(), [w])).message).toMatch(
-      /frozen/,
+      /already computed/,
     );
   });
 
@@ -210,9 +221,9 @@ test('a gradient is row-major, in the dtype of its value', () => {
   expect(gradients[1].slice(null, 0).toArray()).toEqual(a.sum(0).toArray());
 });
 
-test('inside compile, with a number argument', () => {
+test('inside compile, with a scalar argument', () => {
   const step = compile((w, scale) => grad(w.mul(scale).pow(2).sum(), [w, scale]));
-  const results = step(tensor([1, 2], { dtype: 'f32' }), 3);
+  const results = step(tensor([1, 2], { dtype: 'f32' }), scalar(3));
   expect(results.map((g) => [g.dtype, g.toArray()])).toEqual([
     ['f32', [18, 36]],
     ['f64', 30],

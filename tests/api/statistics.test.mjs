@@ -1,5 +1,5 @@
 // What the conformance cases leave out: long inputs, plain arrays, plans, and values with slots.
-import { arange, compile, dim, grad, linspace, slot, Tensor, tensor, zeros } from 'lazuli';
+import { arange, compile, dim, grad, linspace, scalar, slot, Tensor, tensor, zeros } from 'lazuli';
 import { expectValues } from './support/compare.mjs';
 import { costOf, startEngine } from './support/engine.mjs';
 import { codeOf, errorOf } from './support/errors.mjs';
@@ -84,11 +84,11 @@ test('other fractions and edges build no plan', () => {
   expect(costOf(() => summarise(0.75)).plansBuilt).toBe(0);
 });
 
-test('a compiled function takes q as a number, and checks it', () => {
+test('a compiled function takes q as a scalar, and checks it', () => {
   const quantile = compile((x, q) => x.quantile(q));
   const x = tensor([10, 20, 50], { dtype: 'f32' });
-  expect([0.25, 0.75].map((q) => quantile(x, q).item())).toEqual([15, 35]);
-  expect(codeOf(() => quantile(x, 75))).toBe('InvalidArgument');
+  expect([0.25, 0.75].map((q) => quantile(x, scalar(q)).item())).toEqual([15, 35]);
+  expect(codeOf(() => quantile(x, scalar(75)))).toBe('InvalidArgument');
 });
 
 test('a skeleton has a median of any count, and a quantile of any but 0', () => {

@@ -73,6 +73,7 @@ test('every range on a short axis selects what Python would', () => {
   const items = [0, 1, 2, 3];
   const bounds = [null, -9, -5, -4, -1, 0, 1, 3, 4, 2 ** 40];
   const row = tensor(items);
+  const fromEnd = (bound) => (bound < 0 ? bound + 4 : bound);
   for (const step of [1, 2, 5, -1, -3, 2 ** 40]) {
     const place = (bound, open) =>
       bound === null
@@ -88,13 +89,19 @@ test('every range on a short axis selects what Python would', () => {
         i += step
       )
         expected.push(i);
+      const isReversed =
+        start !== null && stop !== null && (fromEnd(stop) - fromEnd(start)) * step < 0;
+      const startsOutside = step > 0 ? start > 4 : start !== null && start < -5;
       for (const range of [[start, stop, step], `${start ?? ''}:${stop ?? ''}:${step}`]) {
-        if (expected.length > 0) expect(row.slice(range).toArray()).toEqual(expected);
-        else expect(codeOf(() => row.slice(range))).toBe('SliceOutOfBounds');
+        if (isReversed || startsOutside)
+          expect(codeOf(() => row.slice(range))).toBe('SliceOutOfBounds');
+        else expect(row.slice(range).toArray()).toEqual(expected);
       }
     }
   }
   expect(tensor([]).slice('1:').shape).toEqual([0]);
+  expect([row.slice(':0'), tensor([1]).slice('1:')].map((x) => x.toArray())).toEqual([[], []]);
+  expect(row.withSlice([[2, 2]], 9).toArray()).toEqual(items);
 });
 
 test('values are immutable', () => {

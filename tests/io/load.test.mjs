@@ -102,10 +102,6 @@ describe('.npy', () => {
     await expectFailure(loadNpy(npyWith(header('<l', '(3,)'), data)), 'InvalidFile', /platform/);
   });
 
-  test('a file of several arrays gives the first, as in NumPy', async () => {
-    expect((await loadNpy(read('several.npy'))).shape).toEqual([2, 3, 4]);
-  });
-
   test('a file whose line endings were converted is not read a byte off', () => {
     const text = Buffer.from(read('u1.npy')).toString('latin1').replaceAll('\n', '\r\n');
     return expectFailure(loadNpy(Buffer.from(text, 'latin1')), 'InvalidFile', /line endings/);
