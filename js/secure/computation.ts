@@ -4,7 +4,7 @@ import type { Tensor } from '../values/classes.js';
 import { refuse, type Held } from './held.js';
 import type { Inputs } from './party.js';
 import { Program } from './program.js';
-import { bytesSentBy, run, SESSION_ROUNDS, type SessionOptions } from './run.js';
+import { bytesSentBy, run, sessionRoundsOf, type SessionOptions } from './run.js';
 import { simulate } from './simulate.js';
 import { SecureValue } from './value.js';
 
@@ -18,9 +18,9 @@ export interface Reveal {
 
 /** What a computation costs and what it discloses. As a string, it is its lowered graph. */
 export interface Description {
-  /** The longest chain of messages in a run, including three that open and close it. */
+  /** The longest chain of messages in a run, including those that open and close it. */
   rounds: number;
-  /** All that the parties hand to their transports, including headers and keys. */
+  /** All that the parties hand to their transports, including headers and keys but not heartbeats. */
   bytes: number;
   /** The same for each host, by its name. */
   bytesSent: Record<string, number>;
@@ -53,7 +53,7 @@ export class Computation<K extends string = string> {
     );
     const bytes = sent.reduce((total, [, count]) => total + count, 0);
     const description = {
-      rounds: bytes === 0 ? 0 : program.rounds + SESSION_ROUNDS,
+      rounds: bytes === 0 ? 0 : program.rounds + sessionRoundsOf(program),
       bytes,
       bytesSent: Object.fromEntries(sent),
       reveals: this.#reveals.map((reveal) => ({ ...reveal })),

@@ -1,62 +1,55 @@
-// One run's messages with its peers: numbered, checked for size, and waited for only so long.
-//
-// A message is eight random bytes that name the sender's run, its number as a u32, then its piece
-// of a payload. Both ends know every payload's size from the program.
-import { tagOf } from '../arguments.js';
-import { allocating, messageOf, OpError, type ErrorCode } from '../errors.js';
+// One run's dealings with all its peers: how they open, how they fail, and how they agree to end.
+import { Line, brokenBy, RUN_BYTES, type Setting } from './line.js';
 import { randomBytes } from './randomness.js';
-import { Mailbox, transportFailure, type Transport } from './transport.js';
+import { Mailbox, type Transport } from './transport.js';
 
-const HEADER_BYTES = 12;
-const PIECE_BYTES = 2 ** 24;
-export const LARGEST_MESSAGE = HEADER_BYTES + PIECE_BYTES;
-
-// The number of a notice that the sender has given up. Its one byte says no more than this.
-const GIVING_UP = 0xffffffff;
-const REASONS: readonly [ErrorCode, string][] = [
-  ['TransportFailed', 'it failed or was stopped'],
-  ['ProgramMismatch', 'the parties have different programs'],
-  ['Timeout', 'it waited too long for a message'],
-];
 const NOTICE_MILLISECONDS = 250;
+// So that a peer which fails whenever it starts is not waited for without end.
+const MOST_RECONNECTIONS = 100;
+/** The greeting and the keys. */
+export const OPENING_ROUNDS = 2;
 
-const piecesOf = (bytes: number): number => Math.max(1, Math.ceil(bytes / PIECE_BYTES));
-
-/** What a transport carries for a payload of this size. */
-export const framedBytesOf = (bytes: number): number => bytes + piecesOf(bytes) * HEADER_BYTES;
-
-function brokenBy(complaint: string, cause: unknown): OpError {
-  const code = cause instanceof OpError && cause.code === 'Timeout' ? 'Timeout' : 'TransportFailed';
-  return new OpError(code, `run: ${complaint}: ${messageOf(cause)}`, { cause });
+/** What the two ends of a line say to each other. */
+export interface Script {
+  /** The size of each payload that the peer sends in a run. */
+  sizes: readonly number[];
+  greeting: Uint8Array;
+  /** Throws if the peer's greeting is wrong, and otherwise gives the peer's timeout. */
+  checkGreeting(payload: Uint8Array): number;
+  keys: Uint8Array;
 }
 
-export interface Expected {
-  bytes: number;
-  /** Throws if the payload is wrong. */
-  check?: (payload: Uint8Array) => void;
-}
-
+/** A peer that connects again starts afresh, as a new one of these. */
 class Peer {
   readonly inbox = new Mailbox();
-  sent = 0;
-  received = 0;
-  run: bigint | undefined;
+  isConnected = false;
+  /** How many opening payloads it has been sent. */
+  told = 0;
+  /** The opening payloads that it has sent. */
+  readonly opening: Uint8Array[] = [];
+  /** It reads nothing more of this run. */
+  hasLastFarewell = false;
 
-  constructor(readonly name: string) {}
+  constructor(readonly line: Line) {}
 }
 
 export class Conversation {
-  readonly #peers: Map<string, Peer>;
-  readonly #run = randomBytes(8);
+  readonly #setting: Setting;
+  readonly #peers = new Map<string, Peer>();
   readonly #stopper = new AbortController();
   readonly #waits = new Set<(error: unknown) => void>();
+  #isOpen = false;
+  #isCommitted = false;
 
   constructor(
-    private readonly transport: Transport,
+    transport: Transport,
     peers: readonly string[],
-    private readonly timeout: number,
+    parties: readonly string[],
+    readonly timeout: number,
   ) {
-    this.#peers = new Map(peers.map((name) => [name, new Peer(name)]));
+    const run = randomBytes(RUN_BYTES);
+    this.#setting = { transport, run, parties, timeout, fail: (error) => this.fail(error) };
+    for (const name of peers) this.#peers.set(name, new Peer(new Line(name, this.#setting)));
   }
 
   /** Aborted by the first failure, which is its reason. */
@@ -66,126 +59,149 @@ export class Conversation {
 
   fail(error: unknown): void {
     this.#stopper.abort(error);
+    for (const { line } of this.#peers.values()) line.abandon();
     for (const reject of this.#waits) reject(this.failure.reason);
   }
 
-  /** Reads ahead, so that a peer's failure ends the run even while it waits for another. */
-  listen(from: string, expected: readonly Expected[]): void {
-    const peer = this.#peers.get(from) as Peer;
-    const readAll = async (): Promise<void> => {
-      for (const { bytes, check } of expected) {
-        const payload = await this.#readPayload(peer, bytes);
-        check?.(payload);
-        peer.inbox.put(payload);
-      }
-    };
-    readAll().catch((error) => this.fail(error));
+  /** Fails, unless it is too late to keep the others from giving their outputs. */
+  abort(error: unknown): void {
+    if (!this.#isCommitted) this.fail(error);
+  }
+
+  /** Greets every peer, sends keys once all have greeted, and resolves to the keys that each sent. */
+  open(scriptFor: (peer: string) => Script): Promise<Map<string, Uint8Array>> {
+    this.failure.throwIfAborted();
+    const scripts = new Map([...this.#peers.keys()].map((name) => [name, scriptFor(name)]));
+    return this.#unlessFailed(
+      new Promise((resolve) => {
+        const advance = (): void => {
+          if (!this.#sendOpenings(scripts)) return;
+          this.#isOpen = true;
+          resolve(new Map([...this.#peers].map(([name, { opening }]) => [name, opening[1]])));
+        };
+        for (const [name, script] of scripts)
+          this.#attend(name, script, advance).catch((error) => this.fail(error));
+        advance();
+      }),
+    );
   }
 
   receive(from: string): Promise<Uint8Array> {
-    return this.#within((this.#peers.get(from) as Peer).inbox.take(), `'${from}' sent nothing`);
+    return this.#unlessFailed(this.#peer(from).inbox.take());
   }
 
-  async send(to: string, payload: Uint8Array): Promise<void> {
-    const peer = this.#peers.get(to) as Peer;
-    for (let piece = 0; piece < piecesOf(payload.length); piece++) {
+  send(to: string, payload: Uint8Array): Promise<void> {
+    return this.#unlessFailed(this.#peer(to).line.send(payload));
+  }
+
+  /**
+   * Exchanges farewells, each of which waits for the one before from every peer. `reach` rounds
+   * of them take word from any party to every other. The first `reach` say that all have finished,
+   * and the second that none had aborted by then. So a party that is told `Aborted` knows that
+   * nobody gives outputs.
+   */
+  async close(reach: number): Promise<void> {
+    for (let round = 1; round <= 2 * reach; round++) {
       this.failure.throwIfAborted();
-      const start = piece * PIECE_BYTES;
-      const message = this.#frame(peer.sent++, payload.subarray(start, start + PIECE_BYTES));
-      await this.#within(this.#post(to, message), `'${to}' accepted nothing`);
+      this.#isCommitted = round > reach;
+      const isLast = round === 2 * reach;
+      const exchange = async ([name, peer]: [string, Peer]): Promise<void> => {
+        // A heartbeat after the last farewell would be left for the transport's next run.
+        if (isLast) peer.line.stopBeating();
+        await this.send(name, new Uint8Array(0));
+        peer.hasLastFarewell = isLast;
+        await this.receive(name);
+      };
+      await Promise.all([...this.#peers].map(exchange));
     }
   }
 
   /** Tells the peers that this party has failed, if that is quick, and closes the transport. */
   async giveUp(): Promise<void> {
-    const { code } = this.failure.reason as Partial<OpError>;
-    const reason = Math.max(
-      REASONS.findIndex(([known]) => known === code),
-      0,
-    );
-    const tell = async (to: string) =>
-      this.transport.send(to, this.#frame(GIVING_UP, Uint8Array.of(reason)));
+    const listening = [...this.#peers.values()].filter((peer) => !peer.hasLastFarewell);
     let timer;
     await Promise.race([
-      Promise.allSettled([...this.#peers.keys()].map(tell)),
+      Promise.allSettled(listening.map(({ line }) => line.sendNotice(this.failure.reason))),
       new Promise((resolve) => (timer = setTimeout(resolve, NOTICE_MILLISECONDS))),
     ]);
     clearTimeout(timer);
     // The run's own error is the one to report.
-    (async () => this.transport.close())().catch(() => undefined);
+    (async () => this.#setting.transport.close())().catch(() => undefined);
   }
 
-  #frame(number: number, piece: Uint8Array): Uint8Array {
-    const message = new Uint8Array(HEADER_BYTES + piece.length);
-    message.set(this.#run);
-    new DataView(message.buffer).setUint32(8, number, true);
-    message.set(piece, HEADER_BYTES);
-    return message;
+  #peer(name: string): Peer {
+    return this.#peers.get(name) as Peer;
   }
 
-  async #post(to: string, message: Uint8Array): Promise<void> {
-    try {
-      await this.transport.send(to, message);
-    } catch (cause) {
-      // A peer that has gone may have said why, so what has already arrived is read first.
-      await new Promise((resolve) => setTimeout(resolve));
-      throw brokenBy(`cannot send to '${to}'`, cause);
+  /**
+   * Whether a peer may connect again and be sent the same keys. Had it used them, then whoever got
+   * that message would refuse it here, and so it could never use them on other inputs.
+   */
+  #mayReconnect(peer: Peer): boolean {
+    const hasBegunProgram = this.#isOpen || peer.line.received > OPENING_ROUNDS;
+    return this.#setting.transport.waitForPeer !== undefined && !hasBegunProgram;
+  }
+
+  /** Sends each peer what is due to it, and says whether the opening is complete. */
+  #sendOpenings(scripts: ReadonlyMap<string, Script>): boolean {
+    const heard = Math.min(...[...this.#peers.values()].map(({ opening }) => opening.length));
+    for (const [name, { greeting, keys }] of scripts) {
+      const peer = this.#peer(name);
+      if (!peer.isConnected) continue;
+      for (const payload of [greeting, keys].slice(peer.told, heard + 1)) {
+        peer.told++;
+        peer.line.send(payload).catch((error) => {
+          if (peer === this.#peer(name) && !this.#mayReconnect(peer)) this.fail(error);
+        });
+      }
+    }
+    return heard >= OPENING_ROUNDS;
+  }
+
+  /** Follows a peer from its connecting to its last farewell. */
+  async #attend(name: string, script: Script, advance: () => void): Promise<void> {
+    for (let reconnections = 0; ; reconnections++) {
+      const peer = this.#peer(name);
+      try {
+        await this.#setting.transport.waitForPeer?.(name);
+      } catch (cause) {
+        throw brokenBy(name, 'reach', cause);
+      }
+      this.failure.throwIfAborted();
+      try {
+        return await this.#listen(peer, script, advance);
+      } catch (error) {
+        const isRestart = peer.line.isBroken && this.#mayReconnect(peer);
+        if (!isRestart || reconnections === MOST_RECONNECTIONS) throw error;
+      }
+      this.#peers.set(name, new Peer(new Line(name, this.#setting)));
+      // Nothing that was meant for the old connection may go over the new one.
+      peer.line.stop();
+      await this.#unlessFailed(peer.line.drained).finally(() => peer.line.abandon());
     }
   }
 
-  #within<T>(work: Promise<T>, complaint: string): Promise<T> {
+  /** Reads ahead, so that a peer's failure or silence ends the run even while it waits for another. */
+  async #listen(peer: Peer, script: Script, advance: () => void): Promise<void> {
+    const { line, opening } = peer;
+    peer.isConnected = true;
+    line.startWatching();
+    advance();
+    for (const bytes of script.sizes.slice(0, OPENING_ROUNDS)) {
+      const payload = await line.read(bytes);
+      if (opening.length === 0) line.startBeating(script.checkGreeting(payload));
+      opening.push(payload);
+      advance();
+    }
+    for (const bytes of script.sizes.slice(OPENING_ROUNDS)) peer.inbox.put(await line.read(bytes));
+    line.stopWatching();
+  }
+
+  #unlessFailed<T>(work: Promise<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      const timer = setTimeout(() => {
-        this.fail(new OpError('Timeout', `run: ${complaint} for ${this.timeout} ms`));
-      }, this.timeout);
-      const settle =
-        <V>(finish: (value: V) => void) =>
-        (value: V) => {
-          clearTimeout(timer);
-          this.#waits.delete(onFailure);
-          finish(value);
-        };
-      const onFailure = settle(reject);
-      this.#waits.add(onFailure);
-      work.then(settle(resolve), onFailure);
-      if (this.failure.aborted) onFailure(this.failure.reason);
+      this.#waits.add(reject);
+      work.then(resolve, reject).finally(() => this.#waits.delete(reject));
+      if (this.failure.aborted) reject(this.failure.reason as Error);
     });
-  }
-
-  async #readPayload(peer: Peer, bytes: number): Promise<Uint8Array> {
-    if (bytes <= PIECE_BYTES) return this.#readPiece(peer, bytes);
-    let payload: Uint8Array | undefined;
-    for (let at = 0; at < bytes; at += PIECE_BYTES) {
-      const piece = await this.#readPiece(peer, Math.min(PIECE_BYTES, bytes - at));
-      (payload ??= allocating('run', bytes, () => new Uint8Array(bytes))).set(piece, at);
-    }
-    return payload as Uint8Array;
-  }
-
-  async #readPiece(peer: Peer, bytes: number): Promise<Uint8Array> {
-    let message: Uint8Array;
-    try {
-      message = await this.transport.receive(peer.name);
-    } catch (cause) {
-      throw brokenBy(`cannot hear from '${peer.name}'`, cause);
-    }
-    const number = peer.received++;
-    const wrong = (fault: string) =>
-      transportFailure(`run: message ${number} from '${peer.name}' ${fault}`);
-    if (tagOf(message) !== 'Uint8Array') throw wrong('is not a Uint8Array');
-    const wrongSize = () => wrong(`has ${message.length} bytes, not ${HEADER_BYTES + bytes}`);
-    if (message.length < HEADER_BYTES) throw wrongSize();
-
-    const header = new DataView(message.buffer, message.byteOffset, HEADER_BYTES);
-    const stated = header.getUint32(8, true);
-    if (stated === GIVING_UP) {
-      const [code, reason] = REASONS[message[HEADER_BYTES]] ?? REASONS[0];
-      throw new OpError(code, `run: '${peer.name}' ended the run: ${reason}`);
-    }
-    if (stated !== number) throw wrong(`is numbered ${stated}, so one was repeated or lost`);
-    const run = header.getBigUint64(0);
-    if (run !== (peer.run ??= run)) throw wrong('belongs to another run');
-    if (message.length !== HEADER_BYTES + bytes) throw wrongSize();
-    return message.subarray(HEADER_BYTES);
   }
 }

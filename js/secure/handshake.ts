@@ -3,6 +3,7 @@
 // Each signs both names, a challenge from each, and the listener's key. So a signature is of use
 // on one connection alone, and a peer cannot pass one on to pose as its dialer elsewhere.
 import { describe } from '../arguments.js';
+import { isNode } from '../engine/platform.js';
 import { fingerprintOfKey, isSignedBy, toBase64, type Signer } from './identity.js';
 import { randomBytes } from './randomness.js';
 import type { Link } from './sockets.js';
@@ -23,10 +24,17 @@ const statement = (role: 'dialer' | 'listener', terms: readonly string[]): strin
 const say = (link: Link, ...words: string[]): Promise<void> =>
   link.send(new TextEncoder().encode(JSON.stringify(words)));
 
+function parse(bytes: Uint8Array): unknown {
+  try {
+    return bytes.length <= LONGEST_GREETING && JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    // The parser's error would quote a stranger's text.
+    return undefined;
+  }
+}
+
 async function hear(link: Link, count: number): Promise<string[]> {
-  const bytes = await link.inbox.take();
-  const words: unknown =
-    bytes.length <= LONGEST_GREETING && JSON.parse(new TextDecoder().decode(bytes));
+  const words = parse(await link.inbox.take());
   if (!Array.isArray(words) || words.length !== count || words.some((x) => typeof x !== 'string'))
     throw transportFailure('the handshake is malformed');
   return words as string[];
@@ -51,13 +59,24 @@ async function checkProof(
     throw transportFailure(`the identity of '${peer}' was shown without proof of its key`);
 }
 
+/**
+ * A proxy that ends the TLS can pass the signatures on, and only the certificate gives it away. A
+ * browser cannot see that, and has had an authority vouch for it instead.
+ */
+async function checkCertificate(link: Link, peer: string, pinned: string): Promise<void> {
+  if (!isNode) return;
+  if (link.certificateKey === undefined)
+    throw transportFailure(`the certificate of '${peer}' cannot be read, so it cannot be checked`);
+  await checkPinned(peer, link.certificateKey, pinned);
+}
+
 export async function greetListener(
   link: Link,
   { name, signer }: Credentials,
   peer: string,
   pinned: string,
 ): Promise<void> {
-  if (link.certificateKey !== undefined) await checkPinned(peer, link.certificateKey, pinned);
+  await checkCertificate(link, peer, pinned);
   const ownChallenge = newChallenge();
   await say(link, name, peer, ownChallenge);
   const [publicKey, signature, challenge] = await hear(link, 3);
@@ -65,33 +84,37 @@ export async function greetListener(
   await checkProof(peer, pinned, [publicKey, signature], statement('listener', terms));
   await say(link, signer.publicKey, await signer.sign(statement('dialer', terms)));
   const [verdict] = await hear(link, 1);
+  if (verdict === 'busy') throw transportFailure(`'${peer}' is already connected to a '${name}'`);
   if (verdict !== 'accepted') throw transportFailure(`'${peer}' refused the identity of '${name}'`);
 }
 
+/** The listener's last word. */
+export const pronounce = (link: Link, verdict: 'accepted' | 'refused' | 'busy'): void =>
+  // The link's reader finds out if it has broken.
+  void say(link, verdict).catch(() => undefined);
+
 /**
- * Resolves to the dialer's name. `onImpostor` hears of one that goes through the handshake under a
- * peer's name, but without its key.
+ * Resolves to the name that the dialer has proved, which then awaits `pronounce`. `pinnedFor` is
+ * asked as soon as it claims one.
  */
 export async function greetDialer(
   link: Link,
   { name, signer }: Credentials,
   pinnedFor: (peer: string) => string | undefined,
-  onImpostor: (peer: string, error: unknown) => void,
 ): Promise<string> {
   const [peer, wanted, challenge] = await hear(link, 3);
+  const pinned = pinnedFor(peer);
   const ownChallenge = newChallenge();
   const terms = [peer, name, challenge, ownChallenge, signer.publicKey];
   await say(link, signer.publicKey, await signer.sign(statement('listener', terms)), ownChallenge);
   const proof = await hear(link, 2);
-  const pinned = wanted === name ? pinnedFor(peer) : undefined;
   try {
     if (pinned === undefined) throw transportFailure(`${describe(peer)} is not expected`);
+    if (wanted !== name) throw transportFailure(`it asked for ${describe(wanted)}`);
     await checkProof(peer, pinned, proof, statement('dialer', terms));
   } catch (error) {
-    await say(link, 'refused').catch(() => undefined);
-    if (pinned !== undefined) onImpostor(peer, error);
+    pronounce(link, 'refused');
     throw error;
   }
-  await say(link, 'accepted');
   return peer;
 }

@@ -1,15 +1,17 @@
 // The asynchronous session: one party, with a transport to the others.
 //
 // Peers greet each other with the program's hash, exchange keys, run the program's rounds, and then
-// say that they have finished. A party gives its outputs only once all its peers have.
+// say that they have finished. A party gives its outputs only once all the parties have.
 import { checkOptions, checkProgressOptions, describe, invalid } from '../arguments.js';
 import { OpError } from '../errors.js';
 import type { Tensor } from '../values/classes.js';
-import { Conversation, framedBytesOf, type Expected } from './conversation.js';
+import { Conversation, OPENING_ROUNDS, type Script } from './conversation.js';
 import { refuse } from './held.js';
+import { framedBytesOf } from './line.js';
 import { Party, type Inputs } from './party.js';
 import { wireBytesOf, type PartyProgram, type Program } from './program.js';
 import { expand, importKey, KEY_BYTES, randomBytes, sha256 } from './randomness.js';
+import { reachOf } from './reach.js';
 import { checkTimeout, DEFAULT_TIMEOUT, transportFailure, type Transport } from './transport.js';
 
 /** Options of `Computation.run`. */
@@ -20,19 +22,22 @@ export interface SessionOptions {
   inputs?: Inputs;
   /** It stays open after a run that succeeds, and is closed by one that fails. */
   transport: Transport;
-  /** Aborting it ends the run, at the other parties too. */
+  /** Aborting it ends the run at every party, unless all have already finished. */
   signal?: AbortSignal;
-  /** The longest wait for any one message, in milliseconds. The default is 60,000. */
+  /** How long a connected peer may be silent, in milliseconds. The default is 60,000. */
   timeout?: number;
 }
 
 // Change this whenever a message, or the meaning of a node, does.
-const PROTOCOL_VERSION = 'lazuli/secure 1';
-const HASH_BYTES = 32;
-// The hash, then the sender's and the receiver's places among the sorted names.
-const GREETING_BYTES = HASH_BYTES + 4;
-/** The greeting, the keys and the farewell. */
-export const SESSION_ROUNDS = 3;
+const PROTOCOL_VERSION = 'lazuli/secure 2';
+// A greeting is the start of the hash, the sender's and the receiver's places among the sorted
+// names, and the sender's timeout. Its size is the same in every version, so any two can compare.
+const HASH_BYTES = 28;
+const TIMEOUT_AT = HASH_BYTES + 4;
+const GREETING_BYTES = TIMEOUT_AT + 4;
+
+/** The rounds that open and close a run. */
+export const sessionRoundsOf = (program: Program): number => OPENING_ROUNDS + 2 * reachOf(program);
 
 async function hashOf(program: Program): Promise<Uint8Array> {
   const lines = [PROTOCOL_VERSION, program.listing()];
@@ -52,11 +57,11 @@ function payloadSizes(program: Program, from: string, to: PartyProgram): number[
     GREETING_BYTES,
     groupsBetween(program, from, to.name).length * KEY_BYTES,
     ...to.receives.filter((parcel) => parcel.from === from).map((parcel) => parcel.bytes),
-    0,
+    ...new Array<number>(2 * reachOf(program)).fill(0),
   ];
 }
 
-/** All that a party hands to its transport in a run. */
+/** All that a party hands to its transport in a run, apart from heartbeats. */
 export const bytesSentBy = (program: Program, from: string): number =>
   program
     .party(from)
@@ -76,69 +81,54 @@ class Session {
   }
 
   async run(): Promise<void> {
-    await this.#greet();
-    await this.#agreeKeys();
+    await this.#open();
     await this.#compute();
-    await this.#exchange(() => new Uint8Array(0));
+    await this.conversation.close(reachOf(this.program));
   }
 
-  /** Sends a payload to every peer, and waits for one from each. */
-  async #exchange(payloadFor: (peer: string) => Uint8Array): Promise<Uint8Array[]> {
-    const { conversation } = this;
-    return Promise.all(
-      this.#own.peers.map(async (peer) => {
-        const [payload] = await Promise.all([
-          conversation.receive(peer),
-          conversation.send(peer, payloadFor(peer)),
-        ]);
-        return payload;
-      }),
-    );
+  async #open(): Promise<void> {
+    const { program } = this;
+    const { name } = this.#own;
+    const hash = await hashOf(program);
+    const keys = new Map<string, Uint8Array>();
+    for (const group of groupsBetween(program, name, name)) keys.set(group, randomBytes(KEY_BYTES));
+    const received = await this.conversation.open((peer) => ({
+      ...this.#greetings(peer, hash),
+      sizes: payloadSizes(program, peer, this.#own),
+      keys: Uint8Array.from(
+        groupsBetween(program, name, peer).flatMap((group) => [...(keys.get(group) ?? [])]),
+      ),
+    }));
+    for (const [peer, payload] of received) {
+      groupsBetween(program, peer, name).forEach((group, index) =>
+        keys.set(group, payload.subarray(index * KEY_BYTES, (index + 1) * KEY_BYTES)),
+      );
+    }
+    for (const [group, bytes] of keys) this.#keys.set(group, await importKey(bytes));
   }
 
-  async #greet(): Promise<void> {
-    const { name, peers } = this.#own;
-    const hash = await hashOf(this.program);
+  #greetings(peer: string, hash: Uint8Array): Pick<Script, 'greeting' | 'checkGreeting'> {
+    const { name } = this.#own;
     const names = [...this.program.parties.keys()];
-    const greeting = (from: string, to: string): Uint8Array => {
+    const heading = (from: string, to: string): Uint8Array => {
       const places = Uint16Array.of(names.indexOf(from), names.indexOf(to));
-      return Uint8Array.of(...hash, ...new Uint8Array(places.buffer));
+      return Uint8Array.of(...hash.subarray(0, HASH_BYTES), ...new Uint8Array(places.buffer));
     };
-    for (const peer of peers) {
-      const expected: Expected[] = payloadSizes(this.program, peer, this.#own).map((bytes) => ({
-        bytes,
-      }));
-      expected[0].check = (payload) => {
-        const differsAt = greeting(peer, name).findIndex((byte, at) => byte !== payload[at]);
+    const timeout = Uint32Array.of(Math.ceil(this.conversation.timeout));
+    return {
+      greeting: Uint8Array.of(...heading(name, peer), ...new Uint8Array(timeout.buffer)),
+      checkGreeting(payload) {
+        const differsAt = heading(peer, name).findIndex((byte, at) => byte !== payload[at]);
         if (differsAt >= HASH_BYTES)
           throw transportFailure(`run: the connection to '${peer}' leads to another party`);
-        if (differsAt < 0) return;
+        if (differsAt < 0)
+          return new DataView(payload.buffer, payload.byteOffset).getUint32(TIMEOUT_AT, true);
         throw new OpError(
           'ProgramMismatch',
           `run: '${peer}' has a different program, constant or version of Lazuli; compare describe().graph`,
         );
-      };
-      this.conversation.listen(peer, expected);
-    }
-    await this.#exchange((peer) => greeting(name, peer));
-  }
-
-  async #agreeKeys(): Promise<void> {
-    const { name, peers } = this.#own;
-    const keys = new Map<string, Uint8Array>();
-    for (const group of groupsBetween(this.program, name, name))
-      keys.set(group, randomBytes(KEY_BYTES));
-    const received = await this.#exchange((peer) =>
-      Uint8Array.from(
-        groupsBetween(this.program, name, peer).flatMap((group) => [...(keys.get(group) ?? [])]),
-      ),
-    );
-    peers.forEach((peer, from) => {
-      groupsBetween(this.program, peer, name).forEach((group, index) =>
-        keys.set(group, received[from].subarray(index * KEY_BYTES, (index + 1) * KEY_BYTES)),
-      );
-    });
-    for (const [group, bytes] of keys) this.#keys.set(group, await importKey(bytes));
+      },
+    };
   }
 
   async #compute(): Promise<void> {
@@ -190,14 +180,17 @@ export async function run(
   const methods = ['send', 'receive', 'close'] as const;
   if (!transport || !methods.every((method) => typeof transport[method] === 'function'))
     throw invalid('run', 'transport', 'an object with send, receive and close', transport);
+  if (transport.waitForPeer !== undefined && typeof transport.waitForPeer !== 'function')
+    refuse('run', "the transport's waitForPeer must be a function, if it has one");
   checkTimeout('run', timeout);
   if (signal?.aborted !== true) checkProgressOptions('run', { signal });
   if (busyTransports.has(transport)) refuse('run', 'the transport is carrying another run');
 
   const party = new Party('run', program.party(as));
-  const conversation = new Conversation(transport, party.program.peers, timeout);
+  const parties = [...program.parties.keys()];
+  const conversation = new Conversation(transport, party.program.peers, parties, timeout);
   const abort = () =>
-    conversation.fail(new OpError('Aborted', 'run: aborted', { cause: signal?.reason }));
+    conversation.abort(new OpError('Aborted', 'run: aborted', { cause: signal?.reason }));
   busyTransports.add(transport);
   signal?.addEventListener('abort', abort);
   try {

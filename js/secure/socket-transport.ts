@@ -2,15 +2,16 @@
 import { checkOptions, invalid, isPlainObject } from '../arguments.js';
 import { isNode } from '../engine/platform.js';
 import { messageOf, OpError } from '../errors.js';
-import { LARGEST_MESSAGE } from './conversation.js';
-import { greetDialer, greetListener, type Credentials } from './handshake.js';
+import { Connection, HANDSHAKE_MILLISECONDS, type Switchboard } from './connection.js';
+import { Countdown } from './countdown.js';
+import { greetDialer, type Credentials } from './handshake.js';
 import { refuse } from './held.js';
 import { isFingerprint, loadSigner } from './identity.js';
 import { listenAt, loadDialer, type Link, type Listener } from './sockets.js';
 import {
   checkTimeout,
   DEFAULT_TIMEOUT,
-  Mailbox,
+  LARGEST_MESSAGE,
   peerIn,
   transportFailure,
   type Transport,
@@ -34,7 +35,7 @@ export interface SocketOptions {
   listen?: { port: number; host?: string };
   /** By name. */
   peers: Readonly<Record<string, SocketPeer>>;
-  /** How long each peer has to connect, in milliseconds. The default is 60,000. */
+  /** How long each peer has to connect, or to connect again, in milliseconds. The default is 60,000. */
   timeout?: number;
 }
 
@@ -42,70 +43,30 @@ export interface SocketOptions {
 export interface SocketTransport extends Transport {
   /** The port that it listens on, if it does. */
   readonly port: number | undefined;
+  /** Resolves once a peer has proved its identity, on a new connection if the last has broken. */
+  waitForPeer(peer: string): Promise<void>;
 }
 
 const OPERATION = 'socketTransport';
-const REDIAL_MILLISECONDS = 200;
 
-/** Two peers that dial each other may get two links. Each sends on its first, so order holds. */
-class Connection {
-  readonly inbox = new Mailbox();
-  /** Settles once there is a link to send on, or none can come. */
-  readonly first: Promise<Link>;
-  isWaiting = true;
-  hasDialedIn = false;
-  /** Why the last attempt to dial failed. */
-  obstacle = '';
-  #openLinks = 0;
-  #resolve!: (link: Link) => void;
-  #reject!: (error: Error) => void;
-
-  constructor(
-    readonly name: string,
-    readonly peer: SocketPeer,
-  ) {
-    this.first = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
-    this.first.catch(() => undefined);
-  }
-
-  async adopt(link: Link): Promise<void> {
-    if (this.inbox.ending) return link.close();
-    this.isWaiting = false;
-    this.#resolve(link);
-    this.#openLinks++;
-    try {
-      for (;;) this.inbox.put(await link.inbox.take());
-    } catch (error) {
-      if (--this.#openLinks === 0) this.inbox.end(error as Error);
-    }
-  }
-
-  /** Does nothing once the peer has connected. */
-  giveUp(error: unknown): void {
-    if (!this.isWaiting) return;
-    this.isWaiting = false;
-    this.inbox.end(error instanceof OpError ? error : transportFailure(messageOf(error), error));
-    this.#reject(this.inbox.ending as Error);
-  }
-}
-
-class Sockets implements SocketTransport {
+class Sockets implements SocketTransport, Switchboard {
   readonly #connections: Map<string, Connection>;
   readonly #links = new Set<Link>();
-  #deadline: ReturnType<typeof setTimeout> | undefined;
   #listener: Listener | undefined;
   #isClosed = false;
+  lastStranger: string | undefined;
 
   constructor(
-    private readonly credentials: Credentials,
+    readonly credentials: Credentials,
     peers: SocketOptions['peers'],
-    private readonly timeout: number,
+    readonly timeout: number,
+    readonly dial: (url: string) => Link,
   ) {
     this.#connections = new Map(
-      Object.entries(peers).map(([name, peer]) => [name, new Connection(name, { ...peer })]),
+      Object.entries(peers).map(([name, { url, fingerprint }]) => [
+        name,
+        new Connection(name, url, fingerprint, this),
+      ]),
     );
   }
 
@@ -114,9 +75,8 @@ class Sockets implements SocketTransport {
   }
 
   async start(identity: string, address: { port: number; host: string } | undefined) {
-    const dial = await loadDialer();
     if (address) {
-      const accept = (link: Link) => void this.#accept(link);
+      const accept = (link: Link) => this.#accept(link);
       const limits = { idleMilliseconds: this.timeout, peerCount: this.#connections.size };
       this.#listener = await listenAt(address, identity, limits, accept).catch((cause) => {
         const where = `${address.host}:${address.port}`;
@@ -126,15 +86,11 @@ class Sockets implements SocketTransport {
         );
       });
     }
-    this.#deadline = setTimeout(() => {
-      for (const connection of this.#connections.values()) {
-        const { name, obstacle } = connection;
-        const complaint = `'${name}' did not connect within ${this.timeout} ms${obstacle}`;
-        connection.giveUp(new OpError('Timeout', complaint));
-      }
-    }, this.timeout);
-    for (const connection of this.#connections.values())
-      this.#dial(connection, dial).catch((error) => connection.giveUp(error));
+    for (const connection of this.#connections.values()) connection.start();
+  }
+
+  async waitForPeer(peer: string): Promise<void> {
+    return peerIn(OPERATION, this.#connections, peer).renew();
   }
 
   async send(to: string, bytes: Uint8Array): Promise<void> {
@@ -144,70 +100,53 @@ class Sockets implements SocketTransport {
         `${OPERATION}: a message may have ${LARGEST_MESSAGE} bytes, got ${bytes.length}`,
       );
     }
-    const link = await peerIn(OPERATION, this.#connections, to).first;
+    const link = await peerIn(OPERATION, this.#connections, to).linkInUse();
     await link.send(bytes);
   }
 
   async receive(from: string): Promise<Uint8Array> {
-    return peerIn(OPERATION, this.#connections, from).inbox.take();
+    const link = await peerIn(OPERATION, this.#connections, from).linkInUse();
+    return link.inbox.take();
   }
 
   close(): void {
     this.#isClosed = true;
-    clearTimeout(this.#deadline);
-    for (const connection of this.#connections.values())
-      connection.giveUp(transportFailure('the transport is closed'));
+    for (const connection of this.#connections.values()) connection.close();
     for (const link of this.#links) link.close();
     this.#listener?.close();
   }
 
-  /** Holds a link for `close`, and gives it until the timeout to prove itself. */
-  async #vet<T>(link: Link, handshake: () => Promise<T>): Promise<T> {
-    const timer = setTimeout(() => link.close('the handshake took too long'), this.timeout);
+  async vet<T>(link: Link, step: () => Promise<T>): Promise<T> {
+    const limit = new Countdown(HANDSHAKE_MILLISECONDS, () =>
+      link.close('the handshake took too long'),
+    );
     this.#links.add(link);
+    void link.ended.then(() => this.#links.delete(link));
     try {
       if (this.#isClosed) link.close();
-      return await handshake();
+      return await step();
     } catch (error) {
       link.close();
-      this.#links.delete(link);
       throw error;
     } finally {
-      clearTimeout(timer);
+      limit.stop();
     }
   }
 
-  async #dial(connection: Connection, dial: (url: string) => Link): Promise<void> {
-    const { name, peer } = connection;
-    while (peer.url !== undefined && connection.isWaiting) {
-      const link = dial(peer.url);
-      try {
-        await this.#vet(link, () => link.opened);
-      } catch (error) {
-        // The peer may not have started yet.
-        connection.obstacle = ` (${peer.url}: ${messageOf(error)})`;
-        await new Promise((resolve) => setTimeout(resolve, REDIAL_MILLISECONDS));
-        continue;
-      }
-      await this.#vet(link, () => greetListener(link, this.credentials, name, peer.fingerprint));
-      return connection.adopt(link);
+  /** Whoever fails here loses only this link, since anybody can claim a peer's name. */
+  async #accept(link: Link): Promise<boolean> {
+    let claimed: Connection | undefined;
+    const pinnedFor = (name: string) => (claimed = this.#connections.get(name))?.fingerprint;
+    try {
+      const name = await this.vet(link, () => greetDialer(link, this.credentials, pinnedFor));
+      const connection = peerIn(OPERATION, this.#connections, name);
+      return await connection.admit(link);
+    } catch (error) {
+      if (claimed) claimed.noteRefusal(error);
+      else this.lastStranger = messageOf(error);
+      link.close();
+      return false;
     }
-  }
-
-  async #accept(link: Link): Promise<void> {
-    const pinnedFor = (name: string) => {
-      const connection = this.#connections.get(name);
-      return connection?.hasDialedIn ? undefined : connection?.peer.fingerprint;
-    };
-    const onImpostor = (name: string, error: unknown) => this.#connections.get(name)?.giveUp(error);
-    // A stranger's failure is no concern of the run.
-    const name = await this.#vet(link, () =>
-      greetDialer(link, this.credentials, pinnedFor, onImpostor),
-    ).catch(() => undefined);
-    const connection = name === undefined ? undefined : this.#connections.get(name);
-    if (!connection || connection.hasDialedIn) return link.close();
-    connection.hasDialedIn = true;
-    await connection.adopt(link);
   }
 }
 
@@ -223,6 +162,14 @@ function checkPeers(as: string, peers: unknown, listens: boolean): void {
       refuse(OPERATION, `'${name}' has no url, so this party must listen for it`);
     if (url !== undefined && !(typeof url === 'string' && /^wss:/i.test(url) && URL.canParse(url)))
       throw invalid(OPERATION, `the url of '${name}'`, 'a wss: URL', url);
+    // Bun puts a `ws` of its own in place of the package. The handshake would refuse each link of
+    // it, but only the timeout would say so.
+    if (url !== undefined && isNode && process.versions.bun !== undefined) {
+      refuse(
+        OPERATION,
+        `Bun cannot dial '${name}', because its WebSockets hide the certificate that must be checked; listen and leave out the url, or use Node or Deno`,
+      );
+    }
   }
 }
 
@@ -240,7 +187,7 @@ function checkAddress(listen: SocketOptions['listen'], identity: string) {
 
 /**
  * A transport over WebSockets with TLS. It resolves once it is listening, and goes on connecting:
- * `send` and `receive` wait for their peer, and fail if its identity is wrong. Close it when done.
+ * `send` and `receive` wait for their peer to prove its identity. Close it when done.
  */
 export async function socketTransport(options: SocketOptions): Promise<SocketTransport> {
   const known = ['as', 'identity', 'listen', 'peers', 'timeout'] as const;
@@ -251,7 +198,7 @@ export async function socketTransport(options: SocketOptions): Promise<SocketTra
   checkPeers(as, peers, listen !== undefined);
   const signer = await loadSigner(OPERATION, identity);
   const address = listen === undefined ? undefined : checkAddress(listen, String(identity));
-  const transport = new Sockets({ name: as, signer }, peers, timeout);
+  const transport = new Sockets({ name: as, signer }, peers, timeout, await loadDialer());
   await transport.start(String(identity), address);
   return transport;
 }

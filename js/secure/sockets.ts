@@ -1,10 +1,10 @@
 // WebSockets over TLS: those of the `ws` package in Node, and the page's own in a browser.
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { WebSocket as NodeSocket } from 'ws';
 import { isNode } from '../engine/platform.js';
-import { LARGEST_MESSAGE } from './conversation.js';
-import { Mailbox, transportFailure } from './transport.js';
+import { Countdown } from './countdown.js';
+import { LARGEST_MESSAGE, Mailbox, transportFailure } from './transport.js';
 
 interface NodeModules {
   ws: typeof import('ws');
@@ -29,28 +29,33 @@ const SPARE_CONNECTIONS = 64;
 export class Link {
   readonly inbox = new Mailbox();
   readonly opened: Promise<void>;
-  /** The public key of the server's certificate, for a Node client. A browser cannot see it. */
+  /** Resolves to the reason. */
+  readonly ended: Promise<string>;
+  /** The public key of the server's certificate, where the runtime shows it to a client. */
   certificateKey: string | undefined;
+  #onEnd!: (reason: string) => void;
 
   constructor(private readonly socket: WebSocket | NodeSocket) {
     const events = socket as WebSocket;
     events.binaryType = 'arraybuffer';
+    this.ended = new Promise((resolve) => (this.#onEnd = resolve));
     this.opened = new Promise((resolve, reject) => {
-      const end = (reason: string): void => {
-        this.inbox.end(transportFailure(reason));
-        reject(transportFailure(reason));
-      };
       events.addEventListener('open', () => resolve());
-      events.addEventListener('close', () => end('the connection closed'));
-      events.addEventListener('error', (event) =>
-        end((event as Partial<ErrorEvent>).message || 'the connection failed'),
-      );
-      events.addEventListener('message', ({ data }) => {
-        if (typeof data === 'string') this.close('text came in place of bytes');
-        else this.inbox.put(new Uint8Array(data as ArrayBuffer));
-      });
+      void this.ended.then((reason) => reject(transportFailure(reason)));
       if (socket.readyState === socket.OPEN) resolve();
     });
+    events.addEventListener('close', () => this.#end('the connection closed'));
+    events.addEventListener('error', (event) =>
+      this.#end((event as Partial<ErrorEvent>).message || 'the connection failed'),
+    );
+    events.addEventListener('message', ({ data }) => {
+      if (typeof data === 'string') this.close('text came in place of bytes');
+      else this.inbox.put(new Uint8Array(data as ArrayBuffer));
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.inbox.ending === undefined;
   }
 
   async send(bytes: Uint8Array): Promise<void> {
@@ -64,8 +69,35 @@ export class Link {
   }
 
   close(reason = 'the transport is closed'): void {
-    this.inbox.end(transportFailure(reason));
+    this.#end(reason);
     this.socket.close();
+  }
+
+  /** Closes the link unless its other end shows life. A machine that restarts leaves its links open. */
+  async probe(milliseconds: number): Promise<void> {
+    const socket = this.socket as NodeSocket;
+    const limit = new Countdown(milliseconds, () => this.close('the connection went dead'));
+    let onLife!: () => void;
+    const alive = new Promise<void>((resolve) => (onLife = resolve));
+    socket.on('pong', onLife).on('message', onLife).ping();
+    await Promise.race([alive, this.ended]);
+    socket.off('pong', onLife).off('message', onLife);
+    limit.stop();
+  }
+
+  #end(reason: string): void {
+    this.inbox.end(transportFailure(reason));
+    this.#onEnd(reason);
+  }
+}
+
+function certificateKeyOf(socket: TLSSocket): string | undefined {
+  try {
+    const key = socket.getPeerX509Certificate()?.publicKey;
+    return key?.export({ type: 'spki', format: 'der' }).toString('base64');
+  } catch {
+    // The handshake refuses a link that has no key.
+    return undefined;
   }
 }
 
@@ -82,8 +114,7 @@ export async function loadDialer(): Promise<(url: string) => Link> {
     });
     const link = new Link(socket);
     socket.once('upgrade', (response) => {
-      const key = (response.socket as TLSSocket).getPeerX509Certificate()?.publicKey;
-      link.certificateKey = key?.export({ type: 'spki', format: 'der' }).toString('base64') ?? '';
+      link.certificateKey = certificateKeyOf(response.socket as TLSSocket);
     });
     return link;
   };
@@ -94,11 +125,14 @@ export interface Listener {
   close(): void;
 }
 
+const originOf = (socket: Socket): string => `${socket.remoteAddress} ${socket.remotePort}`;
+
+/** `accept` resolves to whether the link is a peer's. */
 export async function listenAt(
   address: { port: number; host: string },
   identity: string,
   { idleMilliseconds, peerCount }: { idleMilliseconds: number; peerCount: number },
-  accept: (link: Link) => void,
+  accept: (link: Link) => Promise<boolean>,
 ): Promise<Listener> {
   const [{ WebSocketServer }, { createServer }] = await Promise.all([
     importForNode('ws'),
@@ -108,13 +142,26 @@ export async function listenAt(
     { ...TLS_OPTIONS, key: identity, cert: identity, handshakeTimeout: idleMilliseconds },
     (_, response) => response.writeHead(426, { Connection: 'close' }).end(),
   );
-  server.maxConnections = peerCount + SPARE_CONNECTIONS;
   server.timeout = idleMilliseconds;
-  // A stranger's open connection must not keep the process alive. The server itself does.
-  server.on('connection', (socket: TLSSocket) => socket.unref());
+  const unproved = new Map<string, Socket>();
+  server.on('connection', (socket: Socket) => {
+    // A stranger's open connection must not keep the process alive. The server itself does.
+    socket.unref();
+    const origin = originOf(socket);
+    unproved.set(origin, socket);
+    socket.once('close', () => unproved.delete(origin));
+    if (unproved.size <= peerCount + SPARE_CONNECTIONS) return;
+    // The oldest makes way, so that idle strangers cannot keep a peer out.
+    const [[oldestOrigin, oldest]] = unproved;
+    unproved.delete(oldestOrigin);
+    oldest.destroy();
+  });
   const upgrader = new WebSocketServer({ ...SOCKET_OPTIONS, noServer: true });
   server.on('upgrade', (request, socket, head) => {
-    upgrader.handleUpgrade(request, socket, head, (upgraded) => accept(new Link(upgraded)));
+    const origin = originOf(request.socket);
+    upgrader.handleUpgrade(request, socket, head, (upgraded) => {
+      void accept(new Link(upgraded)).then((isPeer) => isPeer && unproved.delete(origin));
+    });
   });
   await new Promise<void>((resolve, reject) =>
     server.on('error', reject).listen(address.port, address.host, resolve),

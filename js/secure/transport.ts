@@ -10,8 +10,15 @@ export interface Transport {
   receive(from: string): Promise<Uint8Array>;
   /** Ends every connection. It may be called more than once. */
   close(): void | Promise<void>;
+  /**
+   * Resolves once a peer is connected, and rejects if it does not come in time. A run calls it as it
+   * starts, and again if `receive` fails before the program has begun. A broken connection may be
+   * replaced only here. Without it, peers count as connected from the start.
+   */
+  waitForPeer?(peer: string): Promise<void>;
 }
 
+export const LARGEST_MESSAGE = 2 ** 24 + 12;
 export const DEFAULT_TIMEOUT = 60_000;
 const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
@@ -37,6 +44,11 @@ export class Mailbox<T = Uint8Array> {
 
   get ending(): Error | undefined {
     return this.#ending;
+  }
+
+  /** Whether nothing more can be taken. */
+  get isSpent(): boolean {
+    return this.#ending !== undefined && this.#messages.length === 0;
   }
 
   put(message: T): void {

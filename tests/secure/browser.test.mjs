@@ -12,7 +12,7 @@ const pins = Object.values(parties).map(({ fingerprint }) => fingerprint);
 beforeAll(() => startEngine());
 afterEach(closeAll);
 
-async function joinFrom(page, changePeers = (peers) => peers) {
+async function joinFrom(page, changePeers = (peers) => peers, timeout = undefined) {
   const fingerprint = await page.evaluate(async () => {
     const { createIdentity, fingerprint } = await import('lazuli/secure');
     await (await import('lazuli')).init();
@@ -25,20 +25,27 @@ async function joinFrom(page, changePeers = (peers) => peers) {
       { url: urlOf(transport), fingerprint: parties[name].fingerprint },
     ]),
   );
-  const visit = page.evaluate(async (peers) => {
-    const [{ tensor }, secure] = [await import('lazuli'), await import('lazuli/secure')];
-    const { scoring } = await import('/tests/secure/support/scoring.mjs');
-    const as = 'visitor';
-    const transport = await secure.socketTransport({ as, identity: globalThis.identity, peers });
-    const inputs = { x: tensor([[1, 2], [3, -4]]) }; // prettier-ignore
-    return scoring(secure)
-      .run({ as, inputs, transport })
-      .then(
-        ({ risky }) => risky.toArray(),
-        ({ code, message }) => ({ code, message }),
-      )
-      .finally(() => transport.close());
-  }, changePeers(peers));
+  const visit = page.evaluate(
+    async (options) => {
+      const [{ tensor }, secure] = [await import('lazuli'), await import('lazuli/secure')];
+      const { scoring } = await import('/tests/secure/support/scoring.mjs');
+      const as = 'visitor';
+      const transport = await secure.socketTransport({
+        as,
+        identity: globalThis.identity,
+        ...options,
+      });
+      const inputs = { x: tensor([[1, 2], [3, -4]]) }; // prettier-ignore
+      return scoring(secure)
+        .run({ as, inputs, transport })
+        .then(
+          ({ risky }) => risky.toArray(),
+          ({ code, message }) => ({ code, message }),
+        )
+        .finally(() => transport.close());
+    },
+    { peers: changePeers(peers), timeout },
+  );
   const program = scoring(secure);
   const runs = Object.entries(transports).map(([as, transport]) =>
     program
@@ -47,7 +54,23 @@ async function joinFrom(page, changePeers = (peers) => peers) {
   );
   // A party that the page refused would otherwise wait for it to dial again.
   if ((await visit).code) closeAll();
-  return Promise.all([visit, ...runs]);
+  const outcome = await visit;
+  // Members that it has not reached would wait for it to come again.
+  if (outcome.code) closeAll();
+  return [outcome, ...(await Promise.all(runs))];
+}
+
+/** In a page. So a short timeout passes only after one of three first attempts has failed. */
+function stopClockUntilRedial() {
+  const { setInterval, WebSocket } = globalThis;
+  let dials = 0;
+  globalThis.setInterval = (tick, every) => setInterval(() => dials > 3 && tick(), every);
+  globalThis.WebSocket = class extends WebSocket {
+    constructor(url) {
+      super(url);
+      dials++;
+    }
+  };
 }
 
 describeInBrowser(
@@ -60,12 +83,12 @@ describeInBrowser(
 
     test('refuses a party whose certificate it trusts, but whose key is not the pinned one', async () => {
       const page = await openPage({ isolated: false });
-      const [error, ...others] = await joinFrom(page, (peers) => ({
-        ...peers,
-        a: { ...peers.a, fingerprint: pins[1] },
-      }));
+      await page.evaluate(stopClockUntilRedial);
+      const mispin = (peers) => ({ ...peers, a: { ...peers.a, fingerprint: pins[1] } });
+      const [error, ...others] = await joinFrom(page, mispin, 50);
+      expect(error.code).toBe('Timeout');
       expect(error.message).toMatch(/identity shown for 'a' .* not the pinned/);
-      expect([error.code, ...others]).toEqual(new Array(4).fill('TransportFailed'));
+      for (const code of others) expect(['Timeout', 'TransportFailed']).toContain(code);
     });
   },
   // In place of an authority, this makes the browser trust these three certificates.

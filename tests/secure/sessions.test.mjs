@@ -4,7 +4,7 @@ import { stats, tensor, zeros } from 'lazuli';
 import { computation, fixed, portTransport } from 'lazuli/secure';
 import { startEngine } from '../api/support/engine.mjs';
 import { Random } from '../api/support/random.mjs';
-import { a, b, c, connect, everyone, HEADER_BYTES, namesIn, owner, pair, reader, runAll, trio } from './support/parties.mjs'; // prettier-ignore
+import { a, b, c, connect, everyone, HEADER_BYTES, namesIn, NO_HEARTBEATS, owner, pair, reader, runAll, trio } from './support/parties.mjs'; // prettier-ignore
 
 beforeAll(() => startEngine());
 
@@ -53,7 +53,7 @@ async function runInLockstep(program, inputs) {
     close() {},
   });
   const runs = names.map((as) =>
-    program.run({ as, inputs: inputs[as], transport: transportOf(as) }),
+    program.run({ as, inputs: inputs[as], transport: transportOf(as), timeout: NO_HEARTBEATS }),
   );
   for (let rounds = 0; ; rounds++) {
     // A plan that pauses asks for the very next turn, and soon counts another step.
@@ -164,13 +164,14 @@ describe('a run', () => {
     const { results, messages } = await runAll(program, { a: { x } });
     const sizes = messages.map(({ bytes }) => bytes.length);
     expect(results.b.y.equal(x).all().item()).toBe(true);
-    expect(Math.max(...sizes)).toBe(2 ** 24 + HEADER_BYTES);
+    expect(Math.max(...sizes)).toBe(2 ** 20 + HEADER_BYTES);
     expect(sizes.reduce((sum, size) => sum + size)).toBe(program.describe().bytes);
   });
 
   test.each([
     [{ as: 'd' }, /one of the hosts a, b, c/],
     [{ transport: {} }, /transport must be/],
+    [{ transport: { ...portTransport({}), waitForPeer: true } }, /waitForPeer must be a function/],
     [{ timeout: 0 }, /timeout must be/],
     [{ signal: {} }, /signal must be/],
     [{ input: {} }, /unknown option/],

@@ -101,34 +101,12 @@ test('two parties may both dial', async () => {
   }
 });
 
-describe('a wrong identity', () => {
-  const impersonating = (name) => (options) => ({
-    ...options,
-    identity: options.as === name ? stranger.identity : options.identity,
-    timeout: 5000,
-  });
-
-  test.each(['a', 'c'])('as %s ends the run at every party', async (name) => {
-    const errors = await runProduct(await openAll(parties, { change: impersonating(name) }));
-    for (const error of errors) expect(['TransportFailed', 'Timeout']).toContain(error.code);
-    expect(errors.map(({ message }) => message).join()).toContain(
-      `the identity shown for '${name}' is ${stranger.fingerprint}, not the pinned`,
-    );
-  });
-
-  test("that shows a peer's public key, but signed another challenge, is refused", async () => {
-    const listener = await listenAs('a', pinning('b'));
-    const replayed = (terms) => signedBy(parties.b, terms.with(3, 'an earlier challenge'));
-    expect(await proveAsB(await rawClient(listener), replayed)).toBe('refused');
-    await expect(listener.receive('b')).rejects.toThrow(/without proof of its key/);
-  });
-
-  test('of a listener is found before the dialer says anything', async () => {
-    const listener = await listenAs('a', pinning('b'), { identity: stranger.identity });
-    const peers = pinning('a', { url: urlOf(listener) });
-    const dialer = await open({ as: 'b', identity: parties.b.identity, peers });
-    await expect(dialer.send('a', Uint8Array.of(1))).rejects.toThrow(/not the pinned/);
-  });
+test("a dialer that shows a peer's public key, but signed another challenge, is refused", async () => {
+  const listener = await listenAs('a', pinning('b'));
+  const replayed = (terms) => signedBy(parties.b, terms.with(3, 'an earlier challenge'));
+  expect(await proveAsB(await rawClient(listener), replayed)).toBe('refused');
+  const genuine = (terms) => signedBy(parties.b, terms);
+  expect(await proveAsB(await rawClient(listener), genuine)).toBe('accepted');
 });
 
 test('strangers are turned away, and do not disturb a run', async () => {
@@ -155,22 +133,13 @@ test('a message past the limit is refused at either end', async () => {
   client.socket.terminate();
 });
 
-test('a party that goes away ends the run', async () => {
-  const { c, ...others } = await openAll(parties);
-  await Promise.all(['a', 'b'].map((name) => c.send(name, Uint8Array.of(1))));
-  await Promise.all(Object.values(others).map((transport) => transport.receive('c')));
-  const running = runProduct(others);
-  c.close();
-  expect((await running).map(({ code }) => code)).toEqual(['TransportFailed', 'TransportFailed']);
-});
-
 test('a party that never comes is named', async () => {
   const [error] = await runProduct({
     a: await listenAs('a', { ...pinning('b'), ...pinning('c') }, { timeout: 50 }),
   });
   expect(error).toMatchObject({
     code: 'Timeout',
-    message: expect.stringMatching(/'b' did not connect within 50 ms/),
+    message: expect.stringMatching(/'[bc]' did not connect within 50 ms/),
   });
 });
 

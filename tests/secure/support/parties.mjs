@@ -8,6 +8,8 @@ export const pair = additive([a, b]);
 export const everyone = mirrored([a, b, c]);
 
 export const HEADER_BYTES = 12;
+/** A timeout so long that a slow machine adds no message to a run. */
+export const NO_HEARTBEATS = 2 ** 30;
 
 /** Collects the inputs of a computation as it is built. */
 export class Scene {
@@ -69,7 +71,7 @@ export async function runAll(program, inputs, { tamper, optionsFor } = {}) {
     };
     const { program: own = program, ...options } = optionsFor?.(as, transports[as]) ?? {};
     results[as] = await own
-      .run({ as, inputs: inputs[as], transport, ...options })
+      .run({ as, inputs: inputs[as], transport, timeout: NO_HEARTBEATS, ...options })
       .catch((error) => error);
   };
   await Promise.all(names.map(runOne));
