@@ -16,9 +16,17 @@ using namespace ops;
 [[gnu::noinline]] Built ofMatrices(Arguments a, LinalgRoutine routine) {
   const Value matrices = a[0].value("the matrix");
   if (routine >= LinalgRoutine::Qr) return decompose(routine, matrices);
+  LinalgOptions options;
+  if (routine == LinalgRoutine::LeastSquares && a[2].tag() != Tag::Absent) {
+    options.rcond = a[2].number("rcond");
+    if (!(options.rcond >= 0 && options.rcond <= 1)) a[2].reject("rcond", "from 0 to 1");
+  } else if (routine <= LinalgRoutine::Inverse) {
+    const Argument check = a[routine == LinalgRoutine::Solve ? 2 : 1];
+    if (check.tag() == Tag::Absent || check.flag("check")) options.check = LinalgCheck::Condition;
+  }
   if (routine == LinalgRoutine::Solve || routine == LinalgRoutine::LeastSquares)
-    return solveBy(routine, matrices, a[1].value("the right side"));
-  return squareFunction(routine, matrices);
+    return solveBy(routine, matrices, a[1].value("the right side"), options);
+  return squareFunction(routine, matrices, options);
 }
 
 // clang-format off

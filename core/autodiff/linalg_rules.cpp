@@ -2,145 +2,208 @@
 // gradient are f64, and so is everything computed from them.
 #include "core/autodiff/linalg_rules.h"
 
-#include "core/graph/primitives.h"
+#include "core/autodiff/rules.h"
+#include "core/autodiff/term.h"
+#include "core/graph/view.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/fft.h"
 #include "core/ops/join.h"
 #include "core/ops/layout.h"
-#include "core/ops/linalg.h"
-#include "core/ops/matmul.h"
 
 namespace lazuli::autodiff {
 namespace {
 
+using ops::LinalgCheck;
 using ops::LinalgRoutine;
 
-// Lets the rules read as formulas. Each operator is one call, which also keeps them small.
-struct Term {
-  Value value;
-
-  [[gnu::noinline]] Term(const Value& x) : value(x) {}  // NOLINT(google-explicit-constructor)
-  Term(const Term& other) : Term(other.value) {}
-  Term& operator=(const Term&) = default;
-  [[gnu::noinline]] ~Term() {}  // NOLINT(modernize-use-equals-default)
-
-  [[gnu::noinline]] Term t() const { return ops::transposeMatrices(value); }
-  [[gnu::noinline]] Term with(Opcode opcode, const Term& other) const {
-    return ops::binary(opcode, value, other.value);
-  }
-  [[gnu::noinline]] Term with(Opcode opcode, double number) const {
-    return ops::binary(opcode, value, number);
-  }
-  Term times(const Term& other) const { return with(Opcode::Mul, other); }
-  Term times(double number) const { return with(Opcode::Mul, number); }
-  Term operator+(const Term& other) const { return with(Opcode::Add, other); }
-  Term operator-(const Term& other) const { return with(Opcode::Sub, other); }
-  Term operator-() const { return times(-1); }
-  // The matrix product.
-  [[gnu::noinline]] Term operator*(const Term& other) const {
-    return ops::matmul(value, other.value, std::nullopt);
-  }
-  [[gnu::noinline]] Term solve(const Term& b, LinalgRoutine routine = LinalgRoutine::Solve) const {
-    return ops::makeLinalg(routine, value, b.value);
-  }
-  [[gnu::noinline]] Term apply(LinalgRoutine routine) const {
-    return ops::makeLinalg(routine, value);
-  }
-  [[gnu::noinline]] Term columns(Dim start, std::optional<Dim> stop) const {
-    return ops::selectRun(value, value.rank() - 1, start,
-                          stop.value_or(value.shape().back()) - start);
-  }
-};
-
 // 2 below the diagonal of a square like `x`, 1 on it and 0 above.
-Term lowerWeights(const Term& x) {
-  const Term column = ops::unsqueeze(ops::convert(makeIota(x.value.shape().back()), DType::F64), 0);
-  return Term(ops::unary(Opcode::Sign, (column.t() - column).value)).with(Opcode::Add, 1);
+Term lowerWeights(Term x) {
+  const Term column = ops::unsqueeze(ops::convert(makeIota(x->shape.back()), DType::F64), 0);
+  return (column.t() - column).mapped(Opcode::Sign).with(Opcode::Add, 1);
 }
 
 // Of a square, or with a row along it.
-Term diagonalOf(const Term& x) { return x.times(lowerWeights(x).with(Opcode::Equal, 1)); }
+Term diagonalOf(Term x) { return x.times(lowerWeights(x).with(Opcode::Equal, 1)); }
 
-// For a routine that reads only the lower triangle, each of whose elements stands for two.
-Term foldToLower(const Term& x) { return (x + x.t()).times(lowerWeights(x)).times(0.5); }
+// For a routine that computes from the lower triangle, each of whose elements stands for two.
+Term foldToLower(Term x) { return (x + x.t()).times(lowerWeights(x)).times(0.5); }
 
 // The symmetric matrix that has the lower triangle of `x`.
-Term mirrorLower(const Term& x) {
+Term mirrorLower(Term x) {
   const Term doubled = x.times(lowerWeights(x));
   return (doubled + doubled.t()).times(0.5);
 }
 
-// Equal values leave their vectors undetermined, and a gap of 0. That is an error only where `use`
-// shows that the loss depends on those vectors. Elsewhere `x` is 0 too, and stays so.
-Term overGap(const Term& x, const Term& gap, const Term& use) {
-  const Term isClosed = gap.with(Opcode::Equal, 0);
-  const Term isFaulty = isClosed.with(Opcode::And, ops::convert(use.value, DType::Bool));
-  return x.with(Opcode::Div, gap + isClosed.times(ops::refuseSharedValues(isFaulty.value)));
+// Rules divide by gaps: between two values, or between a matrix and one of lower rank. This says
+// which of them the rounding of a dtype has made meaningless.
+struct GapTest {
+  DType dtype;
+
+  // Whether a gap may be nothing but the rounding of the input and of its decomposition.
+  Term closes(Term gap, Term scale) const {
+    return gap.with(Opcode::LessEqual, scale.times(dtype == DType::F32 ? 0x1p-21 : 0x1p-44));
+  }
+
+  // Also whether the rounding of the incoming `slopes`, over a narrow gap, shows in a gradient of
+  // that `size`. It does where they nearly cancel.
+  Term spoils(Term gap, Term scale, Term slopes, Term size) const {
+    // The error that is borne, 0.4% in f32 and a millionth in f64, over the rounding unit.
+    const Term widened = gap.times(dtype == DType::F32 ? 0x1p15 : 0x1p32);
+    return closes(gap, scale) | ((widened < scale) & (widened.times(size) < slopes));
+  }
+
+  // Equal values leave their vectors undetermined, which is a fault if the loss uses one of those.
+  // `uses` is a row that is not 0 for each vector that it does.
+  Term sharesUsedValue(Term values, Term uses, Term slopes, Term result) const {
+    const Term gaps = (values - values.t()).mapped(Opcode::Abs);
+    return (uses - diagonalOf(uses)).isNotZero() &
+           spoils(gaps, values.peak(), slopes, result.peak());
+  }
+};
+
+// Like `gradient`, but 0 only where no path from the loss leads, whatever the values are. A slope
+// that merely is 0 at this point can still have a finite ratio to a gap of 0, as in the logarithm
+// of the identity. So this follows what only moves gradients about, for at most `budget` nodes, and
+// takes anything else to be 1.
+Term reachOf(Term gradient, int& budget) {
+  const Kind kind = gradient->kind;
+  if (kind == Kind::Constant || !isFloat(gradient->dtype)) return gradient;
+  const Opcode opcode = gradient->opcode;
+  const bool moves = kind == Kind::View || kind == Kind::Assemble || kind == Kind::Scatter ||
+                     (kind == Kind::Map && (opcode == Opcode::Copy || opcode == Opcode::Cast ||
+                                            opcode == Opcode::Where || opcode == Opcode::Add));
+  if (!moves || --budget < 0) return makeCopy(filled(gradient->shape, 1, gradient->dtype));
+  NodeList inputs;
+  for (Node* input : gradient->inputs) {
+    const Value part = reachOf(Value(input), budget).value();
+    // Its base alone, since the rest is lineage.
+    if (kind == Kind::View) return makeView(part, layoutOf(gradient.value()));
+    inputs.push_back(part.get());
+  }
+  return makeNode(kind, gradient->dtype, gradient->shape, inputs, gradient->attributes, opcode);
 }
 
+// A gap of 0 is refused if it matters. Elsewhere `x` is 0 too, and stays so.
+Term overGap(Term x, Term gap) { return x.with(Opcode::Div, gap + gap.with(Opcode::Equal, 0)); }
+
 // How the loss changes as each vector turns towards each other one.
-Term turnsOf(const Term& vectors, const Term& gradient) {
+Term turnsOf(Term vectors, Term gradient) {
   const Term product = vectors.t() * gradient;
   return product - diagonalOf(product);
 }
 
-// It holds wherever the rank does not change.
-Term leastSquaresGradient(const Term& a, const Term& b, const Term& x, const Term& g, int input) {
+// It takes the singular values that were dropped to be 0, and refuses one that is not nearly so.
+Term leastSquaresGradient(Term a, Term b, Term x, Term g, int input) {
   constexpr LinalgRoutine kFit = LinalgRoutine::LeastSquares;
+  auto options = ops::LinalgOptions::decode(x->attributes);
+  if (input == 0) options.check = LinalgCheck::Gradient;
   const Term at = a.t();
-  const Term gb = at.solve(g, kFit);
+  const Term gb = at.solve(g, kFit, options);
   if (input == 1) return gb;
-  return (b - a * x) * a.solve(gb, kFit).t() + at.solve(x, kFit) * (g - at * gb).t() - gb * x.t();
+  // Two solves in a row would otherwise divide by the square of the matrix's scale.
+  const Term scale = a.peak();
+  return overGap(b - a * x, scale) * a.solve(gb.times(scale), kFit, options).t() +
+         at.solve(x, kFit, options) * (g - at * gb).t() - gb * x.t();
 }
 
-Term tallQrGradient(const Term& q, const Term& r, const Term& gq, const Term& gr) {
-  return r.solve((gq + q * mirrorLower(r * gr.t() - gq.t() * q)).t()).t();
+// A triangle's inverse, and that inverse's size once each column has a peak of 1.
+struct InverseTriangle {
+  Term inverse;
+  Term condition;
+
+  explicit InverseTriangle(Term upper)
+      : inverse(upper.apply(LinalgRoutine::Inverse)),
+        condition(inverse.times(upper.columnPeaks().t()).peak()) {}
+};
+
+Term oneLike(Term x) { return x.with(Opcode::Pow, 0); }
+
+Term tallQrGradient(GapTest gaps, Term q, Term r, Term gq, Term gr) {
+  const auto [inverse, condition] = InverseTriangle(r);
+  const Term pulls = r * gr.t();
+  const Term result = (gq + q * mirrorLower(pulls - gq.t() * q)) * inverse.t();
+  return result.unless(gaps.spoils(condition.with(Opcode::Pow, -1), oneLike(condition),
+                                   gq.peak() + pulls.peak(), result.times(r.columnPeaks()).peak()));
 }
 
-Term qrGradient(const Term& a, const Term& q, const Term& r, const Term& gq, const Term& gr) {
-  const Dim k = q.value.shape().back();
-  if (k == r.value.shape().back()) return tallQrGradient(q, r, gq, gr);
+Term qrGradient(GapTest gaps, Term a, Term q, Term r, Term gq, Term gr) {
+  const Dim k = q->shape.back();
+  const Dim n = r->shape.back();
+  if (k == n) return tallQrGradient(gaps, q, r, gq, gr);
   // The first k columns alone determine Q, and the rest of R is Q' times the others.
-  const Term rest = gr.columns(k, {});
+  const Term rest = gr.columns(k, n);
   const Term first =
-      tallQrGradient(q, r.columns(0, k), gq + a.columns(k, {}) * rest.t(), gr.columns(0, k));
-  return ops::concat({first.value, (q * rest).value}, -1);
+      tallQrGradient(gaps, q, r.columns(0, k), gq + a.columns(k, n) * rest.t(), gr.columns(0, k));
+  return ops::concat({first.value(), (q * rest).value()}, -1);
 }
 
-Term eighGradient(const Term& w, const Term& v, const Term& gw, const Term& gv) {
+Term choleskyGradient(GapTest gaps, Term upper, Term g) {
+  const auto [inverse, condition] = InverseTriangle(upper);
+  return foldToLower(inverse * mirrorLower(upper * g) * inverse.t())
+      .times(0.5)
+      .unless(gaps.closes(oneLike(condition), condition.times(condition)));
+}
+
+// It is the difference of two terms that grow without bound as `a` nears a singular matrix.
+Term cofactorsGradient(Term a, Term cofactors, Term g) {
+  // The cofactor of a lone element is 1, whatever that is.
+  const Term isLone = Term(makeSize(DType::F64, a->shape.back())).with(Opcode::Equal, 1);
+  const Term isLarger = isLone.mapped(Opcode::Not);
+  const Term inverse =
+      (a.times(isLarger) + isLone).apply(LinalgRoutine::Inverse).t().times(isLarger);
+  const Term term = cofactors * g.t() * inverse;
+  const Term result =
+      inverse.times(ops::sum(cofactors.times(g).value(), {Integers{-2, -1}, true})) - term;
+  return result.unless(result.peak().times(0x1p32) < term.peak());
+}
+
+Term eighGradient(GapTest gaps, Term w, Term v, Term gw, Term gv, Term reach) {
   const Term turns = turnsOf(v, gv);
-  const Term within = overGap(turns - turns.t(), w - w.t(), turns).times(0.5);
-  return foldToLower(v * (diagonalOf(gw) + within) * v.t());
+  const Term result =
+      v * (diagonalOf(gw) + overGap(turns - turns.t(), w - w.t()).times(0.5)) * v.t();
+  return foldToLower(result).unless(gaps.sharesUsedValue(w, reach.columnPeaks(), gv.peak(), result),
+                                    LinalgCheck::SharedValues);
 }
 
-Term svdGradient(const Values& results, const Values& gradients) {
+Term svdGradient(GapTest gaps, const Values& results, const Values& gradients,
+                 const Values& reach) {
   const Term u = results[0];
   const Term s = results[1];
   const Term v = results[2];
   const Term gu = gradients[0];
+  const Term gv = gradients[2];
   const Term left = turnsOf(u, gu);
-  const Term right = turnsOf(v, gradients[2]);
-  const Term use = left.with(Opcode::NotEqual, 0).with(Opcode::Or, right.with(Opcode::NotEqual, 0));
+  const Term right = turnsOf(v, gv);
   const Term together = left + right;
   const Term apart = left - right;
   const Term turns =
-      overGap(together - together.t(), s - s.t(), use) + overGap(apart - apart.t(), s + s.t(), use);
-  const Term within = u * (diagonalOf(gradients[1]) + turns.times(0.5));
-  if (u.value.shape() == v.value.shape()) return within * v.t();
-  const Term outside = gu - u * (u.t() * gu);
-  return (within + overGap(outside, s, outside)) * v.t();
+      overGap(together - together.t(), s - s.t()) + overGap(apart - apart.t(), s + s.t());
+  const bool isTall = u->shape != v->shape;
+  Term result = u * (diagonalOf(gradients[1]) + turns.times(0.5));
+  if (isTall) result = result + overGap(gu - u * (u.t() * gu), s);
+  result = result * v.t();
+  const Term usesU = Term(reach[0]).columnPeaks();
+  const Term slopes = gu.peak() + gv.peak();
+  Term isFaulty = gaps.sharesUsedValue(s, usesU + Term(reach[2]).columnPeaks(), slopes, result);
+  // The directions that a tall U leaves out have the value 0.
+  if (isTall)
+    isFaulty = isFaulty | (usesU.isNotZero() & gaps.spoils(s, s.peak(), slopes, result.peak()));
+  return result.unless(isFaulty, LinalgCheck::SharedValues);
 }
 
 Term gradientOf(const Value& node, const Value& gradient, int input) {
   const auto routine = static_cast<LinalgRoutine>(node->attributes[0].value());
-  const Term a = Value(node->inputs[0]);
+  const Term a = inputOf(node, 0);
+  const GapTest gaps{a->dtype};
   if (routine >= LinalgRoutine::Qr) {
     const Values x = ops::unpackResults(*node, node);
     const Values g = ops::unpackResults(*node, gradient);
-    if (routine == LinalgRoutine::Qr) return qrGradient(a, x[0], x[1], g[0], g[1]);
-    return routine == LinalgRoutine::Eigh ? eighGradient(x[0], x[1], g[0], g[1])
-                                          : svdGradient(x, g);
+    if (routine == LinalgRoutine::Qr) return qrGradient(gaps, a, x[0], x[1], g[0], g[1]);
+    int budget = 1024;
+    const Values reach = ops::unpackResults(*node, reachOf(gradient, budget).value());
+    return routine == LinalgRoutine::Eigh ? eighGradient(gaps, x[0], x[1], g[0], g[1], reach[1])
+                                          : svdGradient(gaps, x, g, reach);
   }
   const Term x = node;
   const Term g = gradient;
@@ -155,17 +218,12 @@ Term gradientOf(const Value& node, const Value& gradient, int input) {
       // Unlike the determinant times the inverse, these exist for a singular matrix too.
       return a.apply(LinalgRoutine::Cofactors)
           .times(ops::unsqueeze(ops::unsqueeze(gradient, -1), -1));
-    case LinalgRoutine::Cofactors: {
-      const Term inverse = a.apply(LinalgRoutine::Inverse).t();
-      return inverse.times(ops::sum(x.times(g).value, {Integers{-2, -1}, true})) -
-             x * g.t() * inverse;
-    }
-    case LinalgRoutine::Cholesky: {
-      const Term upper = x.t();
-      return foldToLower(upper.solve(upper.solve(mirrorLower(upper * g)).t())).times(0.5);
-    }
+    case LinalgRoutine::Cofactors:
+      return cofactorsGradient(a, x, g);
+    case LinalgRoutine::Cholesky:
+      return choleskyGradient(gaps, x.t(), g);
     default:
-      return leastSquaresGradient(a, Value(node->inputs[1]), x, g, input);
+      return leastSquaresGradient(a, inputOf(node, 1), x, g, input);
   }
 }
 
@@ -174,7 +232,8 @@ Term gradientOf(const Value& node, const Value& gradient, int input) {
 Value linalgGradient(const Value& node, const Value& gradient, int input) {
   Value source(node->inputs[input]);
   if (source.size() == 0) return source;
-  return ops::convert(gradientOf(node, gradient, input).value, source.dtype());
+  const TermScope scope;
+  return ops::convert(gradientOf(node, gradient, input).value(), source.dtype());
 }
 
 Value fftGradient(const Value& node, const Value& gradient) {
@@ -187,11 +246,12 @@ Value fftGradient(const Value& node, const Value& gradient) {
   const Value spectrum = adjoint.isInverse ? gradient : ops::makeFft(gradient, adjoint, length);
   Shape shape(spectrum.rank() - adjoint.axis, 1);
   shape[0] = spectrum.shape()[adjoint.axis];
+  const TermScope scope;
   const Term bin = ops::reshape(ops::convert(makeIota(shape[0]), DType::F64), shape);
   const Term isOwn =
       bin.times(2).with(Opcode::Mod, ops::Operand(adjoint.n).as(DType::F64)).with(Opcode::Equal, 0);
-  const Value weights = ops::where(isOwn.value, 1.0, adjoint.isInverse ? 0.5 : 2.0);
-  const Value weighted = Term(spectrum).times(ops::convert(weights, node.dtype())).value;
+  const Value weights = ops::where(isOwn.value(), 1.0, adjoint.isInverse ? 0.5 : 2.0);
+  const Value weighted = Term(spectrum).times(ops::convert(weights, node.dtype())).value();
   return adjoint.isInverse ? ops::makeFft(weighted, adjoint, length) : weighted;
 }
 

@@ -31,22 +31,22 @@ void solveTriangle(DenseProgram& program, const Region& triangle, int options, c
   solveTriangle(program, triangle.part(second, second, rest, rest), options, others);
 }
 
-void factorLu(DenseProgram& program, const Region& a, const Region& pivots) {
+void factorLu(DenseProgram& program, const Region& a, const Region& notes, int option) {
   if (a.columns <= kernels::kLuLeaf)
-    return program.add(kernels::factorLuLeaf, DenseProgram::Cut::Whole, 0, a, pivots);
+    return program.add(kernels::factorLuLeaf, DenseProgram::Cut::Whole, option, a, notes);
   const Index half = halfInLeaves(a.columns, kernels::kLuLeaf);
   const Region left = a.columnRange(0, half);
   const Region right = a.from(0, half);
-  const Region firstPivots = pivots.rowRange(0, half);
-  const Region lastPivots = pivots.from(half, 0);
+  const Region firstPivots = notes.rowRange(0, half);
+  const Region lastPivots = notes.from(half, 0);
   const Region above = right.rowRange(0, half);
   const Region below = left.from(half, 0);
   const Region corner = a.from(half, half);
-  factorLu(program, left, firstPivots);
+  factorLu(program, left, firstPivots, option);
   applyPivots(program, firstPivots, right);
   solveTriangle(program, left.rowRange(0, half), kLowerFactor, above);
   program.multiply(corner, kernels::kProductAdd, below, above);
-  factorLu(program, corner, lastPivots);
+  factorLu(program, corner, lastPivots, option + 2 * static_cast<int>(half));
   applyPivots(program, lastPivots, below);
 }
 

@@ -8,8 +8,8 @@ namespace lazuli::cpu {
 
 // x = inverse(triangle) x. The options are kernels::TriangleOption.
 void solveTriangle(DenseProgram& program, const Region& triangle, int options, const Region& x);
-// In place, with partial pivoting.
-void factorLu(DenseProgram& program, const Region& a, const Region& pivots);
+// In place, with partial pivoting. The option is that of kernels::factorLuLeaf.
+void factorLu(DenseProgram& program, const Region& a, const Region& notes, int option);
 void solveWithLu(DenseProgram& program, const Region& lu, const Region& pivots, const Region& x);
 // The upper triangle of `a` becomes U, where U'U = a. `first` is its first row in the whole matrix.
 void factorCholesky(DenseProgram& program, const Region& a, Index first = 0);

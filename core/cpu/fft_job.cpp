@@ -60,8 +60,16 @@ class FftJob final : public StagedJob {
     const Index bins = n / 2 + 1;
     line_ = {0, false};
     spare_ = {working_ + kGap, false};
-    add(kernels_.read, transform.givesReal() ? bins : length_,
-        {0, 0, 0, {1, sign}, nullptr, &input_.row});
+    const Index given = transform.givesReal() ? bins : length_;
+    // The last bin of a real signal of even length has no imaginary part, whatever was given.
+    if (transform.givesReal())
+      input_.row.imaginaries = std::min(input_.row.imaginaries, (n + 1) / 2);
+    const auto pieces = static_cast<Index>(ceilDiv(given, kernels::kFftPiece));
+    const Place peaks{2 * (working_ + kGap), false};
+    const kernels::FftParameters reading{0,       0,           0,      {1, sign},
+                                         nullptr, &input_.row, pieces, transform.givesReal()};
+    add(kernels_.read, given, reading, peaks);
+    if (pieces > 1) add(kernels_.rescale, given, reading, peaks);
     const auto convertSpectrum = [&] {
       add(isHalved ? kernels_.untangle : kernels_.mirror, length_ / 2 + 1,
           {length_, 0, transform.isInverse ? 1 : 0, {}, nullptr, nullptr}, halfRoots_);
@@ -79,12 +87,16 @@ class FftJob final : public StagedJob {
          0,
          {scale, sign * scale},
          nullptr,
-         &output_.row});
+         &output_.row,
+         pieces,
+         transform.takesReal(),
+         transform.takesReal() && isHalved},
+        peaks);
 
     const int64_t stages = std::ssize(stages_);
     arrange({ceilDiv(output_.rows, rowsPerLine()), stages, sharedStages,
              sharedElements_ * int64_t{kFftElementBytes},
-             2 * int64_t{working_ + kGap} * kFftElementBytes, 0,
+             int64_t{peaks.offset + pieces} * kFftElementBytes, 0,
              static_cast<double>((stages - sharedStages) * (working + 32) + output_.row.reals)});
   }
 
@@ -137,7 +149,7 @@ class FftJob final : public StagedJob {
   // A stage that works on the current line.
   void add(kernels::FftKernel kernel, Index positions, const kernels::FftParameters& parameters,
            Place table = {}) {
-    const Pieces pieces{positions, kUnitElements / 2 / std::max<Index>(parameters.radix, 1)};
+    const Pieces pieces{positions, kernels::kFftPiece / std::max<Index>(parameters.radix, 1)};
     stages_.push_back({kernel, pieces, parameters, line_, line_, table});
   }
 

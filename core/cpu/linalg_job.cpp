@@ -8,6 +8,7 @@
 namespace lazuli::cpu {
 namespace {
 
+using ops::LinalgCheck;
 using ops::LinalgRoutine;
 
 class LinalgWriter {
@@ -16,15 +17,15 @@ class LinalgWriter {
   LinalgWriter(DenseProgram& program, Index m, Index n, Index sides, bool needsScaling)
       : program_(program), m_(m), n_(n), sides_(sides), needsScaling_(needsScaling) {}
 
-  void write(const Dims& attributes) {
-    const auto routine = static_cast<LinalgRoutine>(attributes[0].value());
+  // `digits` is the number of bits after the point in the first input's dtype.
+  void write(LinalgRoutine routine, LinalgCheck check, int digits) {
     if (routine == LinalgRoutine::Cholesky) return cholesky();
-    if (routine < LinalgRoutine::Cholesky) return eliminate(routine, attributes[1] != 0);
+    if (routine < LinalgRoutine::Cholesky) return eliminate(routine, check);
     OrthogonalSteps steps(program_, std::max(sides_, routine == LinalgRoutine::Qr ? n_ : rank()));
     if (routine == LinalgRoutine::Qr) return qr(steps);
     if (routine == LinalgRoutine::Eigh) return eigh(steps);
     if (routine == LinalgRoutine::Svd) return svd(steps);
-    leastSquares(steps);
+    leastSquares(steps, check == LinalgCheck::Gradient ? digits / 2 : 0);
   }
 
  private:
@@ -38,77 +39,91 @@ class LinalgWriter {
     return a;
   }
 
-  // Keeps sums of squares in range, and returns what `rescale` needs to undo that.
-  Region normalize(const Region& a) {
-    const Region peak = program_.allocate(1, 1);
-    if (!needsScaling_) return peak;
-    program_.fill(peak, kernels::kFillZero);
-    program_.add(kernels::measurePeak, Cut::Tiles, 0, a, peak);
-    rescale(a, peak, false);
-    return peak;
+  // Keeps what is computed from `a` in range. Returns the shifts that it took, of which there are
+  // `count`: one for each column, or copies of the one that all share.
+  Region normalize(const Region& a, kernels::NormalizeOption option, Index count,
+                   const Region& rowShifts = DenseProgram::kNone) {
+    const Region shifts = program_.allocate(count, 1);
+    if (needsScaling_) {
+      program_.add(kernels::normalize, option == kernels::kTogether ? Cut::Whole : Cut::Columns,
+                   option, a, rowShifts, shifts);
+    }
+    return shifts;
   }
 
-  void rescale(const Region& a, const Region& peak, bool undoes = true) {
-    if (needsScaling_) program_.add(kernels::scaleByPeak, Cut::Tiles, undoes ? 1 : 0, a, peak);
+  void restore(const Region& a, const Region& shifts,
+               const Region& rowShifts = DenseProgram::kNone) {
+    if (needsScaling_) program_.add(kernels::restoreScale, Cut::Columns, 0, a, rowShifts, shifts);
   }
 
   void place(const Region& to, const Region& from, const Region& band, int option) {
     program_.addTiled(kernels::placeInOrder, from.rows, 16, option, from, to, band);
   }
 
-  void eliminate(LinalgRoutine routine, bool checksGradient) {
+  void eliminate(LinalgRoutine routine, LinalgCheck check) {
     const Region lu = loaded(n_, n_);
-    const Region pivots = program_.allocate(n_, 1);
-    factorLu(program_, lu, pivots);
-    if (routine == LinalgRoutine::Determinant) {
-      const Region result = Region::output(0, 1, 1);
-      program_.fill(result, kernels::kFillIdentity);
-      return program_.add(kernels::scaleByDeterminant, Cut::Whole, 0, result, lu, pivots);
-    }
-    if (routine == LinalgRoutine::Cofactors) {
+    const Region notes = program_.allocate(n_, kernels::kNoteColumns);
+    const bool isCofactors = routine == LinalgRoutine::Cofactors;
+    program_.add(kernels::equilibrate, Cut::Whole, 0, lu, notes);
+    factorLu(program_, lu, notes, isCofactors ? kernels::kPerturbsZeros : 0);
+    if (isCofactors || routine == LinalgRoutine::Determinant) {
       // The determinant times the inverse of a nearby matrix is accurate however singular this one
-      // is (Stewart, 1998). Its columns are the rows of the result.
-      const Region result = Region::output(0, n_, n_);
-      program_.add(kernels::perturbPivots, Cut::Whole, 0, lu);
+      // is (Stewart, 1998). Its columns are the rows of the cofactors.
+      const Index size = isCofactors ? n_ : 1;
+      const Region result = Region::output(0, size, size);
       program_.fill(result, kernels::kFillIdentity);
-      solveWithLu(program_, lu, pivots, result);
-      return program_.add(kernels::scaleByDeterminant, Cut::Tiles, 0, result, lu, pivots);
+      if (isCofactors) solveWithLu(program_, lu, notes, result);
+      if (n_ == 0) return;
+      return program_.add(kernels::scaleByDeterminant, Cut::Tiles, isCofactors ? 1 : 0, result, lu,
+                          notes);
     }
     const bool inverts = routine == LinalgRoutine::Inverse;
-    const auto words = inverts ? kernels::kPivotsOfInverse : kernels::kPivotsOfSolve;
-    program_.add(kernels::checkPivots, Cut::Whole,
-                 checksGradient ? kernels::kPivotsOfGradient : words, lu);
+    int option = inverts ? kernels::kPivotsOfInverse : kernels::kPivotsOfSolve;
+    if (check == LinalgCheck::Condition) option += kernels::kEstimatesCondition;
+    if (check == LinalgCheck::Gradient) option = kernels::kPivotsOfGradient;
+    if (check == LinalgCheck::SharedValues) option = kernels::kPivotsOfSharedValues;
+    program_.add(kernels::checkPivots, Cut::Whole, option, lu, notes);
     const Region x = program_.allocate(n_, inverts ? n_ : sides_);
     inverts ? program_.fill(x, kernels::kFillIdentity) : program_.load(x, kernels::kLoadSecond);
-    solveWithLu(program_, lu, pivots, x);
+    // In any dtype, since the matrix may have been scaled.
+    needsScaling_ = true;
+    const Region shifts =
+        normalize(x, kernels::kEachColumn, x.columns, notes.columnRange(kernels::kRowShifts, 1));
+    solveWithLu(program_, lu, notes, x);
+    restore(x, shifts, notes.columnRange(kernels::kColumnShifts, 1));
     program_.copy(Region::output(0, x.columns, n_), x.transposed());
   }
 
   // U in column-major order is L in row-major order.
   void cholesky() {
     const Region u = Region::output(0, n_, n_);
+    const Region shifts = program_.allocate(n_, 1);
     program_.load(u, kernels::kLoadTransposed);
+    program_.add(kernels::checkSymmetry, Cut::Whole, kernels::kSymmetryOfCholesky, u.transposed());
+    if (needsScaling_) program_.add(kernels::raiseDiagonal, Cut::Whole, 0, u, shifts);
     factorCholesky(program_, u);
     program_.fill(u.transposed(), kernels::kFillZeroAbove);
+    restore(u, shifts);
   }
 
   void qr(OrthogonalSteps& steps) {
     const Region a = loaded(m_, n_);
-    const Region peak = normalize(a);
+    const Region shifts = normalize(a, kernels::kEachColumn, n_);
     const Region r = Region::output(m_ * rank(), rank(), n_);
     steps.factorQr(a, r);
-    rescale(r, peak);
+    restore(r, shifts);
     steps.formQ(a.columnRange(0, rank()), Region::output(0, m_, rank()));
   }
 
   void eigh(OrthogonalSteps& steps) {
     const Region a = loaded(n_, n_);
+    program_.add(kernels::checkSymmetry, Cut::Whole, kernels::kSymmetryOfEigh, a);
     program_.fill(a, kernels::kFillZeroAbove);
-    const Region peak = normalize(a);
+    const Region shift = normalize(a, kernels::kTogether, 1);
     const Region vectors = program_.allocate(n_, n_);
     const Region band = steps.decomposeSymmetric(a, vectors);
     place(Region::output(0, 1, n_), vectors, band, kernels::kValuesOnly);
-    rescale(Region::output(0, n_, 1), peak);
+    restore(Region::output(0, n_, 1), shift);
     place(Region::output(n_, n_, n_), vectors, band, 0);
   }
 
@@ -130,20 +145,20 @@ class LinalgWriter {
 
   void svd(OrthogonalSteps& steps) {
     const Region a = loaded(m_, n_);
-    const Region peak = normalize(a);
+    const Region shift = normalize(a, kernels::kTogether, 1);
     const auto [u, v, band] = decompose(steps, a);
     const Region left = Region::output(0, m_, n_);
     place(left, u, band, kernels::kBidiagonal);
     program_.fill(left.from(n_, 0), kernels::kFillZero);
     if (m_ > n_) steps.applyQ(a, left);
     place(Region::output(m_ * n_, 1, n_), u, band, kernels::kBidiagonal | kernels::kValuesOnly);
-    rescale(Region::output(m_ * n_, n_, 1), peak);
+    restore(Region::output(m_ * n_, n_, 1), shift);
     place(Region::output((m_ + 1) * n_, n_, n_), v, band,
           kernels::kBidiagonal | kernels::kRightVectors);
   }
 
   // A wide matrix is decomposed as its transpose, so there the factors apply in the other order.
-  void leastSquares(OrthogonalSteps& steps) {
+  void leastSquares(OrthogonalSteps& steps, int gapBits) {
     const bool isWide = m_ < n_;
     const Index k = rank();
     const Index longer = std::max(m_, n_);
@@ -153,19 +168,17 @@ class LinalgWriter {
     const Region x = work.rowRange(0, n_);
     program_.load(b, kernels::kLoadSecond);
     program_.fill(work.from(m_, 0), kernels::kFillZero);
-    const Region peakOfA = normalize(a);
-    const Region peakOfB = normalize(b);
+    const Region shiftsOfA = normalize(a, kernels::kTogether, n_);
+    const Region shiftsOfB = normalize(b, kernels::kEachColumn, sides_);
     const auto [u, v, band] = decompose(steps, a);
     if (m_ > n_) steps.applyTransposedQ(a, b);
     const Region top = work.rowRange(0, k);
     const Region weights = program_.allocate(k, sides_);
     program_.multiply(weights, kernels::kProductSet, (isWide ? v : u).transposed(), top);
-    program_.add(kernels::divideBySingularValues, Cut::Columns, static_cast<int>(longer), weights,
-                 weights, band);
+    program_.add(kernels::divideBySingularValues, Cut::Columns, gapBits, weights, weights, band);
     program_.multiply(top, kernels::kProductSet, isWide ? u : v, weights);
     if (isWide) steps.applyQ(a, x);
-    rescale(x, peakOfA, false);
-    rescale(x, peakOfB);
+    if (m_ > 0) restore(x, shiftsOfB, shiftsOfA);
     program_.copy(Region::output(0, sides_, n_), x.transposed());
   }
 
@@ -195,8 +208,16 @@ class LinalgJob final : public StagedJob {
     const auto m = static_cast<Index>(shape[batchRank].value());
     const auto n = static_cast<Index>(shape.back().value());
     const auto sides = static_cast<Index>(inputCount_ > 1 ? routine.shape.back().value() : 0);
+    const auto kind = static_cast<LinalgRoutine>(routine.attributes[0].value());
+    const auto options = ops::LinalgOptions::decode(routine.attributes);
+    const int digits = ops::fractionBitsOf(routine.inputs[0].dtype);
+    tolerance_ = std::ldexp(1.0, -digits);
+    // The rounding of the input, or that of the decomposition, which grows with the matrix.
+    if (kind == LinalgRoutine::LeastSquares)
+      tolerance_ =
+          options.rcond < 0 ? std::max(tolerance_, 0x1p-52 * std::max(m, n)) : options.rcond;
     // No other dtype has the range to overflow an f64.
-    LinalgWriter(program_, m, n, sides, hasF64).write(routine.attributes);
+    LinalgWriter(program_, m, n, sides, hasF64).write(kind, options.check, digits);
     const int64_t items = countOf(shape.slice(0, batchRank));
     outputElements_ = countOf(routine.shape) / items;
     const int64_t stages = std::ssize(program_.steps);
@@ -224,17 +245,32 @@ class LinalgJob final : public StagedJob {
                    input.strides, &input.conversion};
     }
     std::byte* const output = offsetBy(memory.buffers[output_], stretch.item * outputElements_ * 8);
-    const auto locate = [&](const Region& x) {
+    // Field by field, since clearing or copying a struct costs as much as a small matrix's step.
+    const auto locate = [&](const Region& x, kernels::Dense& to) __attribute__((always_inline)) {
       std::byte* const data = offsetBy(x.isOutput ? output : stretch.area, int64_t{x.offset} * 8);
-      return kernels::Dense{reinterpret_cast<double*>(data), x.rows, x.columns, x.rowStep,
-                            x.columnStep};
+      to.data = reinterpret_cast<double*>(data);
+      to.rows = x.rows;
+      to.columns = x.columns;
+      to.rowStep = x.rowStep;
+      to.columnStep = x.columnStep;
     };
+    kernels::DenseCall call;
+    call.item = stretch.item;
+    call.tolerance = tolerance_;
+    call.inputs = inputs;
+    call.scratch = stretch.scratch;
     for (int64_t stage = stretch.first; stage < stretch.last; ++stage) {
       const DenseStep& step = program_.steps[stage];
-      const kernels::Dense a = locate(step.a);
-      kernels::DenseCall call{
-          a,      locate(step.b), locate(step.c), 0, 0, step.option, stretch.item,
-          inputs, stretch.scratch};
+      locate(step.a, call.a);
+      locate(step.b, call.b);
+      locate(step.c, call.c);
+      call.option = step.option;
+      call.row = call.column = 0;
+      if (step.a.rows <= step.tileRows && step.a.columns <= step.tileColumns) {
+        step.kernel(call);
+        continue;
+      }
+      const kernels::Dense a = call.a;
       if (stretch.piece != kEveryPiece) {
         call.row = static_cast<Index>(stretch.piece % step.tilesDown()) * step.tileRows;
         call.column = static_cast<Index>(stretch.piece / step.tilesDown()) * step.tileColumns;
@@ -257,6 +293,7 @@ class LinalgJob final : public StagedJob {
   int inputCount_;
   BufferId output_;
   int64_t outputElements_ = 0;
+  double tolerance_ = 0;
 };
 
 }  // namespace

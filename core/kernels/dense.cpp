@@ -15,13 +15,16 @@ using simd::load;
 using simd::store;
 
 [[gnu::noinline]] double dotProduct(const double* x, const double* y, Index count) {
-  Doubles8 sums{};
   Index at = 0;
-  LAZULI_PLAIN_LOOP
-  for (; at + 8 <= count; at += 8)
-    sums = simd::multiplyAdd(load<Doubles8>(x + at), load<Doubles8>(y + at), sums);
-  const Doubles4 halves = simd::half<false>(sums) + simd::half<true>(sums);
-  double total = (halves[0] + halves[2]) + (halves[1] + halves[3]);
+  double total = 0;
+  if (count >= 8) {
+    Doubles8 sums{};
+    LAZULI_PLAIN_LOOP
+    for (; at + 8 <= count; at += 8)
+      sums = simd::multiplyAdd(load<Doubles8>(x + at), load<Doubles8>(y + at), sums);
+    const Doubles4 halves = simd::half<false>(sums) + simd::half<true>(sums);
+    total = (halves[0] + halves[2]) + (halves[1] + halves[3]);
+  }
   LAZULI_PLAIN_LOOP
   for (; at < count; ++at) total += x[at] * y[at];
   return total;
@@ -56,8 +59,22 @@ using simd::store;
   for (; at < count; ++at) y[at] = zeros[0];
 }
 
+[[gnu::noinline]] double noiseAt(uint32_t position) {
+  uint32_t bits = (position + 1) * 0x9e3779b9U;
+  bits = (bits ^ bits >> 15) * 0x85ebca6bU;
+  return static_cast<int32_t>((bits ^ bits >> 13) * 0xc2b2ae35U | 1) * 0x1p-31;
+}
+
 [[gnu::noinline]] void copyDoubles(double* to, TileStrides toStrides, const double* from,
                                    TileStrides fromStrides, Index rows, Index columns) {
+  // Choosing a vector loop takes longer than copying so few.
+  if (rows * columns < 16) {
+    for (Index j = 0; j < columns; ++j, to += toStrides.column, from += fromStrides.column) {
+      LAZULI_PLAIN_LOOP
+      for (Index i = 0; i < rows; ++i) to[i * toStrides.row] = from[i * fromStrides.row];
+    }
+    return;
+  }
   copyTile(reinterpret_cast<std::byte*>(to), toStrides, reinterpret_cast<const std::byte*>(from),
            fromStrides, rows, columns, sizeof(double));
 }
@@ -65,10 +82,14 @@ using simd::store;
 LAZULI_COMPACT void loadInput(const DenseCall& call) {
   // A column of `a` is read as a row of the transpose.
   const Matrix& input = call.inputs[call.option & kLoadSecond];
-  ((call.option & kLoadTransposed) != 0 ? input : input.transposed())
-      .at(call.column, call.row)
-      .read(reinterpret_cast<std::byte*>(call.a.data), call.a.columnStep, call.a.columns,
-            call.a.rows, call.scratch);
+  const Matrix tile =
+      ((call.option & kLoadTransposed) != 0 ? input : input.transposed()).at(call.column, call.row);
+  const Dense& a = call.a;
+  if (tile.conversion->isNeeded())
+    return tile.read(reinterpret_cast<std::byte*>(a.data), a.columnStep, a.columns, a.rows,
+                     call.scratch);
+  copyDoubles(a.data, {a.columnStep, 1}, reinterpret_cast<const double*>(tile.data), tile.strides,
+              a.columns, a.rows);
 }
 
 LAZULI_COMPACT void copyDense(const DenseCall& call) {
@@ -130,35 +151,6 @@ LAZULI_COMPACT void multiplyThin(const DenseCall& call) {
         a(i, j) += sign * dotProduct(&b(call.row + i, 0), c.column(call.column + j), b.columns);
     }
   }
-}
-
-LAZULI_COMPACT void measurePeak(const DenseCall& call) {
-  double peak = 0;
-  for (Index j = 0; j < call.a.columns; ++j) {
-    for (Index i = 0; i < call.a.rows; ++i) {
-      const double size = std::abs(call.a(i, j));
-      if (size > peak && std::isfinite(size)) peak = size;
-    }
-  }
-  // Magnitudes order as their bits do.
-  auto* const shared = reinterpret_cast<uint64_t*>(call.b.data);
-  const auto bits = simd::as<uint64_t>(peak);
-  uint64_t seen = __atomic_load_n(shared, __ATOMIC_RELAXED);
-  while (seen < bits && !__atomic_compare_exchange_n(shared, &seen, bits, true, __ATOMIC_RELAXED,
-                                                     __ATOMIC_RELAXED)) {
-  }
-}
-
-LAZULI_COMPACT void scaleByPeak(const DenseCall& call) {
-  // Going no further than need be keeps the smallest elements from underflowing.
-  constexpr int kSafeExponent = 400;
-  int exponent = 0;
-  std::frexp(call.b.data[0], &exponent);
-  const int shift = std::clamp(exponent, -kSafeExponent, kSafeExponent) - exponent;
-  if (shift == 0) return;
-  const double factor = std::ldexp(1.0, call.option != 0 ? -shift : shift);
-  for (Index j = 0; j < call.a.columns; ++j)
-    setMultiple(call.a.column(j), call.a.column(j), factor, call.a.rows);
 }
 
 }  // namespace lazuli::kernels

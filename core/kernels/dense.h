@@ -29,6 +29,8 @@ struct DenseCall {
   Index column;
   int option;
   int64_t item;  // in the batch
+  // What is negligible beside 1: the rounding unit of the input's dtype, or the cutoff of lstsq.
+  double tolerance;
   const Matrix* inputs;
   std::byte* scratch;
 };
@@ -56,27 +58,63 @@ void multiplyDense(const DenseCall& call);
 // and the columns of `c` are.
 void multiplyThin(const DenseCall& call);
 
-// b(0, 0) = the largest magnitude in it and in `a`. Tiles may run at once.
-void measurePeak(const DenseCall& call);
-// Multiplies `a` by the power of two that brings the peak in `b` to where its square is safe, or
-// divides by it if the option is set.
-void scaleByPeak(const DenseCall& call);
+// Scaling by powers of two (scaling.cpp). A shift is an exponent, and a column holds them as
+// consecutive i32.
+
+// The columns of an elimination's notes, which have as many rows as its matrix.
+enum NoteColumn : uint8_t {
+  kPivots,
+  // Only if the matrix was scaled, and otherwise 0: 2 more than the column that each row suits.
+  kMatches,
+  kRowShifts,
+  kColumnShifts,
+  kSumOfSquares,  // of the scaled matrix, in the first row
+  kFirstWork,
+  kNoteColumns = kFirstWork + 4
+};
+// Scales the rows and columns of the square `a` to a like size, and notes how in `b`.
+void equilibrate(const DenseCall& call);
+// Scales each row and column of an upper triangle whose diagonal element is tiny, by shifts that
+// `b` gets.
+void raiseDiagonal(const DenseCall& call);
+// Shifts the rows of `a` by `b`, if there is one, and each column into a safe range by a shift that
+// `c` gets. With kTogether, the columns share one, which fills `c`.
+enum NormalizeOption : uint8_t { kEachColumn, kTogether };
+void normalize(const DenseCall& call);
+// Shifts the rows of `a` by `b`, if there is one, and undoes the columns' shifts in `c`.
+void restoreScale(const DenseCall& call);
+
+// Checks (matrix_checks.cpp).
+
+// Reports a zero on the diagonal of the LU factors in `a`, in the words of the option. `b` has the
+// notes. With kEstimatesCondition added to one of the first two, it also reports a matrix that is
+// within the tolerance of a singular one.
+enum PivotOption : uint8_t {
+  kPivotsOfSolve,
+  kPivotsOfInverse,
+  kPivotsOfGradient,
+  kPivotsOfSharedValues,
+  kEstimatesCondition
+};
+void checkPivots(const DenseCall& call);
+// Reports an `a`, of any strides, whose upper triangle neither mirrors the lower nor is zero.
+enum SymmetryOption : uint8_t { kSymmetryOfCholesky, kSymmetryOfEigh };
+void checkSymmetry(const DenseCall& call);
 
 // Elimination (elimination.cpp). The leaves of the recursive algorithms have at most this size.
 inline constexpr Index kLuLeaf = 16;
 inline constexpr Index kTriangleLeaf = 32;
 
-// LU of a tall `a` with partial pivoting. `b` gets, as i32, how far below each row its pivot was. L
-// is stored negated, since products add faster than they subtract.
+// LU of a tall `a` with partial pivoting. `b` is its rows of the notes, and gets, as i32, how far
+// below each row its pivot was. L is stored negated, since products add faster than they subtract.
+// The option is twice the position of its first column. With kPerturbsZeros added, a column that
+// has no pivot is filled with negligible noise, so that U has an inverse.
+inline constexpr int kPerturbsZeros = 1;
 void factorLuLeaf(const DenseCall& call);
 // Applies the pivots in `b`.
 void swapRows(const DenseCall& call);
-// Reports a zero on the diagonal of `a`, in the words of the option.
-enum PivotOption : uint8_t { kPivotsOfSolve, kPivotsOfInverse, kPivotsOfGradient };
-void checkPivots(const DenseCall& call);
-// Replaces those zeros with values that are negligible beside the rest of U.
-void perturbPivots(const DenseCall& call);
-// a *= the determinant, from the LU factors in `b` and the pivots in `c`.
+// a *= the determinant, from the LU factors in `b` and the notes in `c`. If the option is set, `a`
+// is the inverse of the scaled matrix, and that scaling is undone too.
 void scaleByDeterminant(const DenseCall& call);
 // a = U, where U'U = a. Only the upper triangle counts. The option is the position of its first
 // row.
@@ -120,8 +158,9 @@ void finishIteration(const DenseCall& call);
 // Copies the columns of `a` to `b` in the order of the values in `c`: ascending eigenvalues, or
 // descending singular values.
 void placeInOrder(const DenseCall& call);
-// Divides the rows of `a` by the values in `c`, but clears those whose value is negligible. The
-// option is the longer side of the matrix.
+// Divides the rows of `a` by the values in `c`, but clears those whose value is within the
+// tolerance of the largest. If the option is not 0, it reports a value that it clears which is over
+// 2^-option times one that it keeps.
 void divideBySingularValues(const DenseCall& call);
 
 }  // namespace lazuli::kernels

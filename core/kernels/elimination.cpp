@@ -20,8 +20,23 @@ LAZULI_COMPACT void factorLuLeaf(const DenseCall& call) {
       best = i;
       if (std::isnan(peak)) break;
     }
+    // Scaling can make another element look as large as the one that a row was matched for. That
+    // one keeps its place, or a triangle or a dominant diagonal would lose its small unknowns.
+    if (double* const matches = &call.b(j, kMatches); *matches != 0) {
+      const Index match = call.option / 2 + j + 2;
+      for (Index i = 0; i < length; ++i) {
+        if (matches[i] == match && 4 * std::abs(column[i]) > peak) best = i;
+      }
+      std::swap(matches[0], matches[best]);
+    }
     simd::store(call.b.data + j, static_cast<int32_t>(best));
-    if (peak == 0) continue;
+    if (peak == 0) {
+      if ((call.option & kPerturbsZeros) == 0) continue;
+      // The whole column, since tiny pivots alone can compound until the inverse overflows.
+      for (Index i = 0; i < length; ++i) column[i] = noiseAt(length << 16 | i) * 0x1p-600;
+      --j;
+      continue;
+    }
     for (Index k = 0; k < a.columns; ++k) std::swap(a(j, k), a(j + best, k));
     // Unlike a reciprocal, dividing gives exactly 1 for a repeated row, which then cancels.
     const double pivot = -column[0];
@@ -35,14 +50,14 @@ LAZULI_COMPACT void factorLuLeaf(const DenseCall& call) {
 }
 
 LAZULI_COMPACT void swapRows(const DenseCall& call) {
-  constexpr int kTogether = 4;
+  constexpr int kAtOnce = 4;
   const Dense a = call.a;
   const Dense pivots = call.b;
   // Several columns at once, so that their cache misses overlap. The last may stand for several.
-  for (Index j = 0; j < a.columns; j += kTogether) {
-    double* columns[kTogether];
+  for (Index j = 0; j < a.columns; j += kAtOnce) {
+    double* columns[kAtOnce];
 #pragma GCC unroll 4
-    for (int k = 0; k < kTogether; ++k) columns[k] = a.column(std::min(j + k, a.columns - 1));
+    for (int k = 0; k < kAtOnce; ++k) columns[k] = a.column(std::min(j + k, a.columns - 1));
     // Wasm has no prefetch. Reading the columns in order fetches them sooner than the swaps would.
     for (Index i = 0; i < a.rows && 16 * pivots.rows >= a.rows; i += 8) {
 #pragma GCC unroll 4
@@ -50,14 +65,14 @@ LAZULI_COMPACT void swapRows(const DenseCall& call) {
     }
     for (Index i = 0; i < pivots.rows; ++i) {
       const Index other = i + simd::load<int32_t>(pivots.data + i);
-      double held[kTogether][2];
+      double held[kAtOnce][2];
 #pragma GCC unroll 4
-      for (int k = 0; k < kTogether; ++k) {
+      for (int k = 0; k < kAtOnce; ++k) {
         held[k][0] = columns[k][i];
         held[k][1] = columns[k][other];
       }
 #pragma GCC unroll 4
-      for (int k = 0; k < kTogether; ++k) {
+      for (int k = 0; k < kAtOnce; ++k) {
         columns[k][i] = held[k][1];
         columns[k][other] = held[k][0];
       }
@@ -65,45 +80,29 @@ LAZULI_COMPACT void swapRows(const DenseCall& call) {
   }
 }
 
-LAZULI_COMPACT void checkPivots(const DenseCall& call) {
-  static constexpr const char* kMessages[] = {
-      "solve: matrix {} is singular: pivot {} is zero",
-      "inv: matrix {} is singular: pivot {} is zero",
-      "grad: the vectors of eigh or svd have no gradient where two values are equal, or s is 0"};
-  for (Index i = 0; i < call.a.rows; ++i) {
-    if (call.a(i, i) == 0)
-      return fault.report(ErrorCode::SingularMatrix, kMessages[call.option], call.item, i);
-  }
-}
-
-LAZULI_COMPACT void perturbPivots(const DenseCall& call) {
-  const Dense& a = call.a;
-  double smallest = 1;
-  for (Index j = 0; j < a.columns; ++j) {
-    for (Index i = 0; i <= j; ++i) {
-      if (a(i, j) != 0) smallest = std::min(smallest, std::abs(a(i, j)));
-    }
-  }
-  for (Index i = 0; i < a.rows; ++i) {
-    if (a(i, i) == 0) a(i, i) = std::max(smallest * 0x1p-60, 0x1p-1000);
-  }
-}
-
 LAZULI_COMPACT void scaleByDeterminant(const DenseCall& call) {
   // The exponent is kept apart, since a partial product can overflow where the whole does not.
   double fraction = 1;
   int exponent = 0;
+  const int32_t* const rowShifts = integersOf(call.c, kRowShifts);
+  const int32_t* const columnShifts = integersOf(call.c, kColumnShifts);
   for (Index i = 0; i < call.b.rows; ++i) {
+    const double pivot = simd::load<int32_t>(call.c.data + i) == 0 ? call.b(i, i) : -call.b(i, i);
+    exponent -= rowShifts[i] + columnShifts[i];
+    if (const double size = std::abs(fraction * pivot); size > 0x1p-64 && size < 0x1p64) {
+      fraction *= pivot;
+      continue;
+    }
     int own = 0;
     int carried = 0;
-    const double pivot = std::frexp(call.b(i, i), &own);
-    fraction = std::frexp(fraction * (simd::load<int32_t>(call.c.data + i) == 0 ? pivot : -pivot),
-                          &carried);
+    fraction = std::frexp(fraction * std::frexp(pivot, &own), &carried);
     exponent += own + carried;
   }
   for (Index j = 0; j < call.a.columns; ++j) {
-    for (Index i = 0; i < call.a.rows; ++i)
-      call.a(i, j) = std::ldexp(call.a(i, j) * fraction, exponent) + 0.0;
+    for (Index i = 0; i < call.a.rows; ++i) {
+      const int own = call.option * (columnShifts[call.row + i] + rowShifts[call.column + j]);
+      call.a(i, j) = std::ldexp(call.a(i, j) * fraction, exponent + own) + 0.0;
+    }
   }
 }
 

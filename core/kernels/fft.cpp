@@ -98,6 +98,24 @@ struct Fourier {
     }
   }
 
+  // For each row: 1, unless its sums could overflow or its products lose digits to underflow.
+  [[gnu::cold, gnu::noinline]] static V scaleOf(const FftCall& call) {
+    using Limits = std::numeric_limits<T>;
+    V peak{};
+    for (Index i = 0; i < call.stage.peaks; ++i) peak = simd::atLeast(peak, tableOf(call)[i]);
+    peak = simd::atLeast(peak, swapParts(peak));
+    const V raising =
+        simd::select(peak < Limits::min() * T{0x1p64}, simd::splat<V>(0x1p64), simd::splat<V>(1));
+    return simd::select(peak > Limits::max() * T{0x1p-40}, simd::splat<V>(0x1p-64), raising);
+  }
+
+  [[gnu::cold, gnu::noinline]] static void rescale(const FftCall& call) {
+    const V scale = scaleOf(call);
+    if (!simd::any(scale != 1)) return;
+    V* const line = target(call);
+    for (Index i = call.first, last = call.last; i < last; ++i) line[i] *= scale;
+  }
+
   [[gnu::cold]] static void read(const FftCall& call) {
     const ComplexRow row = *call.stage.row;
     const V factors = factorsOf(call);
@@ -105,6 +123,13 @@ struct Fourier {
     const T* a = reinterpret_cast<const T*>(call.rows[0]);
     const T* b = reinterpret_cast<const T*>(call.rows[kRows - 1]);
     Index i = call.first;
+    V peak{};
+    if (call.stage.isFirstReal && i == 0 && row.reals > 0) {
+      peak[0] = a[0];
+      peak[2 * kRows - 2] = b[0];
+      line[i++] = peak;
+      peak = simd::abs(peak);
+    }
     const Index adjacent = row.imaginaryOffset == 1 ? std::min(call.last, row.imaginaries) : 0;
     for (; i < adjacent; ++i) {
       const Index at = i * row.stride;
@@ -115,6 +140,7 @@ struct Fourier {
       } else {
         line[i] = factors * simd::load<V>(a + at);
       }
+      peak = simd::atLeast(peak, simd::abs(line[i]));
     }
     for (const Index last = call.last; i < last; ++i) {
       V x{};
@@ -127,14 +153,21 @@ struct Fourier {
         x[2 * kRows - 1] = b[i * row.stride + row.imaginaryOffset];
       }
       line[i] = factors * x;
+      peak = simd::atLeast(peak, simd::abs(x));
     }
+    for (Index piece = call.first / kFftPiece; piece * kFftPiece < call.last; ++piece)
+      reinterpret_cast<V*>(call.table)[piece] = peak;
+    if (call.stage.peaks == 1) rescale(call);
   }
 
   [[gnu::cold]] static void write(const FftCall& call) {
     const ComplexRow row = *call.stage.row;
-    const V factors = factorsOf(call);
-    const V* const line = source(call);
+    const V factors = factorsOf(call) / scaleOf(call);
+    V* const line = target(call);
     const Index length = call.stage.length;
+    if (call.stage.isFirstReal && call.first == 0) line[0] = realPart(line[0]);
+    if (call.stage.isLastReal && call.first < length && length <= call.last)
+      line[length - 1] = realPart(line[length - 1]);
     T* a = reinterpret_cast<T*>(call.rows[0]);
     T* b = reinterpret_cast<T*>(call.rows[kRows - 1]);
     // Adding 0 keeps -0 out of results.
@@ -298,12 +331,7 @@ struct Fourier {
     const V signs = conjugator();
     const V* const roots = tableOf(call);
     V* const line = target(call);
-    if (call.first == 0 && call.stage.stride == 0) {
-      line[half] = line[0];
-    } else if (call.first == 0) {
-      line[0] = realPart(line[0]);
-      line[half] = realPart(line[half]);
-    }
+    if (call.first == 0 && call.stage.stride == 0) line[half] = line[0];
     for (Index k = call.first, last = call.last; k < last; ++k) {
       const V mirrored = line[half - k] * signs;
       const V even = line[k] + mirrored;
@@ -315,12 +343,11 @@ struct Fourier {
 
   [[gnu::cold]] static void mirror(const FftCall& call) {
     V* const line = target(call);
-    if (call.first == 0) line[0] = realPart(line[0]);
     for (Index k = std::max<Index>(call.first, 1); k < call.last; ++k)
       line[call.stage.length - k] = line[k] * conjugator();
   }
 
-  static constexpr FftKernels kKernels{roots,   chirp,    read,     write,
+  static constexpr FftKernels kKernels{roots,   chirp,    read,     rescale, write,
                                        passFor, modulate, untangle, mirror};
 };
 

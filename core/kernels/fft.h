@@ -12,6 +12,8 @@ namespace lazuli::kernels {
 
 inline constexpr int kFftElementBytes = 16;
 inline constexpr Index kLargestRadix = 61;
+// The positions in a piece of `read`.
+inline constexpr Index kFftPiece = 1 << 15;
 
 // exp(2 pi i k / order), as the product of entries of two short tables.
 class UnitRoots {
@@ -47,6 +49,11 @@ struct FftParameters {
   double factors[2];
   const UnitRoots* roots;
   const ComplexRow* row;
+  // `read` notes the largest magnitudes of each piece of the line in the table, which has so many.
+  Index peaks = 0;
+  // Whether the first bin, and for `write` the last of `length`, are those of a real signal.
+  bool isFirstReal = false;
+  bool isLastReal = false;
 };
 
 // The positions from `first` up to `last` of a stage.
@@ -54,7 +61,7 @@ struct FftCall {
   const FftParameters& stage;
   std::byte* to;
   const std::byte* from;
-  const std::byte* table;
+  std::byte* table;
   // The rows that `read` and `write` use. f64 has only the first.
   std::byte* rows[2];
   Index first;
@@ -70,7 +77,10 @@ struct FftKernels {
   FftKernel chirp;
   // From rows to a line, times the factors, and padded with zeros.
   FftKernel read;
-  // The other way. Zeros follow the line's `length`.
+  // Scales a row whose peak is near either end of the dtype's range, by a power of two. `read` does
+  // that itself for a line of one piece.
+  FftKernel rescale;
+  // From a line to rows, times the factors, with that scaling undone. Zeros follow its `length`.
   FftKernel write;
   // One pass of Stockham's algorithm over a line of `length`, with a position for each butterfly.
   // `stride` is the product of the radices before.

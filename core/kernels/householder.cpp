@@ -6,25 +6,19 @@
 namespace lazuli::kernels {
 namespace {
 
-// Turns `x` into its reflector, and returns what that makes of its first element. The matrix has
-// been scaled so that squares cannot overflow, but they can still underflow.
+// Turns `x` into its reflector, and returns what that makes of its first element.
 LAZULI_COMPACT double reflectInPlace(double* x, Index count) {
+  Index zeros = 1;
+  while (zeros < count && x[zeros] == 0) ++zeros;
+  if (zeros == count) return std::exchange(x[0], 0);
   double unscale = 1;
-  double tail = dotProduct(x + 1, x + 1, count - 1);
-  if (tail < 0x1p-900) {
-    tail = 0;
-    if (std::abs(x[0]) < 0x1p-300) {
-      setMultiple(x, x, 0x1p700, count);
-      tail = dotProduct(x + 1, x + 1, count - 1);
-      unscale = 0x1p-700;
-    }
+  double squares = dotProduct(x, x, count);
+  if (!isSafeSum(squares)) {
+    unscale = 1 / rescueFor(squares);
+    setMultiple(x, x, rescueFor(squares), count);
+    squares = dotProduct(x, x, count);
   }
-  const double head = x[0];
-  if (tail == 0) {
-    clearDoubles(x, count);
-    return head * unscale;
-  }
-  const double length = std::copysign(std::sqrt(head * head + tail), head);
+  const double length = std::copysign(std::sqrt(squares), x[0]);
   x[0] += length;
   setMultiple(x, x, 1 / std::sqrt(length * x[0]), count);
   return -length * unscale;

@@ -44,10 +44,10 @@ struct BandBlock {
 // Writes the rotation that takes (x, y) to (length, 0), and returns the length.
 [[gnu::noinline]] double rotationOnto(double x, double y, double* rotation) {
   double unscale = 1;
-  if (x * x + y * y < 0x1p-900) {
-    x *= 0x1p700;
-    y *= 0x1p700;
-    unscale = 0x1p-700;
+  if (const double squares = x * x + y * y; !isSafeSum(squares)) {
+    x *= rescueFor(squares);
+    y *= rescueFor(squares);
+    unscale = 1 / rescueFor(squares);
   }
   const double length = std::sqrt(x * x + y * y);
   simd::store(rotation, length == 0 ? simd::F64{1, 0} : simd::F64{x, y} / length);
@@ -112,8 +112,9 @@ LAZULI_COMPACT void sweepBidiagonal(const BandBlock& b, double* left, double* ri
   const double larger =
       (rotationOnto(f + h, b.e(m - 1), left) + rotationOnto(f - h, b.e(m - 1), left)) / 2;
   const double shift = f * (h / larger);
-  double x = (b.d(0) - shift) * (1 + shift / b.d(0));
-  double bulge = b.e(0);
+  // Only their ratio counts, and so neither need overflow.
+  double x = (b.d(0) - shift) * ((b.d(0) + shift) / largest);
+  double bulge = b.e(0) * (b.d(0) / largest);
   for (Index k = 0; k < m; ++k, left += 2, right += 2) {
     const double length = rotationOnto(x, bulge, right);
     if (k > 0) b.e(k - 1) = length;
@@ -126,6 +127,29 @@ LAZULI_COMPACT void sweepBidiagonal(const BandBlock& b, double* left, double* ri
     bulge = left[1] * b.e(k + 1);
     b.e(k + 1) *= left[0];
   }
+}
+
+// Where the unreduced block that ends at `high` starts. What is negligible above it becomes 0.
+LAZULI_COMPACT Index findBlock(const BandBlock& band, Index high, double floor, double tolerance) {
+  Index low = high;
+  // The second pass also splits it where a sweep would underflow. That goes by its own peak, since
+  // another block's scale is nothing to it.
+  for (int pass = 0; pass < 2; ++pass) {
+    double peak = 0;
+    for (low = high; low > 0; --low) {
+      const double e = std::abs(band.e(low - 1));
+      const double above = std::abs(band.d(low - 1));
+      const double below = std::abs(band.d(low));
+      if (e <= floor || (e <= tolerance * (above + below) &&
+                         e <= tolerance * std::sqrt(above) * std::sqrt(below))) {
+        band.e(low - 1) = 0;
+        break;
+      }
+      peak = std::max(peak, e + above + below);
+    }
+    floor = std::max(floor, peak * 0x1p-150);
+  }
+  return low;
 }
 
 IterationState& stateOf(const DenseCall& call) {
@@ -158,20 +182,13 @@ LAZULI_COMPACT void iterateBand(const DenseCall& call) {
     for (Index i = 0; i < size; ++i) band.d(i) = std::numeric_limits<double>::quiet_NaN();
     return;
   }
-  const double floor = state.norm * (state.sweeps > 10 * size ? 4 * kEpsilon64 : 0x1p-150);
+  const double floor = state.sweeps > 10 * size ? 4 * kEpsilon64 * state.norm : 0;
   // Between equal values, anything smaller would be rounded out of the shift, and never shrink.
   const double tolerance = isBidiagonal ? 3 * kEpsilon64 : kEpsilon64;
 
   while (state.settled < size - 1 && state.logged <= room) {
     const Index high = size - 1 - state.settled;
-    Index low = high;
-    for (; low > 0; --low) {
-      double& e = band.e(low - 1);
-      const double scale = std::abs(band.d(low - 1) * band.d(low));
-      if (std::abs(e) > floor && e * e > tolerance * tolerance * scale) continue;
-      e = 0;
-      break;
-    }
+    const Index low = findBlock(band, high, floor, tolerance);
     if (low == high) {
       ++state.settled;
       continue;
@@ -268,7 +285,18 @@ LAZULI_COMPACT void divideBySingularValues(const DenseCall& call) {
   const double* const band = bandOf(call);
   double largest = 0;
   for (Index i = 0; i < a.rows; ++i) largest = std::max(largest, std::abs(band[2 * i]));
-  const double cutoff = kEpsilon64 * call.option * largest;
+  const double cutoff = call.tolerance * largest;
+  double cleared = 0;
+  double kept = std::numeric_limits<double>::infinity();
+  for (Index i = 0; i < a.rows && call.option != 0; ++i) {
+    const double value = std::abs(band[2 * i]);
+    value <= cutoff ? cleared = std::max(cleared, value) : kept = std::min(kept, value);
+  }
+  if (cleared * (1 << call.option) > kept) {
+    fault.report(ErrorCode::SingularMatrix,
+                 "grad: lstsq drops a singular value of matrix {} that is too near one it keeps",
+                 call.item, 0);
+  }
   for (Index j = 0; j < a.columns; ++j) {
     for (Index i = 0; i < a.rows; ++i)
       a(i, j) = std::abs(band[2 * i]) <= cutoff ? a(i, j) * 0 : a(i, j) / band[2 * i];

@@ -1,5 +1,7 @@
 #include "core/ops/linalg.h"
 
+#include <bit>
+
 #include "core/base/error.h"
 #include "core/graph/primitives.h"
 #include "core/graph/view.h"
@@ -45,7 +47,13 @@ Value withBatchOf(const Value& x, Shape batch) {
 
 }  // namespace
 
-Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b) {
+LinalgOptions LinalgOptions::decode(const Dims& attributes) {
+  return {static_cast<LinalgCheck>(attributes[2].value()),
+          std::bit_cast<double>(attributes[3].value() << 32 | attributes[4].value())};
+}
+
+Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b,
+                 const LinalgOptions& options) {
   Shape shape = a.shape();
   const Dim k = isWide(shape) ? rowsOf(shape) : shape.back();
   if (b) {
@@ -61,8 +69,12 @@ Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b) {
   }
   NodeList inputs{a.get()};
   if (b) inputs.push_back(b.get());
+  // In two words, since some 64-bit patterns would read as symbols.
+  const auto rcond = std::bit_cast<uint64_t>(options.rcond);
   return makeNode(Kind::Linalg, DType::F64, shape, inputs,
-                  {static_cast<int>(routine), routine >= LinalgRoutine::Qr ? k : 0});
+                  {static_cast<int>(routine), routine >= LinalgRoutine::Qr ? k : 0,
+                   static_cast<int>(options.check), static_cast<uint32_t>(rcond >> 32),
+                   static_cast<uint32_t>(rcond)});
 }
 
 Values unpackResults(const Node& node, const Value& packed) {
@@ -83,15 +95,14 @@ Values unpackResults(const Node& node, const Value& packed) {
   return results;
 }
 
-Value refuseSharedValues(const Value& isFaulty) {
+Value refuseIfAny(const Value& isFaulty, LinalgCheck check) {
   const Value isSound = reshape(unary(Opcode::Not, any(isFaulty, {})), {1, 1});
-  return makeNode(Kind::Linalg, DType::F64, {1, 1}, {isSound.get()},
-                  {static_cast<int>(LinalgRoutine::Inverse), 1});
+  return makeLinalg(LinalgRoutine::Inverse, isSound, {}, {check});
 }
 
 Value transposeMatrices(const Value& x) { return swapAxes(x, x.rank() - 2, x.rank() - 1); }
 
-Value solveBy(LinalgRoutine routine, const Value& a, const Value& b) {
+Value solveBy(LinalgRoutine routine, const Value& a, const Value& b, const LinalgOptions& options) {
   const DType dtype = checkMatrices(a, routine == LinalgRoutine::Solve);
   const Value sides = b.rank() == 1 ? unsqueeze(b, 1) : b;
   if (b.rank() == 0 || rowsOf(sides.shape()) != rowsOf(a.shape())) {
@@ -106,18 +117,18 @@ Value solveBy(LinalgRoutine routine, const Value& a, const Value& b) {
     Shape shape = moved.shape();
     const Value flat = reshape(moved, {shape[0], sizeOf(shape.slice(1, shape.size()))});
     shape[0] = a.shape().back();
-    x = swapAxes(reshape(makeLinalg(routine, a, flat), shape), 0, b.rank() - 2);
+    x = swapAxes(reshape(makeLinalg(routine, a, flat, options), shape), 0, b.rank() - 2);
     return cast(x, resultDType);
   }
   const Shape batch =
       broadcastShapes(a.shape().slice(0, a.rank() - 2), sides.shape().slice(0, sides.rank() - 2));
-  x = makeLinalg(routine, withBatchOf(a, batch), withBatchOf(sides, batch));
+  x = makeLinalg(routine, withBatchOf(a, batch), withBatchOf(sides, batch), options);
   return convert(b.rank() == 1 ? squeeze(x, Integers{-1}) : x, resultDType);
 }
 
-Value squareFunction(LinalgRoutine routine, const Value& a) {
+Value squareFunction(LinalgRoutine routine, const Value& a, const LinalgOptions& options) {
   const DType dtype = checkMatrices(a, true);
-  return convert(makeLinalg(routine, a), dtype);
+  return convert(makeLinalg(routine, a, {}, options), dtype);
 }
 
 Values decompose(LinalgRoutine routine, const Value& a) {

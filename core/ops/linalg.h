@@ -22,22 +22,48 @@ enum class LinalgRoutine : uint8_t {
   Svd,
 };
 
-Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b = {});
+// What Solve, Inverse and LeastSquares refuse.
+enum class LinalgCheck : uint8_t {
+  // A pivot that is exactly zero.
+  Pivots,
+  // Also a matrix that is singular to the precision of its dtype.
+  Condition,
+  // Like Pivots, in the words of a gradient. For LeastSquares, a cutoff that drops values which are
+  // not negligible.
+  Gradient,
+  // Like Pivots, saying that vectors which share a value have no gradient.
+  SharedValues,
+};
+
+// The attributes after the routine and the rank.
+struct LinalgOptions {
+  LinalgCheck check = LinalgCheck::Pivots;
+  // The cutoff of LeastSquares, or negative for the default.
+  double rcond = -1;
+
+  static LinalgOptions decode(const Dims& attributes);
+};
+
+// A matrix of this dtype is taken to have been rounded to so many bits after the point.
+constexpr int fractionBitsOf(DType dtype) { return dtype == DType::F32 ? 23 : 52; }
+
+Value makeLinalg(LinalgRoutine routine, const Value& a, const Value& b = {},
+                 const LinalgOptions& options = {});
 // The results within `packed`, which has the shape of such a node. All are matrices, and values are
 // a single row.
 Values unpackResults(const Node& node, const Value& packed);
 
-// The number 1, whose run fails if any of `isFaulty` is set, saying that vectors which share a
-// value have no gradient. It is the Inverse of a 1 or a 0, with a second attribute of 1 for that
-// message.
-Value refuseSharedValues(const Value& isFaulty);
+// The number 1, whose run fails in the words of `check` if any of `isFaulty` is set. It is the
+// Inverse of a 1 or a 0.
+Value refuseIfAny(const Value& isFaulty, LinalgCheck check);
 
 Value transposeMatrices(const Value& x);
 
 // Solve or LeastSquares.
-Value solveBy(LinalgRoutine routine, const Value& a, const Value& b);
+Value solveBy(LinalgRoutine routine, const Value& a, const Value& b,
+              const LinalgOptions& options = {});
 // Inverse, Determinant or Cholesky.
-Value squareFunction(LinalgRoutine routine, const Value& a);
+Value squareFunction(LinalgRoutine routine, const Value& a, const LinalgOptions& options = {});
 // Qr, Eigh or Svd.
 Values decompose(LinalgRoutine routine, const Value& a);
 Value norm(const Value& x, const Over& over);

@@ -3,6 +3,7 @@ import { checkOptions } from '../arguments.js';
 import type { Size } from '../dim.js';
 import { build } from '../engine/calls.js';
 import type { HasSlot } from '../inference.js';
+import { guardMethods } from '../surplus.js';
 import type { Lazy } from '../values/base.js';
 import { PROMISES, type Value } from '../values/classes.js';
 
@@ -23,27 +24,38 @@ function transform(operation: string, x: Value, options?: FftOptions): never {
 }
 
 /** Fourier transforms of any length. A complex value is a last axis of size 2: real, then imaginary. */
-export const fft = Object.freeze({
-  /** The spectrum of a complex signal. */
-  fft<X extends Value, N extends Size = number>(x: X, options?: FftOptions<N>): Transformed<X, N> {
-    return transform('fft', x, options);
-  },
+export const fft = Object.freeze(
+  guardMethods({
+    /** The spectrum of a complex signal. */
+    fft<X extends Value, N extends Size = number>(
+      x: X,
+      options?: FftOptions<N>,
+    ): Transformed<X, N> {
+      return transform('fft', x, options);
+    },
 
-  /** The inverse of `fft`, which divides by `n`. */
-  ifft<X extends Value, N extends Size = number>(x: X, options?: FftOptions<N>): Transformed<X, N> {
-    return transform('ifft', x, options);
-  },
+    /** The inverse of `fft`, which divides by `n`. */
+    ifft<X extends Value, N extends Size = number>(
+      x: X,
+      options?: FftOptions<N>,
+    ): Transformed<X, N> {
+      return transform('ifft', x, options);
+    },
 
-  /** The first `floor(n / 2) + 1` bins of a real signal's spectrum. */
-  rfft<X extends Value, N extends Size = number>(x: X, options?: FftOptions<N>): Transformed<X, N> {
-    return transform('rfft', x, options);
-  },
+    /** The first `floor(n / 2) + 1` bins of a real signal's spectrum. */
+    rfft<X extends Value, N extends Size = number>(
+      x: X,
+      options?: FftOptions<N>,
+    ): Transformed<X, N> {
+      return transform('rfft', x, options);
+    },
 
-  /** The inverse of `rfft`. The default `n` is `2 * (bins - 1)`, so an odd length must be given. */
-  irfft<X extends Value, N extends Size = number>(
-    x: X,
-    options?: FftOptions<N>,
-  ): Transformed<X, N> {
-    return transform('irfft', x, options);
-  },
-});
+    /** The inverse of `rfft`. The default `n` is `2 * (bins - 1)`, so an odd length must be given. */
+    irfft<X extends Value, N extends Size = number>(
+      x: X,
+      options?: FftOptions<N>,
+    ): Transformed<X, N> {
+      return transform('irfft', x, options);
+    },
+  }),
+);

@@ -1,7 +1,7 @@
 // Transforms against the definition. Errors are measured against the size of the whole spectrum.
 import { beforeAll, expect, test } from '@jest/globals';
 import { dim, fft, linalg, slot, stack, tensor, zeros } from 'lazuli';
-import { expectBits } from './support/compare.mjs';
+import { expectBits, expectValues } from './support/compare.mjs';
 import { startEngine } from './support/engine.mjs';
 import { codeOf } from './support/errors.mjs';
 import { distance, EPSILON, listOf } from './support/matrices.mjs';
@@ -88,6 +88,43 @@ test('frames are read in place', () => {
 test('simple spectra are exact', () => {
   expect(fft.rfft(tensor([1, 2, 3, 4])).toArray()).toEqual([[10, 0], [-2, 2], [-2, 0]]); // prettier-ignore
   expect(fft.irfft(tensor([[8, NaN], [0, 0], [0, NaN]])).toArray()).toEqual([2, 2, 2, 2]); // prettier-ignore
+});
+
+test.each(['f32', 'f64'])("a real signal's first and Nyquist bins are real, in %s", (dtype) => {
+  for (const n of [...listOf(140, (i) => i + 1), 1009, 2 * 1009, 65536, 2 * 40009]) {
+    const rows = random.uniform(dtype, [3, n], -2, 1).withSlice([2, 0], Infinity);
+    const spectrum = fft.rfft(rows).materialize();
+    for (const bin of n % 2 === 0 ? [0, n / 2] : [0])
+      expectBits(spectrum.slice(null, bin, 1).data(), [0, 0, 0], `bin ${bin} of ${n}`);
+  }
+});
+
+test.each([
+  ['f32', 127, -140],
+  ['f64', 1023, -1060],
+])('%s has its whole range, and each row its own scale', (dtype, top, bottom) => {
+  for (const n of [2, 15, 64, 67, 134, 70000]) {
+    for (const name of ['fft', 'ifft', 'rfft', 'irfft']) {
+      const bins = name === 'irfft' ? Math.floor(n / 2) + 1 : n;
+      const x = random.whole(dtype, [1, bins, ...(name === 'rfft' ? [] : [2])], 1, 3);
+      const usual = fft[name](x, { n }).cast('f64').materialize();
+      // Scaling by a power of two is exact, and so changes nothing but the last rounding.
+      const peak = Math.max(3, usual.maxAbs().item());
+      const scales = tensor([2 ** (top - Math.floor(Math.log2(peak))), 2 ** bottom, 1]);
+      const scaled = (y) =>
+        y.mul(scales.reshape([3, ...y.shape.slice(1).map(() => 1)])).cast(dtype);
+      expectValues(fft[name](scaled(x), { n }).data(), scaled(usual).data(), `${name} of ${n}`);
+    }
+  }
+  const largest = tensor([2 ** top, 0], { dtype }).broadcast([4, 2]);
+  expect(fft.ifft(largest).toArray()).toEqual([[2 ** top, 0], [0, 0], [0, 0], [0, 0]]); // prettier-ignore
+});
+
+test('the parts that irfft ignores do not set its scale', () => {
+  const t = 2 ** -100;
+  const bins = tensor([4 * t, 1e38, 0, 0, 0, -Infinity], { dtype: 'f32', shape: [3, 2] });
+  expect(fft.irfft(bins).toArray()).toEqual([t, t, t, t]);
+  expect(fft.irfft(bins, { n: 1 }).toArray()).toEqual([4 * t]);
 });
 
 test('n may be a symbol, and crops or pads as the run requires', () => {

@@ -4,7 +4,13 @@ import { concat, dim, eye, fft, grad, intoSkeleton, linalg, slot, tensor, zeros 
 import { expectDerivatives, gradientsOf } from './support/differences.mjs';
 import { startEngine } from './support/engine.mjs';
 import { errorOf } from './support/errors.mjs';
-import { distance, matrixOf, withSingularValues } from './support/matrices.mjs';
+import {
+  distance,
+  lowerOf,
+  matrixOf,
+  transposed,
+  withSingularValues,
+} from './support/matrices.mjs';
 import { Random } from './support/random.mjs';
 
 beforeAll(() => startEngine());
@@ -20,7 +26,7 @@ const tame = (...shape) =>
 /** Squared, since a vector's sign may flip between neighbouring inputs. */
 const unsigned = (results) => concat(results.map((x) => x.mul(x).reshape([-1])));
 
-test.each(['inv', 'det', 'cholesky'])('%s', (name) => {
+test.each(['inv', 'det'])('%s', (name) => {
   expectDerivatives(random, (a) => linalg[name](a), [tame(2, 3, 3)]);
 });
 
@@ -39,7 +45,12 @@ test.each([
   expectDerivatives(random, linalg.lstsq, [tame(m, n), noise(m, 2)]);
 });
 
-test('eigh', () => expectDerivatives(random, (a) => unsigned(linalg.eigh(a)), [tame(2, 3, 3)]));
+test('eigh and cholesky, of a symmetric matrix and of a triangle', () => {
+  for (const inputOf of [(a) => a.add(transposed(a)), lowerOf]) {
+    expectDerivatives(random, (a) => unsigned(linalg.eigh(inputOf(a))), [tame(2, 3, 3)]);
+    expectDerivatives(random, (a) => linalg.cholesky(inputOf(a)), [tame(2, 3, 3)]);
+  }
+});
 
 test('lstsq, along matrices of one deficient rank', () => {
   const b = noise(4);

@@ -5,9 +5,11 @@ import { expectBits, expectClose } from './support/compare.mjs';
 import { startEngine } from './support/engine.mjs';
 import { codeOf, errorOf } from './support/errors.mjs';
 import {
+  diagonal,
   distance,
   EPSILON,
   listOf,
+  lowerOf,
   matrixOf,
   orthonormal,
   product,
@@ -220,7 +222,6 @@ describe('det', () => {
   });
 
   test('overflows only if the result does', () => {
-    const diagonal = (values) => eye(values.length).mul(tensor(values));
     expect(linalg.det(diagonal([2 ** 900, 2 ** 900, 2 ** -900, 2 ** -899])).item()).toBe(2);
     expect(linalg.det(diagonal([-1e200, 1e200])).item()).toBe(-Infinity);
     expect(linalg.det(diagonal([1e200, 1e200, 0])).item()).toBe(0);
@@ -259,7 +260,7 @@ test.each([NaN, Infinity, -Infinity])('%d spoils its own matrix, and no other', 
       // prettier-ignore
       const a = stack([good.withSlice(place, bad), good]);
       const b = random.uniform('f64', [m]);
-      const iterated = (x) => [...linalg.svd(x), linalg.lstsq(x, b), ...(m === n ? linalg.eigh(x) : [])]; // prettier-ignore
+      const iterated = (x) => [...linalg.svd(x), linalg.lstsq(x, b), ...(m === n ? linalg.eigh(lowerOf(x)) : [])]; // prettier-ignore
       const alone = materialize(iterated(good));
       materialize(iterated(a)).forEach((result, i) => {
         expect(result.slice(0).data().every(Number.isNaN)).toBe(true);

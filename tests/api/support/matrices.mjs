@@ -55,6 +55,14 @@ export const matrixOf = (rows, columns, valueAt) =>
     { shape: [rows, columns] },
   );
 
+export const lowerOf = (x) =>
+  matrixOf(...x.shape.slice(-2), (i, j) => i - j)
+    .greaterEqual(0)
+    .where(x, 0);
+
+export const diagonal = (values) =>
+  matrixOf(values.length, values.length, (i, j) => (i === j ? values[i] : 0));
+
 /** Matrices whose structure, and not their spectrum, is the difficulty. */
 export const STRUCTURES = {
   zero: () => 0,

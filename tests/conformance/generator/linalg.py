@@ -65,9 +65,8 @@ def decompositions():
             u, s, vt = np.linalg.svd(a, full_matrices=False)
             code = "lib.linalg.svd(a).map((x) => x.abs())"
             solved(code, [a], [abs(u), s, abs(vt)], condition=2 * min(m, n), group="factors")
-            # The upper triangle must not be read.
-            a = np.tril(spaced(name, batch, n, n, symmetric=True))
-            a[..., *np.triu_indices(n, 1)] = pick([np.nan, 1e30])
+            a = spaced(name, batch, n, n, symmetric=True)
+            a = np.tril(a) if pick([False, True]) else a
             solved("lib.linalg.cholesky(a)", [a], np.linalg.cholesky(a))
             w, v = np.linalg.eigh(a)
             code = "lib.linalg.eigh(a).map((x) => x.abs())"
@@ -130,6 +129,12 @@ def errors():
     singular = np.array([[1.0, 2], [2, 4]])
     for code in ("inv(a)", "solve(a, a)", "cholesky(a)", "cholesky(a.neg())"):
         case("linalg", f"lib.linalg.{code}", [singular], error="SingularMatrix", when="run")
+    for dtype in (np.float32, np.float64):
+        rounded = (np.arange(1, 10).reshape(3, 3) / 10).astype(dtype)
+        for code in ("inv(a)", "solve(a, a)"):
+            case("linalg", f"lib.linalg.{code}", [rounded], error="SingularMatrix", when="run")
+        for code in ("cholesky(a)", "eigh(a)[0]"):
+            case("linalg", f"lib.linalg.{code}", [rounded], error="InvalidArgument", when="run")
 
 
 WRITERS = [solvers, decompositions, dtypes, empties, norms, errors]
