@@ -147,3 +147,9 @@ test('any call with any arguments gives a result or an OpError, and leaks nothin
   expect([...strangers].slice(0, 10)).toEqual([]);
   expect(cost.liveBytes).toBe(0);
 });
+
+test('a name that the engine does not know is refused', () => {
+  const x = tensor([1, 2]);
+  for (const name of ['nonsense', 'constructor', ''])
+    expect(errorOf(() => x.derive(name, [x])).code).toBe('InvalidArgument');
+});
