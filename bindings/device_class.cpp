@@ -1,15 +1,13 @@
 // The GPU's limits, its costs and the data that it holds.
 #include "bindings/embind.h"
 #include "core/runtime/placement.h"
-#include "core/wgsl/expressions.h"
 
 namespace lazuli::bindings {
 namespace {
 
 struct Device {
-  static std::string prelude() { return wgsl::kPrelude; }
-  static void setLimits(double bindingBytes, int bindings, int workgroups, bool subgroups) {
-    gpu.limits = {static_cast<int64_t>(bindingBytes), bindings, workgroups, subgroups};
+  static void setLimits(double bindingBytes, int bindings, int workgroups) {
+    gpu.limits = {static_cast<int64_t>(bindingBytes), bindings, workgroups};
   }
 
   static double setCosts() {
@@ -33,7 +31,6 @@ struct Device {
 
 EMSCRIPTEN_BINDINGS(device) {
   emscripten::class_<Device>("Device")
-      .PLAIN(Device, prelude)
       .PLAIN(Device, setLimits)
       .GUARDED(Device, setCosts)
       .GUARDED(Device, setResident);

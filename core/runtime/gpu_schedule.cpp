@@ -75,9 +75,9 @@ class Scheduler {
 
  private:
   std::string keyFor(const std::vector<StepPlace>& places) const {
-    const auto [bindingBytes, bindings, workgroups, subgroups] = gpu.limits;
-    std::string key = formatText("{} {} {} {} {} ", bindingBytes, bindings, workgroups, subgroups,
-                                 run_.bindings());
+    const auto [bindingBytes, bindings, workgroups] = gpu.limits;
+    std::string key =
+        formatText("{} {} {} {} ", bindingBytes, bindings, workgroups, run_.bindings());
     for (const StepPlace& place : places) key += place.onGpu ? 'g' : 'c';
     for (const auto& [bytes, byteOffset, scalar] : buffers_)
       key += formatText(" {} {} {}", bytes, byteOffset, scalar.value_or(0));
@@ -90,6 +90,7 @@ class Scheduler {
         addGpuStep(index);
       } else {
         plan_.steps[index].forEachRead([&](const Access& read) { needOnHost(read.buffer); });
+        plan_.steps[index].forEachWrite([&](BufferId id) { addIfLateResult(id); });
       }
     }
     for (BufferId id = 0; id < std::ssize(plan_.buffers); ++id) {
@@ -105,7 +106,14 @@ class Scheduler {
               R"({"firstStep":{},"endStep":{},"uploads":[{}],"dispatches":[{}],"downloads":[{}]})",
               firstStep, endStep, uploads, dispatches, downloads));
     }
-    return formatText(R"("sizes":[{}],"shaders":[{}],"segments":[{}])", sizes, shaders_, segments);
+    return formatText(R"("sizes":[{}],"shaders":[{}],"segments":[{}],"lateResults":[{}])", sizes,
+                      shaders_, segments, lateResults_);
+  }
+
+  void addIfLateResult(BufferId id) {
+    const Buffer& buffer = plan_.buffers[id];
+    if (!segments_.empty() && buffer.role == Buffer::Role::Result && isFloat(buffer.dtype))
+      addItem(lateResults_, formatText(R"({"buffer":{},"dtype":"{}"})", id, buffer.dtype));
   }
 
   void needOnHost(BufferId id) {
@@ -151,6 +159,7 @@ class Scheduler {
   std::vector<Segment> segments_;
   std::map<std::string, int> shaderNumbers_;
   std::string shaders_;
+  std::string lateResults_;
 };
 
 }  // namespace

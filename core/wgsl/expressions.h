@@ -1,4 +1,5 @@
-// WGSL for opcodes and dtypes. Values are f32, i32 or u32 lanes, as on the CPU.
+// WGSL for opcodes and dtypes. Values are f32, i32 or u32 lanes, as on the CPU. The
+// functions that the text calls, and the variable `doubt`, are in `js/gpu/wgsl/`.
 #pragma once
 
 #include <string>
@@ -7,9 +8,6 @@
 #include "core/plan/plan.h"
 
 namespace lazuli::wgsl {
-
-// Functions that the expressions below call. The driver appends them to each shader.
-extern const char* const kPrelude;
 
 bool supports(DType dtype);
 bool supports(Opcode opcode);

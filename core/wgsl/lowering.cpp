@@ -4,6 +4,7 @@
 
 #include "core/base/arithmetic.h"
 #include "core/base/text.h"
+#include "core/graph/primitives.h"
 #include "core/wgsl/expressions.h"
 
 namespace lazuli::wgsl {
@@ -141,6 +142,8 @@ void Lowering::lowerKernel(Kernel kernel, DType result) {
   order.append(reduced);
   pass.body.shape = permute(pass.shape(), order);
   for (Access& load : pass.body.loads) load.layout = load.layout.permuted(order);
+  if (pass.reduction && pass.reduction->isScaled)
+    pass.factor = static_cast<float>(1 / sumUnit(sizeOf(reducedShape).value()));
   if (pass.reduction && pass.reduction->findsIndex) {
     pass.positions = {kNoBuffer, DType::I32,
                       Layout::rowMajor(reducedShape).broadcastTo(pass.shape())};
@@ -222,6 +225,7 @@ void Lowering::lowerPass(Pass pass) {
   Pass rest;
   rest.keptAxes = pass.keptAxes;
   rest.reduction = pass.reduction;
+  rest.factor = pass.factor;
   rest.epilogue = std::exchange(pass.epilogue, {});
   rest.valueOutput = pass.valueOutput;
   rest.positionOutput = pass.positionOutput;
@@ -239,7 +243,7 @@ void Lowering::lowerPass(Pass pass) {
     return partials;
   };
   rest.body.loads = {passOn(pass.valueOutput, lanesOf(pass.bodyDType()))};
-  if (pass.positions) rest.positions = passOn(pass.positionOutput, DType::I32);
+  if (pass.positions || pass.factor != 1) rest.positions = passOn(pass.positionOutput, DType::I32);
   writeBoxes(pass, pass.fitBoxes(boxSize, limits_, count), parts);
   lowerPass(std::move(rest));
 }

@@ -13,9 +13,8 @@ inline constexpr BufferId kIncoming = -2;
 
 struct Limits {
   int64_t bindingBytes = 0;
-  int bindings = 0;
+  int bindings = 0;        // for data
   int64_t workgroups = 0;  // along one axis
-  bool subgroups = false;
 };
 
 // A part of a pass's shape.
@@ -31,10 +30,13 @@ struct Pass {
   bool isProduct = false;
   Kernel body;
   std::optional<Reduction> reduction;
-  // For an arg reduction: each element's position.
+  // For a scaled sum: what the whole total is multiplied by.
+  float factor = 1;
+  // For an arg reduction: each element's position. For the partial results of a scaled sum: whether
+  // each has been scaled yet.
   std::optional<Access> positions;
   Kernel epilogue;
-  // The value, the position, or for a partial arg reduction both.
+  // The value, the position, or for such partial results both.
   std::optional<Access> valueOutput;
   std::optional<Access> positionOutput;
 

@@ -13,6 +13,11 @@ namespace {
 // Enough to keep a large GPU busy.
 constexpr int64_t kWantedGroups = 256;
 
+// A run of n terms loses up to n / 2^24 of their magnitudes. So sums move from registers to totals
+// after each stretch of depth, and a workgroup takes a limited number of stretches.
+constexpr int64_t kStretch = 256;
+constexpr int64_t kDeepestPart = 128 * kStretch;
+
 // Both slabs together fill the 16 KiB of workgroup memory that every device has. Each is 128 blocks
 // of 4 by 4, so half of the threads fetch one, and half the other.
 struct Tiling {
@@ -85,8 +90,9 @@ Operand writeOperand(Shader& shader, const char* name, const Access& access, int
 Parts partsOfProduct(const Pass& /*pass*/, const Integers& boxSize, int64_t mostParts) {
   // With few tiles, the depth is split between workgroups too.
   const int64_t depth = boxSize.back();
-  const int64_t wanted = std::clamp<int64_t>(
-      std::min(kWantedGroups / Tiling::of(boxSize).groups, depth / 512), 1, mostParts);
+  const int64_t wanted =
+      std::max(std::min({kWantedGroups / Tiling::of(boxSize).groups, depth / 512, mostParts}),
+               ceilDiv(depth, kDeepestPart));
   const int64_t each = roundUp(ceilDiv(depth, wanted), 32);
   return {ceilDiv(depth, each), each};
 }
@@ -98,8 +104,7 @@ Dispatch writeProduct(Shader shader, const Limits& limits) {
   const Operand b = writeOperand(shader, "right", shader.pass.body.loads[1], rowAxis + 1, tiling);
   const int width = tiling.side / 4;
 
-  std::string declarations =
-      "var<workgroup> slabs: array<vec4f, 1024>;\n" + a.function + b.function;
+  std::string declarations = a.function + b.function;
   const std::string rows = shader.uniform(shader.box.size[rowAxis]);
   const std::string columns = shader.uniform(shader.box.size[rowAxis + 1]);
   declarations += formatText(
@@ -114,7 +119,7 @@ Dispatch writeProduct(Shader shader, const Limits& limits) {
 
   std::string sums;
   std::string step;
-  std::string stores;
+  std::string carries;
   for (int quad = 0; quad < tiling.quads; ++quad) {
     step += formatText("let a{} = slabs[s * {} + y + {}]; let b{} = slabs[s * {} + x + {}];\n",
                        quad, width, 16 * quad, quad, width, 512 + 16 * quad);
@@ -124,7 +129,9 @@ Dispatch writeProduct(Shader shader, const Limits& limits) {
       const std::string sum = formatText("sum{}_{}", row, quad);
       sums += formatText("var {} = vec4f();\n", sum);
       step += formatText("{} = fma(vec4f(a{}[{}]), b{}, {});\n", sum, row / 4, row % 4, quad, sum);
-      stores += sum + ", ";
+      // An index that the compiler cannot know keeps the totals out of the registers.
+      carries += formatText("totals[zero() + {}] += {}; {} = vec4f();\n", row * tiling.quads + quad,
+                            sum, sum);
     }
   }
 
@@ -147,29 +154,37 @@ let home = select(512, 0, isLeft) + 4 * place.y * {} + place.x;
       b.placement, a.placement, width);
   // Each slab is fetched while the one before is multiplied. Fetching and storing are each written
   // once, since compilers inline every call, and take seconds over many.
+  const int vectors = 4 * tiling.quads * tiling.quads;
   code += sums + formatText(
-                     R"(var next: mat4x4f;
-for (var k = first - {}; k < end; k += {}) {
-slabs[home] = next[0]; slabs[home + {}] = next[1]; slabs[home + {}] = next[2]; slabs[home + {}] = next[3];
+                     R"(const width = {}; const depth = {};
+var totals: array<vec4f, {}>; var next: mat4x4f; var range = emptyRange();
+for (var k = first - depth; k < end; k += depth) {
+slabs[home] = next[0]; slabs[home + width] = next[1]; slabs[home + 2 * width] = next[2]; slabs[home + 3 * width] = next[3];
+range = including(range, next);
 workgroupBarrier();
-let ahead = k + {} + 4 * place.y;
+let ahead = k + depth + 4 * place.y;
 if (isLeft) { next = left(batch, line, ahead); } else { next = right(batch, line, ahead); }
-if (k >= first) { for (var s = 0; s < {}; s++) {
-{}} }
+if (k >= first) {
+for (var s = 0; s < depth; s++) {
+{}}
+if ((k + depth - first) % {} == 0 || k + depth >= end) {
+{}}
+}
 workgroupBarrier();
 }
+shareRanges(range, home, place.y == 0, width, depth);
 )",
-                     tiling.depth, tiling.depth, width, 2 * width, 3 * width, tiling.depth,
-                     tiling.depth, step);
+                     width, tiling.depth, vectors, step, kStretch, carries);
   code += formatText(
-      R"(var results = array({});
-for (var i = 0; i < {}; i++) {
+      R"(for (var i = 0; i < {}; i++) {
 let own = i / {};
-put(part, batch, row + 4 * y + own / 4 * 64 + own % 4, column + 4 * x + i % {} * 64, results[i]);
+let down = 4 * y + own / 4 * 64 + own % 4; let across = 4 * x + i % {} * 64;
+checkSums(totals[i], down, across, width, end - first);
+put(part, batch, row + down, column + across, totals[i]);
 }
 )",
-      stores, 4 * tiling.quads * tiling.quads, tiling.quads, tiling.quads);
-  return shader.build(declarations, code, tiling.groups, limits, false);
+      vectors, tiling.quads, tiling.quads);
+  return shader.build(declarations, code, tiling.groups, limits);
 }
 
 }  // namespace lazuli::wgsl

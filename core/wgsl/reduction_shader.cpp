@@ -13,6 +13,8 @@ namespace {
 
 // The most that one thread combines in order, while there is room for more partial results.
 constexpr int64_t kRun = 32;
+// And when there is not. A run of n loses up to n / 2^24 of its terms' magnitudes.
+constexpr int64_t kLongestRun = 512;
 
 // Neighbouring threads should read neighbouring elements of the largest input.
 struct Arrangement {
@@ -42,33 +44,52 @@ struct Arrangement {
 };
 
 // How a reduction's running total is kept. An extreme is a key, of which the largest wins, with the
-// first position that has it; NaN has the largest key of all.
+// first position that has it; NaN has the largest key of all. A scaled sum is as `addOrScale`
+// keeps it.
 struct Total {
   std::string type;
   std::string identity;
   std::string functions;  // lift, combine and result
-  std::string acrossSubgroup;
 
-  Total(Opcode opcode, DType dtype) {
+  explicit Total(Shader& shader) {
+    const Pass& pass = shader.pass;
+    if (pass.factor != 1) {
+      type = "vec2i";
+      identity = "vec2i()";
+      functions = formatText(
+          "fn factor() -> f32 { return bitcast<f32>({}); }\n"
+          "fn lift(x: f32, isScaled: i32) -> Total { return vec2i(bitcast<i32>(x), isScaled); }\n"
+          "fn combine(a: Total, b: Total) -> Total { return addOrScale(a, b, factor()); }\n"
+          "fn result(total: Total) -> f32 { return {}; }\n",
+          shader.uniform(std::bit_cast<int32_t>(pass.factor)),
+          pass.positionOutput ? "bitcast<f32>(total.x)" : "scaledOnce(total, factor())");
+      return;
+    }
+    const Opcode opcode = pass.reduction->opcode;
+    const DType dtype = pass.bodyDType();
     const std::string lanes = typeOf(dtype);
     if (opcode == Opcode::Add || opcode == Opcode::Mul) {
       const bool adds = opcode == Opcode::Add;
       type = lanes;
       identity = formatText("{}({})", lanes, adds ? 0 : 1);
+      const char* combined = adds ? "a + b" : "a * b";
+      if (isFloat(dtype)) combined = adds ? "add(a, b)" : "mulInRange(a, b)";
       functions = formatText(
           "fn lift(x: Total, position: i32) -> Total { return x; }\n"
-          "fn combine(a: Total, b: Total) -> Total { return a {} b; }\n"
+          "fn combine(a: Total, b: Total) -> Total { return {}; }\n"
           "fn result(total: Total) -> Total { return total; }\n",
-          adds ? "+" : "*");
-      acrossSubgroup = adds ? "total = subgroupAdd(total);\n" : "total = subgroupMul(total);\n";
+          combined);
       return;
     }
     const std::string flip = opcode == Opcode::Maximum ? "" : "~";
     std::string key = flip + "x";
     std::string value = flip + "total.x";
     if (isFloat(dtype)) {
-      key = formatText("select({}rank(x), 0x7fffffff, isNan(x))", flip);
-      value = formatText("select(unrank({}), special(0x7fc00000u), total.x == 0x7fffffff)", value);
+      // The two zeros tie for a position, but a value keeps its sign.
+      key = formatText("select({}{}(x), 0x7fffffff, isNan(x))", flip,
+                       pass.positions ? "rank" : "ordinal");
+      value = formatText("select({}({}), fromBits(NAN), total.x == 0x7fffffff)",
+                         pass.positions ? "fromRank" : "fromOrdinal", value);
     } else if (dtype == DType::U32) {
       key = flip + "i32(x ^ 0x80000000u)";
       value = formatText("u32({}) ^ 0x80000000u", value);
@@ -81,9 +102,6 @@ struct Total {
         "b.y < a.y)); }\n"
         "fn result(total: Total) -> {} { return {}; }\n",
         lanes, key, lanes, value);
-    acrossSubgroup =
-        "let best = subgroupMax(total.x);\ntotal = vec2i(best, subgroupMin(select(0x7fffffff, "
-        "total.y, total.x == best)));\n";
   }
 };
 
@@ -94,27 +112,16 @@ std::string writeBody(Shader& shader, std::string& code) {
   return writeValues(code, shader.pass.body, loads, "v");
 }
 
+// Not with subgroup operations, which flush subnormals, and whose subgroups need not be full.
 std::string meetInTree(const Arrangement& arrangement) {
   return formatText(
       R"(for (var gap = {}; gap > 0; gap /= 2) {
-if (sharer < 2 * gap) { totals[thread] = total; }
+if (sharer >= gap && sharer < 2 * gap) { totals[thread] = total; }
 workgroupBarrier();
 if (sharer < gap) { total = combine(total, totals[thread + gap * {}]); }
-workgroupBarrier();
 }
 )",
       arrangement.sharers / 2, arrangement.isAlong ? 1 : kThreads / arrangement.sharers);
-}
-
-// Every subgroup reduces the whole workgroup, so it does not matter which threads form one.
-std::string meetInSubgroups(const Total& total) {
-  return formatText(
-      R"(totals[thread] = total;
-workgroupBarrier();
-total = totals[lane];
-for (var i = lane + lanes; i < {}; i += lanes) { total = combine(total, totals[i]); }
-{})",
-      kThreads, total.acrossSubgroup);
 }
 
 }  // namespace
@@ -122,8 +129,9 @@ for (var i = lane + lanes; i < {}; i += lanes) { total = combine(total, totals[i
 Parts partsOfReduction(const Pass& pass, const Integers& boxSize, int64_t mostParts) {
   const int64_t length = productOf(boxSize, pass.keptAxes, boxSize.size());
   const int sharers = Arrangement(pass, boxSize).sharers;
-  const int64_t each =
-      roundUp(ceilDiv(length, std::min(mostParts, ceilDiv(length, sharers * kRun))), sharers);
+  const int64_t wanted = std::max(std::min(mostParts, ceilDiv(length, sharers * kRun)),
+                                  ceilDiv(length, sharers * kLongestRun));
+  const int64_t each = roundUp(ceilDiv(length, wanted), sharers);
   return {ceilDiv(length, each), each};
 }
 
@@ -147,10 +155,10 @@ Dispatch writeReduction(Shader shader, const Limits& limits) {
     code += ifStores;
     const std::string value = writeBody(shader, code);
     code += shader.finish(value, "") + "}\n";
-    return shader.build("", code, ceilDiv(outputs, together), limits, false);
+    return shader.build("", code, ceilDiv(outputs, together), limits);
   }
 
-  const Total total(pass.reduction->opcode, pass.bodyDType());
+  const Total total(shader);
   const std::string each = shader.uniform(shader.parts.length);
   code += formatText("var total = {};\nlet end = min((part + 1) * {}, {});\n", total.identity, each,
                      shader.uniform(shader.count(pass.keptAxes, rank)));
@@ -159,13 +167,12 @@ Dispatch writeReduction(Shader shader, const Limits& limits) {
   const std::string value = writeBody(shader, code);
   code += formatText("total = combine(total, lift({}, {}));\n}\n", value,
                      pass.positions ? shader.load(*pass.positions) : "0");
-  const bool usesSubgroups = limits.subgroups && sharers == kThreads;
-  if (sharers > 1) code += usesSubgroups ? meetInSubgroups(total) : meetInTree(arrangement);
+  if (sharers > 1) code += meetInTree(arrangement);
   code += ifStores + shader.finish("result(total)", "total.y") + "}\n";
   const std::string declarations =
       formatText("alias Total = {};\nvar<workgroup> totals: array<Total, {}>;\n{}", total.type,
                  kThreads, total.functions);
-  return shader.build(declarations, code, ceilDiv(outputs, together), limits, usesSubgroups);
+  return shader.build(declarations, code, ceilDiv(outputs, together), limits);
 }
 
 }  // namespace lazuli::wgsl

@@ -50,7 +50,7 @@ Shader::Bound Shader::bind(const Access& access, const char* element, bool isWri
   const std::string name = formatText("b{}", dispatch_.windows.size());
   bindings_ +=
       formatText("@group(0) @binding({}) var<storage, {}> {}: array<{}>;\n",
-                 dispatch_.windows.size(), isWritten ? "read_write" : "read", name, element);
+                 dispatch_.windows.size() + 1, isWritten ? "read_write" : "read", name, element);
   return {name, formatText("u32({})", indexOf(access, base + span.origin - offset / width))};
 }
 
@@ -116,7 +116,7 @@ std::string Shader::finish(const std::string& value, const std::string& position
 }
 
 Dispatch Shader::build(const std::string& declarations, const std::string& body, int64_t groups,
-                       const Limits& limits, bool usesSubgroups) {
+                       const Limits& limits) {
   const int64_t total = groups * parts.count;
   dispatch_.groupsY = ceilDiv(total, limits.workgroups);
   dispatch_.groupsX = ceilDiv(total, dispatch_.groupsY);
@@ -125,19 +125,16 @@ Dispatch Shader::build(const std::string& declarations, const std::string& body,
   const std::string perPart = uniform(groups);
   dispatch_.uniforms.resize(roundUp(std::ssize(dispatch_.uniforms), 4));
   dispatch_.shader = formatText(
-      R"({}@group(0) @binding(0) var<uniform> u: array<vec4i, {}>;
+      R"(@group(0) @binding(0) var<uniform> u: array<vec4i, {}>;
 {}{}@compute @workgroup_size({})
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32{}) {
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
 let number = i32(id.x) + i32(id.y) * {};
 if (number >= {}) { return; }
 let group = number % {}; let part = number / {}; let thread = i32(local);
-{}})",
-      usesSubgroups ? "enable subgroups;\n" : "", dispatch_.uniforms.size() / 4, bindings_,
-      declarations, kThreads,
-      usesSubgroups
-          ? ", @builtin(subgroup_invocation_id) lane: u32, @builtin(subgroup_size) lanes: u32"
-          : "",
-      row, limit, perPart, perPart, body);
+{}reportDoubt();
+})",
+      dispatch_.uniforms.size() / 4, bindings_, declarations, kThreads, row, limit, perPart,
+      perPart, body);
   return std::move(dispatch_);
 }
 

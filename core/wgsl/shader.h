@@ -21,8 +21,8 @@ struct Window {
 
 struct Dispatch {
   std::string shader;
-  std::vector<int32_t> uniforms;  // binding 0
-  std::vector<Window> windows;    // the bindings after it
+  std::vector<int32_t> uniforms;  // binding 0. Binding 1 is the run's doubts
+  std::vector<Window> windows;    // the bindings after those
   int64_t groupsX = 0;
   int64_t groupsY = 0;
 };
@@ -45,7 +45,9 @@ struct Parts {
 class Shader {
  public:
   Shader(const Pass& pass, Box box, Parts parts, const std::vector<BufferInfo>& buffers)
-      : pass(pass), box(std::move(box)), parts(parts), buffers_(buffers) {}
+      : pass(pass), box(std::move(box)), parts(parts), buffers_(buffers) {
+    uniform(0);  // a zero that the compiler cannot see
+  }
 
   // An i32 expression with this value.
   std::string uniform(int64_t value);
@@ -63,7 +65,7 @@ class Shader {
 
   // `body` sees `group`, `part` and `thread`.
   Dispatch build(const std::string& declarations, const std::string& body, int64_t groups,
-                 const Limits& limits, bool usesSubgroups);
+                 const Limits& limits);
 
   const Pass& pass;
   const Box box;

@@ -25,7 +25,7 @@ export interface SharedRun {
 
 export interface GpuDriver {
   readonly description: string;
-  /** Takes the run as far as its last GPU step. */
+  /** Takes the run at least as far as its last GPU step, or leaves it at its start for the CPU. */
   run(run: SharedRun): Promise<void>;
   /** Says that a storage is gone. The engine calls this, so it must not call back at once. */
   forget(storage: number): void;

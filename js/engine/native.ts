@@ -61,9 +61,7 @@ export interface Native {
     release(handle: number): void;
   };
   Device: {
-    /** The WGSL functions that every shader may call. */
-    prelude(): string;
-    setLimits(bindingBytes: number, bindings: number, workgroups: number, subgroups: boolean): void;
+    setLimits(bindingBytes: number, bindings: number, workgroups: number): void;
     /** Items: the costs, in the order of `Gpu` in `core/runtime/placement.h`. */
     setCosts(): number;
     setResident(storage: number, isResident: boolean): number;

@@ -51,18 +51,14 @@ async function open(source: GPU, allowSoftware: boolean): Promise<[Driver, Limit
     maxStorageBuffersPerShaderStage,
     maxComputeWorkgroupsPerDimension,
   };
-  const device = await adapter.requestDevice({
-    requiredLimits: wanted,
-    requiredFeatures: adapter.features.has('subgroups') ? ['subgroups'] : [],
-  });
+  const device = await adapter.requestDevice({ requiredLimits: wanted });
   const limit = (key: keyof typeof wanted, most: number): number =>
     Math.min(wanted[key], device.limits[key], most);
   const pageBytes = Math.floor(limit('maxBufferSize', LARGEST_PAGE_BYTES) / 256) * 256;
   const limits: Limits = [
     limit('maxStorageBufferBindingSize', pageBytes),
-    limit('maxStorageBuffersPerShaderStage', MOST_BINDINGS),
+    limit('maxStorageBuffersPerShaderStage', MOST_BINDINGS) - 1, // one is for doubts
     limit('maxComputeWorkgroupsPerDimension', 65535),
-    device.features.has('subgroups'),
   ];
   return [new Driver(source, device, name, pageBytes), limits];
 }

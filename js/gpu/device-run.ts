@@ -2,6 +2,7 @@
 import { devices, type SharedRun } from '../engine/devices.js';
 import { checked } from '../engine/exchange.js';
 import { engine, heapBytes } from '../engine/native.js';
+import { allFinite } from './finite.js';
 import type { InputCache } from './input-cache.js';
 import type { DeviceMemory, Pages } from './memory.js';
 import { Recorder } from './recorder.js';
@@ -45,16 +46,17 @@ export class DeviceRun {
       this.lastUses.delete(buffer);
   }
 
-  async runSegment(segment: Segment, pipelines: GPUComputePipeline[]): Promise<void> {
+  /** Resolves to the `Doubt`s that the shaders raised. */
+  async runSegment(segment: Segment, pipelines: GPUComputePipeline[]): Promise<number> {
     const { device, memory } = this.resources;
     const readbacks = new Map<number, Pages>();
     // Nothing awaits inside the scopes, so they catch this run's errors and no other's.
     device.pushErrorScope('validation');
     device.pushErrorScope('internal');
     device.pushErrorScope('out-of-memory');
-    let errors;
+    let errors, doubts;
     try {
-      this.submit(segment, pipelines, readbacks);
+      doubts = this.submit(segment, pipelines, readbacks);
     } finally {
       errors = Promise.all([
         device.popErrorScope(),
@@ -63,7 +65,7 @@ export class DeviceRun {
       ]);
       errors.catch(() => undefined); // awaited below, unless the submit itself has thrown
     }
-    const pages = [...readbacks.values()].flat();
+    const pages = [doubts, ...readbacks.values()].flat();
     try {
       const mapping = await Promise.allSettled(pages.map((page) => page.mapAsync(MAP_MODE_READ)));
       const [outOfMemory, internal, invalid] = await errors;
@@ -72,10 +74,18 @@ export class DeviceRun {
       for (const result of mapping) if (result.status === 'rejected') throw result.reason;
 
       for (const [buffer, mapped] of readbacks) this.download(buffer, mapped);
+      return new Uint32Array(doubts[0].getMappedRange())[0];
     } finally {
       for (const page of pages) page.unmap();
       memory.giveBack(pages);
     }
+  }
+
+  /** Only once the CPU has run every step. */
+  lateResultsAreFinite(): boolean {
+    return this.schedule.lateResults.every(({ buffer, dtype }) =>
+      allFinite(this.hostBytes(buffer), dtype),
+    );
   }
 
   release(): void {
@@ -88,7 +98,7 @@ export class DeviceRun {
     { uploads, dispatches, downloads }: Segment,
     pipelines: GPUComputePipeline[],
     readbacks: Map<number, Pages>,
-  ): void {
+  ): Pages {
     const { device, memory } = this.resources;
     const { sizes } = this.schedule;
     for (const upload of uploads) this.upload(upload);
@@ -111,8 +121,10 @@ export class DeviceRun {
     });
     for (const buffer of downloads)
       readbacks.set(buffer, recorder.readBack(pagesOf(buffer), sizes[buffer]));
+    const doubts = recorder.readBackDoubts();
     recorder.submit();
     devices.counters.gpuDispatches += dispatches.length;
+    return doubts;
   }
 
   private hostBytes(buffer: number, offset = 0): Uint8Array {

@@ -8,8 +8,13 @@ import { DeviceFault, DeviceRun, type Resources } from './device-run.js';
 import { InputCache } from './input-cache.js';
 import { DeviceMemory } from './memory.js';
 import type { Schedule } from './schedule.js';
+import { Doubt } from './wgsl/doubts.js';
+import { PRELUDE } from './wgsl/prelude.js';
 
 const MAX_PIPELINES = 512;
+const ALL_STEPS = 2 ** 31 - 1;
+
+type Outcome = 'done' | 'doubtful' | DeviceFault;
 
 export class Driver implements GpuDriver {
   private readonly resources: Resources;
@@ -58,20 +63,26 @@ export class Driver implements GpuDriver {
     checked(operation, status);
     const schedule = JSON.parse(lastMessage()) as Schedule;
     if (schedule.segments.length === 0) return;
-    const fault = await this.follow(schedule, shared);
-    if (!fault) return;
-    // Any buffer made since the fault may be invalid.
-    this.resources.inputs.clear();
-    this.resources.memory.trim(0);
-    if (choice === Choice.Auto) return void checked(operation, Runs.restart(run));
-    throw new OpError(
-      fault.isOutOfMemory ? 'OutOfMemory' : 'DeviceUnavailable',
-      `${operation}: the GPU failed: ${this.whyLost ?? fault.message}`,
-    );
+    const outcome = await this.follow(schedule, shared);
+    if (outcome === 'done') return;
+    if (outcome instanceof DeviceFault) {
+      // Any buffer made since the fault may be invalid.
+      this.resources.inputs.clear();
+      this.resources.memory.trim(0);
+      if (choice === Choice.Gpu) {
+        throw new OpError(
+          outcome.isOutOfMemory ? 'OutOfMemory' : 'DeviceUnavailable',
+          `${operation}: the GPU failed: ${this.whyLost ?? outcome.message}`,
+        );
+      }
+    }
+    // Caches are filled only when a run finishes, so nothing of this attempt is left.
+    checked(operation, Runs.restart(run));
   }
 
-  private async follow(schedule: Schedule, shared: SharedRun): Promise<DeviceFault | undefined> {
-    const { operation, run, signal } = shared;
+  private async follow(schedule: Schedule, shared: SharedRun): Promise<Outcome> {
+    const { operation, run, choice, signal } = shared;
+    const heeded = Doubt.Flushed | (choice === Choice.Auto ? Doubt.OutOfRange : 0);
     const deviceRun = new DeviceRun(this.resources, shared, schedule);
     try {
       for (const segment of schedule.segments) {
@@ -80,8 +91,9 @@ export class Driver implements GpuDriver {
         );
         compiling.catch(() => undefined); // awaited below, unless a CPU step throws first
         await shared.runOnCpu(segment.firstStep);
+        let doubts;
         try {
-          await deviceRun.runSegment(segment, await compiling);
+          doubts = await deviceRun.runSegment(segment, await compiling);
         } catch (error) {
           if (error instanceof OpError) throw error;
           // A mapping that cannot be allocated is a RangeError.
@@ -91,9 +103,13 @@ export class Driver implements GpuDriver {
         }
         if (this.whyLost !== undefined) return new DeviceFault(this.whyLost);
         throwIfAborted(operation, signal);
+        if (doubts & heeded) return 'doubtful';
         shared.report(checked(operation, engine().native.Runs.skipTo(run, segment.endStep)));
       }
-      return undefined;
+      if (choice === Choice.Gpu || schedule.lateResults.length === 0) return 'done';
+      // The GPU's rounding can take a later step out of its domain, as it can a cosine past 1.
+      await shared.runOnCpu(ALL_STEPS);
+      return deviceRun.lateResultsAreFinite() ? 'done' : 'doubtful';
     } finally {
       deviceRun.release();
     }
@@ -106,7 +122,7 @@ export class Driver implements GpuDriver {
       device.createComputePipelineAsync({
         layout: 'auto',
         compute: {
-          module: device.createShaderModule({ code: code + engine().native.Device.prelude() }),
+          module: device.createShaderModule({ code: code + PRELUDE }),
           entryPoint: 'main',
         },
       });

@@ -4,6 +4,7 @@ import type { Dispatch, Window } from './schedule.js';
 
 // The largest that a device may ask of a uniform binding's offset.
 const UNIFORM_ALIGNMENT = 256;
+const DOUBT_BYTES = 4;
 
 export class Recorder {
   private readonly encoder: GPUCommandEncoder;
@@ -11,6 +12,7 @@ export class Recorder {
   private readonly uniforms: Int32Array<ArrayBuffer>;
   private readonly uniformBuffer: GPUBuffer;
   private uniformOffset = 0;
+  private readonly doubts: GPUBuffer;
 
   constructor(
     private readonly device: GPUDevice,
@@ -24,6 +26,8 @@ export class Recorder {
     );
     this.uniforms = new Int32Array(bytes / 4);
     this.uniformBuffer = memory.take(bytes, Usage.uniforms);
+    [this.doubts] = memory.allocate(DOUBT_BYTES);
+    this.encoder.clearBuffer(this.doubts);
   }
 
   dispatch(
@@ -34,6 +38,7 @@ export class Recorder {
     this.uniforms.set(uniforms, this.uniformOffset / 4);
     const resources: GPUBufferBinding[] = [
       { buffer: this.uniformBuffer, offset: this.uniformOffset, size: 4 * uniforms.length },
+      { buffer: this.doubts, size: DOUBT_BYTES },
     ];
     this.uniformOffset += roundUp(4 * uniforms.length, UNIFORM_ALIGNMENT);
     const { pageBytes } = this.memory;
@@ -80,10 +85,14 @@ export class Recorder {
     return targets;
   }
 
+  readBackDoubts(): Pages {
+    return this.readBack([this.doubts], DOUBT_BYTES);
+  }
+
   submit(): void {
     this.device.queue.writeBuffer(this.uniformBuffer, 0, this.uniforms);
     this.device.queue.submit([this.commands().finish()]);
-    this.memory.giveBack([this.uniformBuffer]);
+    this.memory.giveBack([this.uniformBuffer, this.doubts]);
   }
 
   private commands(): GPUCommandEncoder {

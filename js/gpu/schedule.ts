@@ -31,10 +31,17 @@ export interface Segment {
   downloads: number[];
 }
 
+/** A result that the CPU writes once the GPU has had a turn. */
+export interface LateResult {
+  buffer: number;
+  dtype: 'f16' | 'f32' | 'f64';
+}
+
 export interface Schedule {
   /** Each buffer's storage id, or 0 for a temporary of this run. */
   storages: number[];
   sizes: number[];
   shaders: string[];
   segments: Segment[];
+  lateResults: LateResult[];
 }

@@ -1,9 +1,12 @@
 // Every GPU check, by name, for Node and for browsers.
 import { applies, check, groupOf } from '../conformance/check.mjs';
+import * as arithmeticChecks from './arithmetic-checks.mjs';
 import { assert } from './compare.mjs';
 import * as driverChecks from './driver-checks.mjs';
 import { gradients } from './gradient-checks.mjs';
 import * as kernelChecks from './kernel-checks.mjs';
+import { longSums, secondOpinions, tinyProducts } from './range-checks.mjs';
+import * as statisticsChecks from './statistics-checks.mjs';
 
 // An empty product or reduction has nothing to dispatch.
 const hasWork = ({ inputs, outputs }) =>
@@ -29,11 +32,18 @@ async function conformance(lib, _gpu, cases) {
 
 // Those that replace the device come last, since each new one compiles its shaders again.
 const { defaultLimits, deviceErrors, lostDevice, tinyLimits, ...sameDevice } = driverChecks;
+const { roughDevice, ...arithmetic } = arithmeticChecks;
 export const checks = {
   conformance,
   ...kernelChecks,
+  ...arithmetic,
+  tinyProducts,
   gradients,
+  ...statisticsChecks,
   ...sameDevice,
+  roughDevice,
+  longSums,
+  secondOpinions,
   defaultLimits,
   tinyLimits,
   deviceErrors,

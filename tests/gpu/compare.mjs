@@ -40,30 +40,36 @@ export function assertSame(label, actual, expected, tolerance = 0) {
   assert(at < 0, `${label}: element ${at} is ${got[at]}, expected ${want[at]}`);
 }
 
-/** Runs `roots` wholly on the GPU, and compares them with the CPU's results, which NumPy's check. */
-export async function matchesCpu(lib, label, roots, tolerance = 0) {
-  const list = [roots].flat();
+/** The results of `roots`, which must come wholly from the GPU. */
+export async function onGpu(lib, label, roots, device = 'gpu') {
   const before = lib.stats();
-  const results = await lib.materializeAsync(list, { device: 'gpu' });
+  const results = await lib.materializeAsync(roots, { device });
   const after = lib.stats();
   assert(after.gpuDispatches > before.gpuDispatches, `${label}: nothing was dispatched`);
   assert(after.cpuSteps === before.cpuSteps, `${label}: a step ran on the CPU`);
+  return results;
+}
+
+/** Runs `roots` wholly on the GPU, and compares them with the CPU's results, which NumPy's check. */
+export async function matchesCpu(lib, label, roots, tolerance = 0) {
+  const list = [roots].flat();
+  const before = lib.stats().gpuDispatches;
+  const results = await onGpu(lib, label, list);
   lib.materialize(list).forEach((expected, i) => {
     assertSame(`${label}, root ${i}`, results[i], expected, tolerance);
     expected.dispose();
     results[i].dispose();
   });
-  return after.gpuDispatches - before.gpuDispatches;
+  return lib.stats().gpuDispatches - before;
 }
 
-/** `gpu`, but with some limits lowered or no features. `devices` collects those that it gives out. */
-export function restricted(gpu, { limits = {}, features = true } = {}) {
+/** `gpu`, but with some limits lowered. `devices` collects those that it gives out. */
+function restricted(gpu, limits) {
   const devices = [];
   const requestAdapter = async (options) => {
     const adapter = await gpu.requestAdapter(options);
     return {
       info: adapter.info,
-      features: features ? adapter.features : new Set(),
       limits: new Proxy({}, { get: (_, key) => limits[key] ?? adapter.limits[key] }),
       async requestDevice(descriptor) {
         devices.push(await adapter.requestDevice(descriptor));
@@ -72,4 +78,19 @@ export function restricted(gpu, { limits = {}, features = true } = {}) {
     };
   };
   return { requestAdapter, devices };
+}
+
+/** Replaces the library's device with a new one, and resolves to that. */
+export async function useNewDevice(lib, gpu, limits = {}) {
+  const source = restricted(gpu, limits);
+  await lib.initGpu({ gpu: source, allowSoftware: true });
+  lib.ones([1]).explain({ device: 'gpu' }); // throws the reason if there is no device
+  return source.devices[0];
+}
+
+/** The same, but `'auto'` then prefers the GPU, since the clock races while the CPU is calibrated. */
+export function useFastDevice(lib, gpu) {
+  const now = performance.now.bind(performance);
+  performance.now = () => now() + 60_000 * lib.stats().cpuSteps;
+  return useNewDevice(lib, gpu).finally(() => delete performance.now);
 }

@@ -4,19 +4,13 @@ import {
   assertSame,
   matchesCpu,
   rejectsWith,
-  restricted,
+  useFastDevice,
+  useNewDevice,
   wholeNumbers,
 } from './compare.mjs';
 import * as kernels from './kernel-checks.mjs';
 
 const ON_GPU = { device: 'gpu' };
-
-async function use(lib, gpu, restrictions) {
-  const source = restricted(gpu, restrictions);
-  await lib.initGpu({ gpu: source, allowSoftware: true });
-  lib.ones([1]).explain(ON_GPU); // throws the reason if there is no device
-  return source.devices[0];
-}
 
 const product = (lib, seed) =>
   wholeNumbers(lib, [40, 50], 'f32', seed).matmul(wholeNumbers(lib, [50, 30]));
@@ -93,7 +87,7 @@ export async function defaultLimits(lib, gpu) {
     maxStorageBuffersPerShaderStage: 8,
     maxComputeWorkgroupsPerDimension: 65535,
   };
-  await use(lib, gpu, { limits });
+  await useNewDevice(lib, gpu, limits);
   const data = new Float32Array(34_000_000).fill(-1);
   data[33_999_990] = 7;
   const long = lib.tensor(data);
@@ -115,10 +109,10 @@ export async function tinyLimits(lib, gpu) {
   const limits = {
     maxBufferSize: 16384,
     maxStorageBufferBindingSize: 8192,
-    maxStorageBuffersPerShaderStage: 5,
+    maxStorageBuffersPerShaderStage: 6,
     maxComputeWorkgroupsPerDimension: 64,
   };
-  await use(lib, gpu, { limits, features: false });
+  await useNewDevice(lib, gpu, limits);
   await kernels.reductions(lib);
   await kernels.elementwise(lib);
   const [a, b] = [wholeNumbers(lib, [3, 70, 90]), wholeNumbers(lib, [90, 80])];
@@ -149,7 +143,7 @@ export async function tinyLimits(lib, gpu) {
 }
 
 export async function deviceErrors(lib, gpu) {
-  const device = await use(lib, gpu);
+  const device = await useNewDevice(lib, gpu);
   const createBindGroup = device.createBindGroup.bind(device);
   device.createBindGroup = (descriptor) => createBindGroup({ ...descriptor, entries: [] });
   await rejectsWith('DeviceUnavailable', product(lib).materializeAsync(ON_GPU));
@@ -163,10 +157,7 @@ export async function deviceErrors(lib, gpu) {
 }
 
 export async function lostDevice(lib, gpu) {
-  // With a clock that races while the CPU works, calibration finds the GPU far the faster.
-  const now = performance.now.bind(performance);
-  performance.now = () => now() + 60_000 * lib.stats().cpuSteps;
-  const device = await use(lib, gpu).finally(() => delete performance.now);
+  const device = await useFastDevice(lib, gpu);
   const job = wholeNumbers(lib, [200, 200]).matmul(wholeNumbers(lib, [200, 200]));
   assert(job.explain().steps[0].device === 'gpu', `'auto' chose the CPU: ${job.explain()}`);
   const [automatic, forced] = [
@@ -179,6 +170,6 @@ export async function lostDevice(lib, gpu) {
   await device.lost;
   assert(lib.info().gpu === null, 'the lost device is still reported');
   await rejectsWith('DeviceUnavailable', job.materializeAsync(ON_GPU));
-  await use(lib, gpu);
+  await useNewDevice(lib, gpu);
   await matchesCpu(lib, 'on a new device', job);
 }

@@ -4,14 +4,19 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { browserPath, describeInBrowser } from '../browser/harness.mjs';
 import { readCases } from '../conformance/read-cases.mjs';
-import { outputOf } from '../package/programs.mjs';
 import { checks } from './checks.mjs';
+import { allPassedOn, MILLISECONDS, runInNode } from './vulkan.mjs';
 
 const MANIFEST = 'vk_swiftshader_icd.json';
-const MILLISECONDS = 600_000;
-const passed = (names) => Object.fromEntries(names.map((name) => [name, 'passed']));
 // These spend minutes compiling shaders, with the same compiler in Chromium as in Node.
-const NODE_ONLY = ['products', 'epilogues'];
+const NODE_ONLY = [
+  'products',
+  'epilogues',
+  'statistics',
+  'longSums',
+  'roughDevice',
+  'secondOpinions',
+];
 
 // Beside the browser itself, or in the library folder of a launcher such as /usr/bin/chromium.
 function swiftShaderFolder() {
@@ -57,11 +62,7 @@ describeInBrowser(
           },
           JSON.stringify([cases, names]),
         );
-        expect(result).toEqual({
-          adapter: expect.stringMatching(/swiftshader/i),
-          refusesByDefault: true,
-          outcomes: passed(names),
-        });
+        expect(result).toEqual(allPassedOn(/swiftshader/i, names));
       },
       MILLISECONDS,
     );
@@ -70,20 +71,9 @@ describeInBrowser(
       'in Node, which then exits by itself',
       () => {
         const folder = swiftShaderFolder();
-        // The folder also has a Vulkan loader, which the machine may lack.
-        const env = {
-          ...process.env,
-          VK_ICD_FILENAMES: join(folder, MANIFEST),
-          LD_LIBRARY_PATH: folder,
-        };
-        const result = JSON.parse(
-          outputOf(process.execPath, ['tests/gpu/run.mjs'], { env, timeout: MILLISECONDS }),
+        expect(runInNode(join(folder, MANIFEST), folder)).toEqual(
+          allPassedOn(/swiftshader/i, Object.keys(checks)),
         );
-        expect(result).toEqual({
-          adapter: expect.stringMatching(/swiftshader/i),
-          refusesByDefault: true,
-          outcomes: passed(Object.keys(checks)),
-        });
       },
       MILLISECONDS,
     );
