@@ -17,6 +17,13 @@ inline constexpr Arguments kArguments;
 inline std::string message;
 inline ErrorCode errorCode = ErrorCode::InvalidArgument;
 
+// Leaves it empty, with room for an error.
+inline void resetMessage() {
+  std::string fresh;
+  fresh.reserve(256);
+  message.swap(fresh);
+}
+
 template <auto Function>
 struct Guarded;
 

@@ -1,7 +1,10 @@
 // Starting the engine, and what any call may leave behind.
+#include <algorithm>
+
 #include "bindings/embind.h"
 #include "bindings/host.h"
 #include "core/base/counters.h"
+#include "core/base/heap.h"
 #include "core/cpu/thread_pool.h"
 
 namespace lazuli::bindings {
@@ -9,14 +12,17 @@ namespace {
 
 struct Engine {
   static double start(int threads, double heapLimit) {
-    message.reserve(256);
+    resetMessage();
     connectHost(static_cast<int64_t>(heapLimit));
     cpu::threadPool().grow(threads);
     return 0;
   }
 
   static double reserve(int count) {
-    if (count > std::ssize(exchange())) exchange().resize(count);
+    const Heap::Lasting lasting(engineHeap);
+    std::vector<double> resized(count);
+    std::copy_n(exchange().begin(), std::min(resized.size(), exchange().size()), resized.begin());
+    exchange().swap(resized);
     return static_cast<double>(reinterpret_cast<uintptr_t>(exchange().data()));
   }
 

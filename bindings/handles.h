@@ -25,13 +25,27 @@ class HandleTable {
 
   void release(int handle) { entries_[handle] = {T(), std::exchange(firstFree_, handle)}; }
 
+  // Cuts the table to the handles in use, and moves it lower if it grew among a large graph.
+  void settle() {
+    while (!entries_.empty() && !entries_.back().item) entries_.pop_back();
+    firstFree_ = -1;
+    for (int handle = static_cast<int>(entries_.size()); handle-- > 0;) {
+      if (!entries_[handle].item) entries_[handle].nextFree = std::exchange(firstFree_, handle);
+    }
+    std::vector<Entry> fresh;
+    fresh.reserve(entries_.size());
+    if (fresh.data() > entries_.data() && entries_.size() > entries_.capacity() / 4) return;
+    for (Entry& entry : entries_) fresh.push_back(std::move(entry));
+    entries_.swap(fresh);
+  }
+
  private:
   struct Entry {
     T item;
     int nextFree;
   };
 
-  // In one piece, since it never shrinks, and pieces among a graph's nodes would cut the heap up.
+  // In one piece, since pieces among a graph's nodes would cut the heap up.
   std::vector<Entry> entries_;
   int firstFree_ = -1;
 };

@@ -4,8 +4,14 @@
 
 #include <new>
 
+#include "bindings/allocator.h"
+#include "bindings/embind.h"
+#include "core/base/counters.h"
 #include "core/base/storage.h"
 #include "core/cpu/generated_loop.h"
+#include "core/kernels/fault.h"
+#include "core/runtime/freezing.h"
+#include "core/runtime/placement.h"
 
 // clang-format off
 EM_JS_DEPS(lazuli, "$wasmTable");
@@ -29,6 +35,25 @@ EM_JS(int, hostLink, (const char* source, size_t bytes), {
     return 0;
   }
 });
+
+#ifdef __EMSCRIPTEN_PTHREADS__
+EM_JS_DEPS(lazuliThreads, "$stackSave,$stackRestore,$stringToUTF8");
+
+using Call = void (*)(void*);
+
+// Only JavaScript can catch a trap. If there is one, this describes it and returns false.
+EM_JS(bool, hostAttempt, (Call call, void* argument, char* text, size_t capacity), {
+  const stack = stackSave();
+  try {
+    wasmTable.get(call)(argument);
+    return true;
+  } catch (error) {
+    stackRestore(stack);
+    stringToUTF8(`a thread failed in its share of the work (${error})`, text >>> 0, capacity);
+    return false;
+  }
+});
+#endif
 // clang-format on
 
 namespace lazuli::bindings {
@@ -44,20 +69,52 @@ class JavaScriptHost final : public StorageHost {
   }
   void filled(StorageId id) override { hostFilled(static_cast<double>(id)); }
   void freed(StorageId id) override { hostFreed(static_cast<double>(id)); }
+
+  void tidy() override {
+    CompiledPlan::clearCache();
+    try {
+      valueHandles.settle();
+      skeletonHandles.settle();
+      runHandles.settle();
+      resetMessage();
+      forgetUnusedFrozenResults();
+      gpu.resident = decltype(gpu.resident)(gpu.resident);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): they stay where they are
+    }
+    freeSpares();
+  }
 };
+
+#ifdef __EMSCRIPTEN_PTHREADS__
+void attempt(Call call, void* argument) {
+  thread_local char trap[200];
+  if (!hostAttempt(call, argument, trap, sizeof trap))
+    kernels::fault.report(ErrorCode::ThreadFailed, trap, 0, 0);
+}
+#endif
+
+// Graph nodes and plans share the heap with tensor data, and may push it out too. Taking its place
+// moves other data, so a good part goes at once.
+void evictForObjects() {
+  const int64_t target = counters.liveBytes - Storage::heapLimit() / 16;
+  if (!Storage::evictOldest()) throw std::bad_alloc();
+  while (counters.liveBytes > target && Storage::evictOldest()) {
+  }
+}
 
 }  // namespace
 
 void connectHost(int64_t heapLimit) {
   static JavaScriptHost host;
+  setHeapLimit(heapLimit);
   Storage::configure(&host, heapLimit);
   cpu::GeneratedLoop::setLinker([](const char* module, size_t bytes) {
     return reinterpret_cast<cpu::GeneratedLoop::Function>(hostLink(module, bytes));
   });
-  // Graph nodes and plans share the heap with tensor data, and may push it out too.
-  std::set_new_handler([] {
-    if (!Storage::evictOldest()) throw std::bad_alloc();
-  });
+  std::set_new_handler(evictForObjects);
+#ifdef __EMSCRIPTEN_PTHREADS__
+  cpu::threadPool().setKeeper({catchUpWithGrowth, attempt});
+#endif
 }
 
 }  // namespace lazuli::bindings

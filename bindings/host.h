@@ -1,5 +1,5 @@
-// What the core needs from JavaScript: somewhere to put evicted data, and a compiler for the loops
-// that it generates.
+// What the core needs from JavaScript: somewhere to put evicted data, a compiler for the loops that
+// it generates, and a way to survive a trap.
 #pragma once
 
 #include <cstdint>

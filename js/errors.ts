@@ -20,6 +20,7 @@ export type ErrorCode =
   | 'LoadFailed'
   | 'LimitExceeded'
   | 'OutOfMemory'
+  | 'ThreadFailed'
   | 'Disposed'
   | 'NotInitialized'
   | 'DeviceUnavailable'

@@ -7,6 +7,7 @@
 
 #include "core/base/arithmetic.h"
 #include "core/base/error.h"
+#include "core/base/heap.h"
 
 namespace lazuli {
 namespace {
@@ -103,6 +104,7 @@ Dim intern(const Polynomial& terms) {
          "a symbolic size may have {} factors, and a program {} distinct symbolic sizes", kMaxParts,
          kMaxExpressions);
   }
+  const Heap::Lasting lasting(engineHeap);
   const int id = static_cast<int>(tables.expressions.size());
   Expression& expression = tables.expressions.emplace_back(Expression{nullptr, parts});
   expression.terms = &tables.ids.emplace(terms, id).first->first;
@@ -119,6 +121,7 @@ Dim internAtom(const Atom& atom) {
   Interned& tables = interned();
   const std::string key = formatText("{} {} {}", atom.dividend.value(), atom.divisor, atom.name);
   if (!tables.atomNumbers.contains(key)) {
+    const Heap::Lasting lasting(engineHeap);
     tables.atoms.push_back(atom);
     tables.atomNumbers[key] = static_cast<int>(tables.atoms.size()) - 1;
   }

@@ -28,7 +28,8 @@ namespace lazuli {
   X(UnsupportedDType)         \
   X(InvalidArgument)          \
   X(LimitExceeded)            \
-  X(OutOfMemory)
+  X(OutOfMemory)              \
+  X(ThreadFailed)
 
 enum class ErrorCode : uint8_t {
 #define LAZULI_ENUMERATOR(name) name,

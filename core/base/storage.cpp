@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/counters.h"
+#include "core/base/heap.h"
 
 namespace lazuli {
 namespace {
@@ -89,6 +90,11 @@ bool Storage::evictOldest() {
     return true;
   }
   return false;
+}
+
+void Storage::compactHeap() {
+  if (residency.host != nullptr) residency.host->tidy();
+  if (engineHeap.isOpen()) engineHeap.compact();
 }
 
 Pin::Pin(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {

@@ -26,6 +26,8 @@ class StorageHost {
   virtual void filled(StorageId id) = 0;
   // Data that was in the heap is gone for good.
   virtual void freed(StorageId id) = 0;
+  // A block does not fit. The host frees what it can make again, and moves what it can lower.
+  virtual void tidy() = 0;
 };
 
 class Storage {
@@ -50,6 +52,7 @@ class Storage {
   // Evicts until `bytes` more fit the budget, or nothing idle is left.
   static void makeRoom(int64_t bytes);
   static bool evictOldest();
+  static void compactHeap();
 
  private:
   friend class Pin;
@@ -65,7 +68,7 @@ class Storage {
   Storage* newer_ = nullptr;
 };
 
-// Keeps a storage's data in the heap, at one address, for as long as it lives.
+// Keeps a storage's data in the heap for as long as it lives.
 class Pin {
  public:
   explicit Pin(std::shared_ptr<Storage> storage);
@@ -73,7 +76,8 @@ class Pin {
   Pin& operator=(Pin&&) = delete;
   ~Pin();
 
-  std::byte* data() const { return storage_->block_.data(); }
+  const Block& block() const { return storage_->block_; }
+  std::byte* data() const { return block().data(); }
 
  private:
   std::shared_ptr<Storage> storage_;

@@ -1,6 +1,7 @@
 #include "core/cpu/execution.h"
 
 #include "core/base/counters.h"
+#include "core/base/heap.h"
 #include "core/kernels/fault.h"
 
 namespace lazuli::cpu {
@@ -26,33 +27,55 @@ class Phase final : public Work {
 
 Execution::Execution(std::shared_ptr<const Executable> executable)
     : executable_(std::move(executable)),
-      addresses_(executable_->bufferBytes.size()),
-      blocks_(executable_->bufferBytes.size()) {}
+      places_(executable_->bufferBytes.size()),
+      addresses_(places_.size()),
+      movesSeen_(engineHeap.moves()) {}
+
+void Execution::setArgument(BufferId id, const Block& block, int64_t offset) {
+  places_[id].home = &block;
+  places_[id].offset = static_cast<size_t>(offset);
+  addresses_[id] = offsetBy(block.data(), offset);
+}
+
+Memory Execution::memory() {
+  if (std::exchange(movesSeen_, engineHeap.moves()) != engineHeap.moves()) {
+    for (size_t id = 0; id < places_.size(); ++id) {
+      const Block* const home = places_[id].home;
+      if (home != nullptr && *home) addresses_[id] = home->data() + places_[id].offset;
+    }
+  }
+  return {addresses_.data(), workspace_.data()};
+}
 
 void Execution::allocate(BufferId id) {
-  blocks_[id] = Block(executable_->bufferBytes[id]);
-  addresses_[id] = blocks_[id].data();
+  places_[id].own = Block(executable_->bufferBytes[id]);
+  setArgument(id, places_[id].own);
 }
 
 void Execution::startTask(const Task& task) {
   for (const BufferId id : task.allocates) allocate(id);
   if (task.overwrites != kNoBuffer) {
-    blocks_[task.output] = std::move(blocks_[task.overwrites]);
-    addresses_[task.output] = addresses_[task.overwrites];
+    Block& shared = places_[task.output].own;
+    shared = std::move(places_[task.overwrites].own);
+    setArgument(task.output, shared);
+    setArgument(task.overwrites, shared);
   }
 }
 
 bool Execution::advanceJob(const Job& job, double deadline) {
   if (job.workspaceBytes > 0 && !workspace_) workspace_ = Block(job.workspaceBytes);
-  const Memory memory{addresses_.data(), workspace_.data()};
   while (phase_ < job.phases) {
-    if (unit_ == 0) units_ = job.begin(phase_, memory);
+    if (unit_ == 0) {
+      const Heap::Hold hold(engineHeap);
+      units_ = job.begin(phase_, memory());
+    }
     const int64_t scratchBytes = job.scratchBytes * (units_ > 1 ? threadPool().threads() : 1);
     if (scratchBytes > static_cast<int64_t>(scratch_.bytes())) {
       scratch_ = Block();
       scratch_ = Block(scratchBytes);
     }
-    unit_ = threadPool().run(Phase(job, phase_, memory, scratch_.data()), unit_, units_, deadline);
+    unit_ =
+        threadPool().run(Phase(job, phase_, memory(), scratch_.data()), unit_, units_, deadline);
     kernels::fault.raise();
     if (unit_ == units_) {
       ++phase_;
@@ -73,7 +96,7 @@ bool Execution::advanceJob(const Job& job, double deadline) {
 }
 
 void Execution::finishTask(const Task& task) {
-  for (const BufferId id : task.frees) blocks_[id] = Block();
+  for (const BufferId id : task.frees) places_[id].own = Block();
   ++task_;
   taskHasStarted_ = false;
   job_ = 0;
@@ -105,13 +128,16 @@ void Execution::skipTo(size_t endTask) {
 void Execution::restart() {
   Execution fresh(executable_);
   // The arguments keep their addresses, and the rest are set again before they are used.
-  fresh.addresses_ = addresses_;
+  for (Place& place : places_) place.own = Block();
+  fresh.places_ = std::move(places_);
+  fresh.addresses_ = std::move(addresses_);
+  fresh.movesSeen_ = movesSeen_;
   *this = std::move(fresh);
 }
 
 std::byte* Execution::addressOf(BufferId id) {
   if (addresses_[id] == nullptr) allocate(id);
-  return addresses_[id];
+  return memory().buffers[id];
 }
 
 double Execution::progress() const {

@@ -12,7 +12,10 @@ class Execution {
  public:
   explicit Execution(std::shared_ptr<const Executable> executable);
 
-  void setArgument(BufferId id, std::byte* address) { addresses_[id] = address; }
+  // The block must outlive the run.
+  void setArgument(BufferId id, const Block& block, int64_t offset = 0);
+  // For bytes that are in no block, and so never move.
+  void setScalar(BufferId id, std::byte* address) { addresses_[id] = address; }
   // Runs the tasks before `endTask`. Returns whether it got there before the deadline.
   bool advance(double deadline = kNoDeadline, size_t endTask = SIZE_MAX);
   // Passes over the tasks before `endTask`, which another device has done.
@@ -22,17 +25,26 @@ class Execution {
   std::byte* addressOf(BufferId id);
   // From 0 to 1.
   double progress() const;
-  Block takeResult(BufferId id) { return std::move(blocks_[id]); }
+  Block takeResult(BufferId id) { return std::move(places_[id].own); }
 
  private:
+  struct Place {
+    Block own;
+    const Block* home = nullptr;
+    size_t offset = 0;
+  };
+
+  // Good until the next allocation.
+  Memory memory();
   void allocate(BufferId id);
   void startTask(const Task& task);
   void finishTask(const Task& task);
   bool advanceJob(const Job& job, double deadline);
 
   std::shared_ptr<const Executable> executable_;
+  std::vector<Place> places_;
   std::vector<std::byte*> addresses_;
-  std::vector<Block> blocks_;
+  uint64_t movesSeen_;
   Block workspace_;
   Block scratch_;
 

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "core/base/heap.h"
+
 namespace lazuli::cpu {
 namespace {
 
@@ -22,9 +24,10 @@ void GeneratedLoop::setLinker(Linker linker) { theLinker = linker; }
 const GeneratedLoop* GeneratedLoop::of(const LoopSource& source) {
   static std::map<std::string, GeneratedLoop> loops;
   if (theLinker == nullptr) return nullptr;
-  std::string module = writeModule(source);
+  const std::string module = writeModule(source);
   if (loops.size() == kMaxLoops && !loops.contains(module)) return nullptr;
-  const auto [entry, isNew] = loops.try_emplace(std::move(module));
+  const Heap::Lasting lasting(engineHeap);
+  const auto [entry, isNew] = loops.try_emplace(module);
   if (isNew) {
     entry->second.module_ = &entry->first;
     entry->second.number_ = static_cast<int>(loops.size()) - 1;

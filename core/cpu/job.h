@@ -20,7 +20,8 @@ struct Memory {
 inline constexpr int64_t kUnitElements = 1 << 16;
 
 // A job runs as phases in order, and a phase as units in any order and at once. It holds nothing
-// that belongs to one run, so that overlapping runs can share it.
+// that belongs to one run, so that overlapping runs can share it. Buffers may move between units,
+// so it keeps no address in its workspace.
 class Job {
  public:
   virtual ~Job() = default;

@@ -40,7 +40,7 @@ class SearchJob final : public Job {
         pieces_{countOf(routine.inputs.back().layout.shape),
                 isShared_ ? kUnitElements / 8 : 8 * kUnitElements} {
     phases = isShared_ ? 1 : std::max<int64_t>(1, pieces_.count());
-    if (routine.opcode == Opcode::Where) workspaceBytes = sizeof(int32_t*);
+    if (routine.opcode == Opcode::Where) workspaceBytes = sizeof(Index);
     cost = static_cast<double>(pieces_.total) * (isShared_ ? 8 : 1);
   }
 
@@ -100,10 +100,11 @@ class SearchJob final : public Job {
   }
 
   void findTrue(const Memory& memory, Index first, Index last) const {
-    int32_t*& end = *reinterpret_cast<int32_t**>(memory.workspace);
-    end = kernels::appendTruePositions(first == 0 ? output(memory) : end,
-                                       output(memory) + routine_.shape[0].value(),
-                                       input<uint8_t>(memory, 0), first, last);
+    Index& found = *reinterpret_cast<Index*>(memory.workspace);
+    const int32_t* const end = kernels::appendTruePositions(
+        output(memory) + (first == 0 ? 0 : found), output(memory) + routine_.shape[0].value(),
+        input<uint8_t>(memory, 0), first, last);
+    found = end - output(memory);
   }
 
   void check(const Memory& memory, Index first, Index last) const {

@@ -8,6 +8,8 @@
 #include <emscripten/threading.h>
 #endif
 
+#include "core/base/heap.h"
+
 namespace lazuli::cpu {
 namespace {
 
@@ -21,6 +23,8 @@ bool changesSoon(const std::atomic<uint32_t>& word, uint32_t seen) {
   }
   return false;
 }
+
+bool isLate(double deadline) { return deadline != kNoDeadline && now() >= deadline; }
 
 #ifdef __EMSCRIPTEN__
 // A browser's main thread may not block, and there Emscripten spins instead.
@@ -58,16 +62,24 @@ void ThreadPool::grow(int threads) {
     workers_.emplace_back(&ThreadPool::serve, this, this->threads());
 }
 
+void ThreadPool::takeUnits(int thread, double deadline) {
+  auto take = [&] {
+    while (isOpen_) {
+      const int64_t unit = next_++;
+      if (unit >= last_) break;
+      work_->run(unit, thread);
+      if (isLate(deadline)) break;
+    }
+  };
+  keeper_.attempt([](void* function) { (*static_cast<decltype(take)*>(function))(); }, &take);
+}
+
 void ThreadPool::serve(int thread) {
   for (uint32_t seen = generation_; !isStopping_; seen = generation_) {
     // Announcing itself before it looks means that the caller either waits for this thread, or has
     // closed the work before this thread reads it.
     ++working_;
-    while (isOpen_) {
-      const int64_t unit = next_++;
-      if (unit >= last_) break;
-      work_->run(unit, thread);
-    }
+    if (isOpen_ && keeper_.isFit()) takeUnits(thread, kNoDeadline);
     if (--working_ == 0) wakeAll(working_);
     if (changesSoon(generation_, seen)) continue;
     ++sleepers_;
@@ -77,12 +89,12 @@ void ThreadPool::serve(int thread) {
 }
 
 int64_t ThreadPool::run(const Work& work, int64_t first, int64_t last, double deadline) {
+  const Heap::Hold hold(engineHeap);
   const bool isShared = !workers_.empty() && last - first > 1;
-  const auto isLate = [&] { return deadline != kNoDeadline && now() >= deadline; };
   if (!isShared) {
     while (first < last) {
       work.run(first++, 0);
-      if (isLate()) break;
+      if (isLate(deadline)) break;
     }
     return first;
   }
@@ -92,10 +104,7 @@ int64_t ThreadPool::run(const Work& work, int64_t first, int64_t last, double de
   isOpen_ = true;
   ++generation_;
   if (sleepers_ > 0) wakeAll(generation_);
-  for (int64_t unit = next_++; unit < last; unit = next_++) {
-    work.run(unit, 0);
-    if (isLate()) break;
-  }
+  takeUnits(0, deadline);
   isOpen_ = false;
   for (uint32_t busy = working_; busy != 0; busy = working_) {
     if (!changesSoon(working_, busy)) sleepWhile(working_, busy);

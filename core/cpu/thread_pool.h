@@ -24,11 +24,23 @@ class Work {
 
 class ThreadPool {
  public:
+  // How a runtime that can fail a thread looks after it.
+  struct Keeper {
+    // Whether this worker can take units now. The others do them if not.
+    bool (*isFit)() = [] { return true; };
+    // Makes the call, and returns even if the call traps.
+    void (*attempt)(void (*call)(void*), void* argument) = [](void (*call)(void*), void* argument) {
+      call(argument);
+    };
+  };
+
   ThreadPool() = default;
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
+  // Before there are workers.
+  void setKeeper(const Keeper& keeper) { keeper_ = keeper; }
   // Adds workers until there are `threads`, counting the caller.
   void grow(int threads);
   int threads() const { return static_cast<int>(workers_.size()) + 1; }
@@ -39,7 +51,9 @@ class ThreadPool {
 
  private:
   void serve(int thread);
+  void takeUnits(int thread, double deadline);
 
+  Keeper keeper_;
   std::vector<std::thread> workers_;
   const Work* work_ = nullptr;
   int64_t last_ = 0;

@@ -46,14 +46,20 @@ class PlanCache {
   size_t keyBytes_ = 0;
 };
 
+PlanCache& planCache() {
+  static PlanCache cache;
+  return cache;
+}
+
 }  // namespace
 
 CompiledPlan::CompiledPlan(const Trace& trace) : plan_(makePlan(trace)) { ++counters.plansBuilt; }
 
 std::shared_ptr<CompiledPlan> CompiledPlan::cached(const Trace& trace) {
-  static PlanCache cache;
-  return cache.find(trace);
+  return planCache().find(trace);
 }
+
+void CompiledPlan::clearCache() { planCache() = PlanCache(); }
 
 std::shared_ptr<const cpu::Executable> CompiledPlan::executableFor(const Bindings& bindings) {
   for (const auto& [known, executable] : recent_) {

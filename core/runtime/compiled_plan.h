@@ -14,6 +14,7 @@ class CompiledPlan {
 
   // The plan of an earlier graph with the same structure, or else a new one.
   static std::shared_ptr<CompiledPlan> cached(const Trace& trace);
+  static void clearCache();
 
   const Plan& plan() const { return plan_; }
   // Fails with SlotMismatch if the sizes break one of the plan's conditions.

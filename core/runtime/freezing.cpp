@@ -64,11 +64,18 @@ class FrozenResults {
   }
 
   void add(const std::string& identity, const std::shared_ptr<Storage>& storage) {
-    if (results_.size() >= sweepAt_) {
-      std::erase_if(results_, [](const auto& entry) { return entry.second.expired(); });
-      sweepAt_ = 2 * results_.size() + 64;
-    }
+    if (results_.size() >= sweepAt_) sweep();
     results_[identity] = storage;
+  }
+
+  // Into a new table, which takes the lowest memory that is free.
+  void sweep() {
+    decltype(results_) live;
+    for (const auto& [identity, storage] : results_) {
+      if (!storage.expired()) live[identity] = storage;
+    }
+    results_.swap(live);
+    sweepAt_ = 2 * results_.size() + 64;
   }
 
  private:
@@ -76,10 +83,17 @@ class FrozenResults {
   size_t sweepAt_ = 0;
 };
 
+FrozenResults& frozenResults() {
+  static FrozenResults results;
+  return results;
+}
+
 }  // namespace
 
+void forgetUnusedFrozenResults() { frozenResults().sweep(); }
+
 Frozen freezeConstants(const Values& outputs) {
-  static FrozenResults known;
+  FrozenResults& known = frozenResults();
   std::vector<Replacement> replacements;
   // So that computing the other steps evicts none of those that were found.
   std::vector<Pin> pins;

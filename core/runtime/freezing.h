@@ -14,5 +14,6 @@ struct Frozen {
 };
 
 Frozen freezeConstants(const Values& outputs);
+void forgetUnusedFrozenResults();
 
 }  // namespace lazuli

@@ -1,6 +1,7 @@
 #include "core/runtime/run.h"
 
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/base/scalar.h"
 #include "core/graph/lineage.h"
 #include "core/graph/primitives.h"
@@ -36,13 +37,14 @@ Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values argum
   scalars_.resize(arguments_.size() + Block::kSlack / sizeof(uint128_t));
   for (size_t index = 0; index < arguments_.size(); ++index) {
     Node& node = *arguments_[index];
-    std::byte* address = scalars_[index].data();
+    const BufferId buffer = compiled_->plan().arguments[index].buffer;
     if (node.kind == Kind::Constant || node.kind == Kind::Size) {
       scalars_[index] = std::bit_cast<ScalarBytes>(scalarBits(node, bindings_));
+      execution_.setScalar(buffer, scalars_[index].data());
     } else {
-      address = addressOf(node, pins_.emplace_back(baseOf(node)->storage));
+      execution_.setArgument(buffer, pins_.emplace_back(baseOf(node)->storage).block(),
+                             offsetOf(node).value() * bytesOf(node.dtype));
     }
-    execution_.setArgument(compiled_->plan().arguments[index].buffer, address);
   }
 }
 
@@ -69,6 +71,7 @@ Values Run::finish() {
   Values results;
   results.reserve(plan.roots.size());
   for (const auto& [root, isWholeBuffer] : plan.roots) {
+    const Heap::Lasting low = engineHeap.forResult();
     Value& source = stored[root.buffer];
     const bool isNew = !source;
     if (isNew) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
@@ -26,8 +27,9 @@ Value allocateTensor(DType dtype, const Shape& shape) {
   if (anySymbolic(shape))
     fail(ErrorCode::InvalidArgument, "data cannot have the symbolic shape {}", shape);
   checkStorable(shape);
-  return makeInput(dtype, shape,
-                   std::make_shared<Storage>(Block(sizeOf(shape).value() * bytesOf(dtype))));
+  Block block(sizeOf(shape).value() * bytesOf(dtype));
+  const Heap::Lasting low = engineHeap.forResult();
+  return makeInput(dtype, shape, std::make_shared<Storage>(std::move(block)));
 }
 
 void checkRunnable(std::span<const Value> roots) {
@@ -64,7 +66,7 @@ Value copyOf(const Value& tensor) {
   const Pin pin(baseOf(*tensor)->storage);
   cpu::Execution copy(
       std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
-  copy.setArgument(0, pin.data());
+  copy.setArgument(0, pin.block());
   copy.advance();
   return makeInput(tensor.dtype(), layout.shape, std::make_shared<Storage>(copy.takeResult(1)));
 }

@@ -30,7 +30,7 @@ Value standIn(const Value& result, const Value& source);
 // An equal tensor that also holds its panels for products.
 Value packed(const Value& value);
 
-// Where a tensor's first element is, while `pin` holds its storage.
+// Where a tensor's first element is, until the next allocation.
 std::byte* addressOf(const Node& tensor, const Pin& pin);
 
 // The storages that the values need, including those of caches that have not run.

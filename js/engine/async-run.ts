@@ -9,9 +9,9 @@ import {
 import { expectTensors, takeTensors, type Wrapper } from './calls.js';
 import { collectCells, setCallSources, type Sources } from './cells.js';
 import { Choice, chooseDevice, devices, type Device } from './devices.js';
+import { giveWay, timeLeft } from './event-loop.js';
 import { checked, withData } from './exchange.js';
 import { engine, type Native } from './native.js';
-import { nextTurn, SLICE_MILLISECONDS } from './platform.js';
 
 export type { Device };
 
@@ -60,12 +60,14 @@ export async function runInSlices<T>(
     onProgress?.((reported = Math.max(reported, progress)));
   };
   const runOnCpu = async (endStep: number): Promise<void> => {
-    for (;;) {
-      const progress = checked(operation, Runs.advance(run, SLICE_MILLISECONDS, endStep));
+    for (let mustWait = timeLeft() <= 0; ; mustWait = true) {
+      if (mustWait) {
+        await giveWay();
+        throwIfAborted(operation, signal);
+      }
+      const progress = checked(operation, Runs.advance(run, timeLeft(), endStep));
       if (progress === FINISHED) return;
       report(progress);
-      await nextTurn();
-      throwIfAborted(operation, signal);
     }
   };
   try {

@@ -21,6 +21,8 @@ export const enum Tag {
 
 const MAX_LIST_LENGTH = 1_000_000;
 const MAX_LIST_DEPTH = 3;
+const USUAL_CAPACITY = 1024;
+const LARGEST_KEPT_CAPACITY = 16384;
 const LARGEST_BIGINT = 2n ** 128n - 1n;
 
 const encoder = new TextEncoder();
@@ -29,6 +31,7 @@ const textBytes = new Uint8Array(256);
 
 let numbers: Float64Array = new Float64Array(0);
 let capacity = 0;
+let reserved = 0;
 let address = 0;
 let written = 0;
 let sources: Sources;
@@ -40,16 +43,24 @@ export function results(): Float64Array {
   return numbers;
 }
 
-export function reserve(operation: string, count: number): void {
-  if (count <= capacity) return;
-  const wanted = Math.max(1024, 2 * count);
-  address = checked(operation, engine(operation).native.Engine.reserve(wanted));
-  capacity = wanted;
+function resize(operation: string, count: number): void {
+  address = checked(operation, engine(operation).native.Engine.reserve(count));
+  capacity = count;
   numbers = new Float64Array(0);
 }
 
+function grow(operation: string, count: number): void {
+  if (count > capacity) resize(operation, Math.max(USUAL_CAPACITY, 2 * count));
+}
+
+/** Makes room for the results of the next call. */
+export function reserve(operation: string, count: number): void {
+  reserved = count;
+  grow(operation, count);
+}
+
 function put(operation: string, tag: Tag, payload: number, extra = 0): Float64Array {
-  reserve(operation, written + 2 + extra);
+  grow(operation, written + 2 + extra);
   const target = results();
   target[written++] = tag;
   target[written++] = payload;
@@ -99,7 +110,10 @@ function putItem(operation: string, item: unknown, depth: number): void {
 
 /** Writes a call's items, and returns the cells beneath the values among them. */
 export function send(operation: string, items: readonly unknown[]): Sources {
-  written = 0;
+  // A large exchange lies among the nodes of the call that needed it, and would split the heap there.
+  if (capacity > LARGEST_KEPT_CAPACITY && reserved <= USUAL_CAPACITY)
+    resize(operation, USUAL_CAPACITY);
+  reserved = written = 0;
   sources = undefined;
   for (const item of items) putItem(operation, item, 0);
   const beneath = sources;

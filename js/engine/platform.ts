@@ -30,19 +30,3 @@ export const isFilePath = (location: string | URL): boolean =>
 /** What `node:fs` takes for such a location. */
 export const asFilePath = (location: string | URL): string | URL =>
   typeof location === 'string' && location.startsWith('file:') ? new URL(location) : location;
-
-/** How long work may hold the event loop: half a frame at 60 Hz. */
-export const SLICE_MILLISECONDS = 8;
-
-/** Lets the event loop turn. A timer would wait 4 ms in a browser, and a second in a hidden tab. */
-export function nextTurn(): Promise<void> {
-  return new Promise((resolve) => {
-    if (typeof setImmediate === 'function') return void setImmediate(resolve);
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(null);
-  });
-}

@@ -1,6 +1,6 @@
 // Reports a load's progress, and gives the event loop and the signal their turns.
 import { throwIfAborted, type ProgressOptions } from '../arguments.js';
-import { nextTurn, SLICE_MILLISECONDS } from '../engine/platform.js';
+import { giveWay, timeLeft } from '../engine/event-loop.js';
 
 /** Called between pieces of work, with the share of that work that is done. */
 export type Report = (fraction: number) => Promise<void>;
@@ -14,16 +14,12 @@ export const part =
 /** It passes on only fractions that rise, and leaves 1 for when the load has succeeded. */
 export function createReport(operation: string, { signal, onProgress }: ProgressOptions): Report {
   let reported = 0;
-  let lastTurn = performance.now();
   return async (fraction) => {
     if (fraction > reported && fraction < 1) {
       reported = fraction;
       onProgress?.(fraction);
     }
-    if (performance.now() - lastTurn > SLICE_MILLISECONDS) {
-      await nextTurn();
-      lastTurn = performance.now();
-    }
+    if (timeLeft() <= 0) await giveWay();
     throwIfAborted(operation, signal);
   };
 }

@@ -1,4 +1,5 @@
 import { arange, dim, materializeAsync, ones, scope, slot, stats, Tensor, tensor } from 'lazuli';
+import { loadNpy, saveNpy } from 'lazuli/io';
 import { startEngine } from './support/engine.mjs';
 
 await startEngine();
@@ -51,6 +52,56 @@ test.each([
   expect(progress[0]).toBeGreaterThanOrEqual(0);
   expect(progress[0]).toBeLessThan(1);
   expect(progress.at(-1)).toBe(1);
+});
+
+// Each ends only if a timer fires. The count is far more than 10 ms hold, and stops a hang.
+const SHORT_WORK = {
+  'a method': (x) => (signal) => x.neg().materializeAsync({ signal }),
+  'several roots': (x) => (signal) => materializeAsync([x.neg(), x.abs()], { signal }),
+  'a run with no steps': (x) => (signal) => x.materializeAsync({ signal }),
+  'a skeleton': (x) => {
+    const input = slot([2], 'f64');
+    const skeleton = input.neg().intoSkeleton([input]);
+    return (signal) => skeleton.runAsync([x], { signal });
+  },
+  'a save': (x) => (signal) => saveNpy(x).then(() => signal.throwIfAborted()),
+  'a load': async (x) => {
+    const file = await saveNpy(x);
+    return (signal) => loadNpy(file, { signal });
+  },
+};
+
+test.each(Object.keys(SHORT_WORK))('a timer ends a loop of short runs: %s', async (name) => {
+  const run = await SHORT_WORK[name](tensor([1, 2]));
+  const signal = AbortSignal.timeout(10);
+  const loop = async () => {
+    for (let i = 0; i < 200_000; i++) await run(signal);
+  };
+  await expect(loop()).rejects.toBeDefined();
+  expect(signal.aborted).toBe(true);
+});
+
+test('a short run waits for no turn when the event loop has just had one', async () => {
+  const x = tensor([1, 2]);
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  let hasTurned = false;
+  setImmediate(() => (hasTurned = true));
+  await x.materializeAsync();
+  expect(hasTurned).toBe(false);
+});
+
+test('a long run does not keep a short one waiting until it ends', async () => {
+  const finished = [];
+  await Promise.all([
+    slow()
+      .materializeAsync()
+      .then(() => finished.push('long')),
+    ones([2])
+      .neg()
+      .materializeAsync()
+      .then(() => finished.push('short')),
+  ]);
+  expect(finished).toEqual(['short', 'long']);
 });
 
 test('aborting stops the work and frees its scratch', async () => {

@@ -60,3 +60,31 @@ test('whatever holds data keeps it through eviction', async () => {
   expect(duringRun).toBeCloseTo(1, 5);
   expect(peakBytes).toBeLessThan(64 * 2 ** 20);
 });
+
+test.each([{ limit: 256, sizes: [110, 150, 248] }, { sizes: [1800, 2400, 4080] }])(
+  'freed memory is whole again: %j MiB',
+  async (mebibytes) => {
+    const { made } = await runScenario('larger-after-freeing', {
+      MEBIBYTES: JSON.stringify(mebibytes),
+    });
+    expect(made).toEqual(Array(3).fill('Aborted'));
+  },
+);
+
+test('all that is free can be had in one piece, after random jobs', async () => {
+  expect(await runScenario('mixed-jobs')).toMatchObject({ wrong: [], refused: [], liveBytes: 0 });
+});
+
+test('what the engine keeps for itself does not split the heap', async () => {
+  expect(await runScenario('after-a-crowd')).toMatchObject({
+    refused: [],
+    split: { code: 'OutOfMemory', message: expect.stringMatching(/still alive.*scope/) },
+    kept: [1, 2, 7],
+  });
+});
+
+test('a run gives the same result if its buffers move while it pauses', async () => {
+  const { differing, pauses } = await runScenario('moved-runs');
+  expect(differing).toEqual([]);
+  expect(pauses).toBeGreaterThan(100);
+});

@@ -39,6 +39,7 @@ class Eviction : public testing::Test, private StorageHost {
   }
   void filled(StorageId /*id*/) override {}
   void freed(StorageId id) override { EXPECT_FALSE(saved.contains(id)); }
+  void tidy() override {}
 
   int64_t previousLimit_ = Storage::heapLimit();
 };

@@ -10,7 +10,7 @@ const ROWS = {
   indexVectorDim: 1,
 };
 
-function workloads(random, dtype) {
+export function workloads(random, dtype) {
   const x = random.uniform(dtype, [701, 613]);
   const flat = x.reshape([-1]);
   const rows = random.whole('i32', [701], 0, 9);
