@@ -65,19 +65,23 @@ function productCase(name, [first, second], [x, y]) {
   };
 }
 
-async function inferenceCase() {
+async function inferenceCases() {
   const model = await train();
   const images = scaled((await loadMnist('test')).images.slice([0, IMAGES])).materialize();
   const predict = () => scoresOf(images, model).argmax(1).cast('u64').materialize();
-  return {
-    name: `MNIST inference, ${IMAGES} images`,
-    program: classification(IMAGES),
+  const programs = {
+    'ranges declared': classification(IMAGES),
+    'no ranges': classification(IMAGES, {}),
+  };
+  return Object.entries(programs).map(([ranges, program]) => ({
+    name: `MNIST inference, ${IMAGES} images, ${ranges}`,
+    program,
     inputs: { client: { images }, vendor: model },
     expected: predict(),
     leastAgreement: 0.99,
     plain: 'f32 model',
     runPlain: () => void predict(),
-  };
+  }));
 }
 
 const median = (values) => values.toSorted((p, q) => p - q)[values.length >> 1];
@@ -85,7 +89,7 @@ const operands = [randomMatrix(), randomMatrix()];
 const cases = [
   productCase('outside owners', ['left', 'right'], operands),
   productCase('members own', ['a', 'b'], operands),
-  await inferenceCase(),
+  ...(await inferenceCases()),
 ];
 
 console.log(

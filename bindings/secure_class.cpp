@@ -2,7 +2,6 @@
 // placements.
 #include "bindings/embind.h"
 #include "core/secure/circuits.h"
-#include "core/secure/fixed_point.h"
 #include "core/secure/lowering.h"
 
 namespace lazuli::bindings {
@@ -14,7 +13,6 @@ struct ProtocolCall {
   const Value& value() const { return x[0]; }
   int first() const { return numbers[0]; }
   int second() const { return numbers[1]; }
-  Precision precision() const { return {first(), second()}; }
   const Algebra& algebra() const { return algebraOf(value().dtype()); }
 
   Trio trio;
@@ -36,9 +34,13 @@ Values alone(const Value& value) { return Values(1, value); }
 // clang-format off
 constexpr Protocol kProtocols[] = {
     PROTOCOL("input", alone(makePartyInput(c.first(), c.second(), c.value()))),
-    PROTOCOL("check", alone(makeCheck(c.value(), c.y[0], c.first(), c.second()))),
+    PROTOCOL("check", alone(makeCheck(c.value(), c.y[0], c.first(), c.second(), c.numbers[2]))),
     PROTOCOL("send", alone(send(c.value(), c.first(), c.second()))),
     PROTOCOL("output", alone(makeOutput(c.value(), c.first(), c.second()))),
+    PROTOCOL("verdict", alone(makeVerdict(c.value(), c.first()))),
+    PROTOCOL("link", alone(makeLink(c.value(), c.first()))),
+    PROTOCOL("connect", (secure::connect(c.value(), c.y[0]), Values())),
+    PROTOCOL("draw", drawMask(c.value(), c.trio.parties)),
     PROTOCOL("known", known(c.value())),
     PROTOCOL("sharePair", sharePair(c.value(), c.first(), c.trio.parties)),
     PROTOCOL("revealPair", alone(revealPair(c.x, c.trio.parties, c.first()))),
@@ -47,20 +49,21 @@ constexpr Protocol kProtocols[] = {
     PROTOCOL("add", each(c.algebra().add, c.x, c.y)),
     PROTOCOL("sub", each(c.algebra().sub, c.x, c.y)),
     PROTOCOL("mulShares", each(c.algebra().mul, c.x, c.y)),
+    PROTOCOL("andShares", each(Opcode::And, c.x, c.y)),
+    PROTOCOL("xorShares", each(Opcode::Xor, c.x, c.y)),
+    PROTOCOL("shiftShares", each(Opcode::ShiftRight, c.x, c.y)),
+    PROTOCOL("castShares", castEach(c.x, c.y[0].dtype())),
+    PROTOCOL("parity", parity(c.x)),
     PROTOCOL("and", c.trio.multiply(c.x, c.y, kBits)),
-    PROTOCOL("mul", c.trio.product(c.x, c.y, c.second())),
-    PROTOCOL("matmul", c.trio.product(c.x, c.y, c.second(), true)),
+    PROTOCOL("mul", c.trio.product(c.x, c.y, c.first())),
+    PROTOCOL("matmul", c.trio.product(c.x, c.y, c.first(), true)),
+    PROTOCOL("truncate", c.trio.truncate(c.x, c.first())),
     PROTOCOL("isNegative", isNegative(c.trio, c.x)),
     PROTOCOL("isZero", isZero(c.trio, c.x)),
     PROTOCOL("choose", choose(c.trio, c.x, c.y, c.z)),
-    PROTOCOL("max", largest(c.trio, c.x, false)),
-    PROTOCOL("argmax", largest(c.trio, c.x, true)),
-    PROTOCOL("scale", scale(c.trio, c.x, kArguments[6].number(""), c.precision())),
-    PROTOCOL("div", divide(c.trio, c.x, c.y, c.precision())),
-    PROTOCOL("sqrt", secure::sqrt(c.trio, c.x, c.precision())),
-    PROTOCOL("exp", secure::exp(c.trio, c.x, c.precision())),
-    PROTOCOL("sigmoid", sigmoid(c.trio, c.x, c.precision())),
-    PROTOCOL("softmax", softmax(c.trio, c.x, c.precision())),
+    PROTOCOL("toRing", toRing(c.trio, c.x, c.y[0].dtype())),
+    PROTOCOL("decompose", decompose(c.trio, c.x, c.first())),
+    PROTOCOL("leadingOne", leadingOne(c.trio, c.x)),
 };
 // clang-format on
 

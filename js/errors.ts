@@ -25,6 +25,7 @@ export type ErrorCode =
   | 'NotInitialized'
   | 'DeviceUnavailable'
   | 'Aborted'
+  | 'Overflow'
   | 'ProgramMismatch'
   | 'TransportFailed'
   | 'Timeout';

@@ -31,12 +31,25 @@ Value send(const Value& value, Party from, Party to) {
   return from == to ? value : makeBoundary(Role::Message, to, value, {value.get()}, {from});
 }
 
-Value makeCheck(const Value& value, const Value& isValid, Party party, int64_t number) {
-  return makeBoundary(Role::Check, party, value, {value.get(), isValid.get()}, {number});
+Value makeCheck(const Value& value, const Value& isValid, Party party, int64_t code, int64_t text) {
+  return makeBoundary(Role::Check, party, value, {value.get(), isValid.get()}, {code, text});
 }
 
 Value makeOutput(const Value& value, Party party, int64_t number) {
   return makeBoundary(Role::Output, party, value, {value.get()}, {number});
+}
+
+Value makeVerdict(const Value& hasPassed, Party party) {
+  return makeBoundary(Role::Verdict, party, hasPassed, {hasPassed.get()});
+}
+
+Value makeLink(const Value& placeholder, Party party) {
+  return makeBoundary(Role::Link, party, placeholder, {placeholder.get()});
+}
+
+void connect(const Value& link, const Value& source) {
+  ++source->references;
+  Value::release(std::exchange(link->inputs[0], source.get()));
 }
 
 }  // namespace lazuli::secure

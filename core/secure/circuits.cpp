@@ -1,9 +1,5 @@
 #include "core/secure/circuits.h"
 
-#include "core/graph/primitives.h"
-#include "core/graph/view.h"
-#include "core/ops/join.h"
-#include "core/ops/layout.h"
 #include "core/ops/operand.h"
 
 namespace lazuli::secure {
@@ -57,31 +53,6 @@ Value inTreeOrder(const Value& x, DType dtype) {
   return word;
 }
 
-// Every second element of the last axis, `count` times from `start`.
-Shared alternate(const Shared& x, int64_t start, int64_t count) {
-  Shared result = x;
-  for (Value& share : result) {
-    Layout layout = layoutOf(share);
-    layout.offset = layout.offset + layout.strides.back() * start;
-    layout.strides.back() = layout.strides.back() * 2;
-    layout.shape.back() = count;
-    share = makeView(share, layout);
-  }
-  return result;
-}
-
-// The winner of each pair of neighbours, and then the odd one out.
-Shared winners(const Trio& trio, const Shared& x, const Shared& laterWins) {
-  const int64_t count = x[0].shape().back().value();
-  const Shared earlier = alternate(x, 0, count / 2);
-  Shared result = plus(earlier, trio.multiply(castEach(laterWins, x[0].dtype()),
-                                              minus(alternate(x, 1, count / 2), earlier)));
-  if (count % 2 == 0) return result;
-  const Shared last = alternate(x, count - 1, 1);
-  for (int i = 0; i < 6; ++i) result[i] = ops::concat({result[i], last[i]}, -1);
-  return result;
-}
-
 }  // namespace
 
 Shared isNegative(const Trio& trio, const Shared& x) {
@@ -133,8 +104,8 @@ Shared leadingOne(const Trio& trio, Shared words) {
   return exclusiveOr(words, each(Opcode::ShiftRight, words, 1));
 }
 
-Shared parity(const Shared& words, uint128_t mask) {
-  Shared folded = each(Opcode::And, words, mask);
+Shared parity(const Shared& words) {
+  Shared folded = words;
   for (int half = widthOf(words) / 2; half > 0; half /= 2)
     folded = exclusiveOr(upperHalf(folded, half), lowerHalf(folded, half));
   return lowestBit(folded);
@@ -152,19 +123,6 @@ Shared choose(const Trio& trio, const Shared& bit, const Shared& ifSet, const Sh
   const Shared weight = dtype == DType::Bool ? bit : toRing(trio, bit, dtype);
   return each(algebra.add, otherwise,
               trio.multiply(weight, each(algebra.sub, ifSet, otherwise), algebra));
-}
-
-Shared largest(const Trio& trio, Shared x, bool givesIndex) {
-  const Value positions = ops::convert(makeIota(x[0].shape().back()), DType::U64);
-  Shared indices = known(ops::broadcast(positions, x[0].shape()));
-  while (x[0].shape().back() != 1) {
-    const int64_t pairs = x[0].shape().back().value() / 2;
-    const Shared lead = minus(alternate(x, 0, pairs), alternate(x, 1, pairs));
-    const Shared laterWins = toRing(trio, isNegative(trio, lead), x[0].dtype());
-    indices = winners(trio, indices, laterWins);
-    x = winners(trio, x, laterWins);
-  }
-  return givesIndex ? indices : x;
 }
 
 }  // namespace lazuli::secure

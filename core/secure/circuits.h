@@ -14,14 +14,11 @@ Shared isZero(const Trio& trio, const Shared& x);
 Shared decompose(const Trio& trio, const Shared& x, int count);
 // Words with only their highest set bit.
 Shared leadingOne(const Trio& trio, Shared words);
-// Whether an odd number of the bits that `mask` selects are set.
-Shared parity(const Shared& words, uint128_t mask);
+// Whether an odd number of each word's bits are set.
+Shared parity(const Shared& words);
 
 // A bit as 0 or 1 in a ring.
 Shared toRing(const Trio& trio, const Shared& bit, DType ring);
 Shared choose(const Trio& trio, const Shared& bit, const Shared& ifSet, const Shared& otherwise);
-
-// Along the last axis, which keeps size 1. The index is that of the first maximum, in u64.
-Shared largest(const Trio& trio, Shared x, bool givesIndex);
 
 }  // namespace lazuli::secure

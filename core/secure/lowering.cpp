@@ -32,7 +32,7 @@ void locate(Lowered& all, LoweredNode& entry) {
       fail(ErrorCode::InvalidArgument, "a value would move between hosts without a message");
     reader = source.party;
   }
-  const bool leaves = isMessage || hasRole(node, Role::Output);
+  const bool leaves = isMessage || hasRole(node, Role::Output) || hasRole(node, Role::Verdict);
   entry.round = leaves ? entry.depth : std::numeric_limits<int>::max();
   entry.isResult = leaves;
   if (isMessage) {
@@ -50,7 +50,8 @@ Value readIn(Lowered& all, Node* node, int round) {
                     {readIn(all, node->inputs[0], round).get()}, node->attributes);
   }
   LoweredNode& entry = all[node->position];
-  if (hasRole(*node, Role::Check)) return makeCopy(readIn(all, node->inputs[0], round));
+  if (hasRole(*node, Role::Check) || hasRole(*node, Role::Link))
+    return makeCopy(readIn(all, node->inputs[0], round));
   if (node->kind != Kind::Slot) {
     if (entry.round == round) return entry.graph;
     entry.isResult = true;

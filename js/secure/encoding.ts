@@ -2,10 +2,14 @@
 // correctly rounded, so parties that run different builds encode a constant alike.
 import { describe, invalid } from '../arguments.js';
 import { full } from '../creation.js';
+import { dtypeInfo, type DType } from '../dtype.js';
 import { OpError } from '../errors.js';
 import type { Scalar } from '../values/base.js';
 import type { Runnable, Value } from '../values/classes.js';
-import { protocol } from './native.js';
+import { UNBOUNDED, unitsOf, type Bounds } from './bounds.js';
+import { checkAt } from './native.js';
+import { contains, rangeOfType, spanning } from './ranges.js';
+import { signedFloats } from './signed.js';
 import {
   isFixed,
   ringBitsOf,
@@ -43,12 +47,17 @@ export function checkRange(
   x: Value,
   what: string,
   host?: string,
+  [low, high]: Bounds = UNBOUNDED,
 ): Value {
   const [below, above] = boundsOf(type).map((power) => 2 ** power);
-  const fits = x.greaterEqual(-below).and(x.less(above)).all();
-  const fault = `${what} has a value that is NaN or outside ${rangeOf(type)}`;
-  if (host !== undefined)
-    return protocol(operation, 'check', [[x], [fits]], { details: [host, fault] })[0];
+  const isBelowTop = high < above ? x.lessEqual(high) : x.less(above);
+  const fits = x.greaterEqual(Math.max(low, -below)).and(isBelowTop).all();
+  const isNarrower = low > -below || high < above;
+  const allowed = isNarrower
+    ? `its range, [${Math.max(low, -below)}, ${Math.min(high, above)}]`
+    : rangeOf(type);
+  const fault = `${what} has a value that is NaN or outside ${allowed}`;
+  if (host !== undefined) return checkAt(operation, host, x, fits, fault);
   if ((fits as Value as Runnable).item()) return x;
   throw new OpError('InvalidArgument', `${operation}: ${fault}`);
 }
@@ -63,42 +72,46 @@ export function wrapFloats(ring: Ring, x: Value): Value {
   return x.less(0).where(size.neg(), size);
 }
 
-export function decode(type: SharedType, x: Value): Value {
-  if (!isFixed(type)) return x;
-  const isNegative = x.greaterEqual(1n << BigInt(ringBitsOf(type) - 1));
-  const size = isNegative
-    .where(x.neg(), x)
-    .cast('f64')
-    .div(2 ** type.fractionBits);
-  return isNegative.where(size.neg(), size);
+export const decode = (type: SharedType, x: Value): Value =>
+  isFixed(type) ? signedFloats(x).div(2 ** type.fractionBits) : x;
+
+export function checkScalarFits(operation: string, type: FixedType, scalar: Scalar): void {
+  const number = Number(scalar);
+  const isModest = Math.abs(number) <= 2 ** type.integerBits;
+  if (isModest && contains(rangeOfType(type), spanning(unitsOf(number, type.fractionBits)))) return;
+  throw new OpError(
+    'InvalidArgument',
+    `${operation}: ${describe(scalar)} is outside ${rangeOf(type)}`,
+  );
 }
 
-function roundHalfToEven(number: number): number {
-  const rounded = Math.round(number);
-  return rounded - number === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
+/** Such a scalar is there for a reason, such as to keep a divisor from zero, and would be lost. */
+export function checkScalarShows(operation: string, type: FixedType, scalar: Scalar): void {
+  const size = Math.abs(Number(scalar));
+  if (size === 0 || !(size <= 2 ** -(type.fractionBits + 1))) return;
+  throw new OpError(
+    'InvalidArgument',
+    `${operation}: ${describe(scalar)} rounds to zero in ${String(type)}, whose last place is 2^-${type.fractionBits}`,
+  );
 }
 
-/** The element of the type's ring that stands for a scalar. */
+/** The signed element of the type's ring that stands for a scalar. */
 export function encodeScalar(operation: string, type: SharedType, scalar: Scalar): bigint {
   const number = Number(scalar);
   if (type === 'bit') {
     if (number === 0 || number === 1) return BigInt(number);
     throw invalid(operation, 'a scalar beside bits', '0, 1, true or false', scalar);
   }
-  const width = ringBitsOf(type);
   if (isFixed(type)) {
-    const units = roundHalfToEven(number * 2 ** type.fractionBits);
-    const bound = 2 ** (type.integerBits + type.fractionBits - 1);
-    if (units >= -bound && units < bound) return BigInt.asUintN(width, BigInt(units));
-    throw new OpError(
-      'InvalidArgument',
-      `${operation}: ${describe(scalar)} is outside ${rangeOf(type)}`,
-    );
+    checkScalarFits(operation, type, scalar);
+    checkScalarShows(operation, type, scalar);
+    return unitsOf(number, type.fractionBits);
   }
+  const width = ringBitsOf(type);
   if (Number.isInteger(number)) {
     const whole = BigInt(scalar);
-    const wrapped = BigInt.asUintN(width, whole);
-    if (whole === wrapped || whole === BigInt.asIntN(width, whole)) return wrapped;
+    const signed = BigInt.asIntN(width, whole);
+    if (whole === signed || whole === BigInt.asUintN(width, whole)) return signed;
   }
   throw invalid(
     operation,
@@ -108,5 +121,11 @@ export function encodeScalar(operation: string, type: SharedType, scalar: Scalar
   );
 }
 
+/** The element, modulo the dtype's size. */
+export function element(dtype: DType, n: bigint): Value {
+  const value = dtype === 'bool' ? n !== 0n : BigInt.asUintN(8 * dtypeInfo(dtype).bytes, n);
+  return full([], value, { dtype });
+}
+
 export const scalarShare = (operation: string, type: SharedType, scalar: Scalar): Value =>
-  full([], encodeScalar(operation, type, scalar), { dtype: shareDTypeOf(type) });
+  element(shareDTypeOf(type), encodeScalar(operation, type, scalar));

@@ -1,5 +1,6 @@
 // A party's identity is a P-256 private key in PEM, and its peers pin the public key's hash.
 import { OpError } from '../errors.js';
+import { refuseSurplus } from '../surplus.js';
 import { sha256 } from './randomness.js';
 
 const CURVE = { name: 'ECDSA', namedCurve: 'P-256' };
@@ -57,6 +58,7 @@ export async function isSignedBy(
 
 /** A new identity, as PEM text to keep secret. To listen, a party must append a certificate for it. */
 export async function createIdentity(): Promise<string> {
+  refuseSurplus('createIdentity', arguments, 0);
   const { privateKey } = await crypto.subtle.generateKey(CURVE, true, ['sign']);
   const lines =
     toBase64(await crypto.subtle.exportKey('pkcs8', privateKey)).match(/.{1,64}/g) ?? [];
@@ -65,5 +67,6 @@ export async function createIdentity(): Promise<string> {
 
 /** What an identity's peers pin: the SHA-256 of its public key, in base64. It is not secret. */
 export async function fingerprint(identity: string): Promise<string> {
+  refuseSurplus('fingerprint', arguments, 1);
   return fingerprintOfKey((await loadSigner('fingerprint', identity)).publicKey);
 }

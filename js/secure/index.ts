@@ -1,5 +1,14 @@
 // The `lazuli/secure` entry point.
-export { Computation, computation, type Description, type Reveal } from './computation.js';
+export type { InputOptions } from './bounds.js';
+export {
+  Computation,
+  computation,
+  type Description,
+  type Results,
+  type Reveal,
+} from './computation.js';
+export type { KeptValue } from './kept.js';
+export type { Check } from './overflow.js';
 export type { Inputs } from './party.js';
 export {
   additive,
@@ -13,6 +22,7 @@ export {
 } from './placements.js';
 export { portTransport, type Port } from './port-transport.js';
 export type { SessionOptions } from './run.js';
+export { Shares } from './shares.js';
 export type { Transport } from './transport.js';
 export { fixed, type FixedType, type Ring, type SecureType, type SharedType } from './types.js';
 export { concat, SecureValue, stack, type SecureOperand, type SecureOperations } from './value.js';

@@ -3,7 +3,9 @@ import { wrapPromise } from '../engine/calls.js';
 import { checked, reserve, results, send } from '../engine/exchange.js';
 import { checkHandleLimit } from '../engine/handles.js';
 import { engine, lastMessage } from '../engine/native.js';
+import type { ErrorCode } from '../errors.js';
 import { PROMISES, type Value } from '../values/classes.js';
+import type { Placement } from './placements.js';
 
 // The engine knows hosts, inputs and checks by number. The numbers depend on what else the process
 // has built, so nothing that parties compare may contain one.
@@ -22,7 +24,6 @@ export interface ProtocolArguments {
   parties?: readonly string[];
   /** Integers, or labels. */
   details?: readonly (number | string)[];
-  factor?: number;
 }
 
 const MOST_RESULTS = 6;
@@ -32,17 +33,37 @@ export function protocol(
   operation: string,
   name: string,
   [x = [], y = [], z = []]: readonly (readonly Value[])[],
-  { parties = [], details = [], factor }: ProtocolArguments = {},
+  { parties = [], details = [] }: ProtocolArguments = {},
 ): Value[] {
   checkHandleLimit(operation);
   reserve(operation, MOST_RESULTS);
   const integers = details.map((item) => (typeof item === 'string' ? numberFor(item) : item));
-  const sources = send(operation, [name, parties.map(numberFor), integers, x, y, z, factor]);
+  const sources = send(operation, [name, parties.map(numberFor), integers, x, y, z]);
   const count = checked(operation, engine(operation).native.Secure.build());
   return Array.from(results().subarray(0, count), (promise) =>
     wrapPromise(PROMISES, promise, sources),
   );
 }
+
+/** A public ring element as shares. */
+export const knownShares = (operation: string, placement: Placement, x: Value): Value[] =>
+  protocol(operation, 'known', [[x]]).slice(0, placement.kind === 'additive' ? 2 : 6);
+
+/** `x`, unless `isValid` is false when the host computes it, which ends the run. */
+export function checkAt(
+  operation: string,
+  host: string,
+  x: Value,
+  isValid: Value,
+  fault: string,
+  code: ErrorCode = 'InvalidArgument',
+): Value {
+  return protocol(operation, 'check', [[x], [isValid]], { details: [host, code, fault] })[0];
+}
+
+/** `x` at a host, where a computation may later connect another value in its place. */
+export const linkAt = (operation: string, host: string, x: Value): Value =>
+  protocol(operation, 'link', [[x]], { details: [host] })[0];
 
 type Row = [number[], string, string, number[], number[], number[], number[]];
 
@@ -63,8 +84,9 @@ export interface LoweredNode {
   readers: number[];
 }
 
-export function lower(outputs: readonly Value[]): LoweredNode[] {
-  const sources = send('computation', [outputs]);
+/** `connected` are the values beneath links, whose data the outputs know nothing of. */
+export function lower(outputs: readonly Value[], connected: readonly Value[]): LoweredNode[] {
+  const sources = send('computation', [outputs, connected]);
   const { Secure } = engine('computation').native;
   checked('computation', Secure.lower());
   const wrap = (promise: number) =>

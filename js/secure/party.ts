@@ -3,9 +3,10 @@ import { describe, isPlainObject } from '../arguments.js';
 import { fromBytes } from '../creation.js';
 import { dtypeInfo, type DType } from '../dtype.js';
 import { accessBytes } from '../engine/calls.js';
-import { allocating, OpError } from '../errors.js';
+import { allocating, OpError, type ErrorCode } from '../errors.js';
 import { Runnable, type Tensor } from '../values/classes.js';
 import { refuse } from './held.js';
+import { readShares } from './kept.js';
 import { suitsType } from './placements.js';
 import {
   sizeOf,
@@ -15,10 +16,12 @@ import {
   type ProgramNode,
   type Stage,
 } from './program.js';
+import { Shares } from './shares.js';
 import { isFixed, plainDTypeOf } from './types.js';
 
-/** Tensors by name. */
-export type Inputs = Readonly<Record<string, Runnable>>;
+/** By name: tensors for a host's inputs, and `Shares` for shared ones. */
+export type Inputs = Readonly<Record<string, Runnable | Shares>>;
+export type Outputs = Record<string, Tensor | Shares>;
 
 function readWire(node: ProgramNode, wire: Uint8Array): Tensor {
   if (node.dtype !== 'bool') return fromBytes(wire, node.dtype as DType, node.shape);
@@ -38,6 +41,7 @@ export class Party {
   readonly #values = new Map<ProgramNode, Tensor>();
   readonly #inputs = new Map<string, Tensor>();
   readonly #outputs = new Map<string, Tensor>();
+  #hasOverflowed = false;
 
   constructor(
     readonly operation: string,
@@ -57,8 +61,12 @@ export class Party {
         `'${owner}' owns no input ${describe(stray)} in this computation; it owns ${[...declared.keys()].join(', ') || 'none'}`,
       );
     }
-    for (const { name, type, shape } of declared.values()) {
+    for (const { name, type, shape, shares } of declared.values()) {
       const x = inputs[name];
+      if (shares) {
+        this.#inputs.set(name, readShares(operation, name, shares, x));
+        continue;
+      }
       if (!(x instanceof Runnable))
         refuse(operation, `'${owner}' must supply a tensor as its input '${name}'`);
       if (!suitsType(type, x) || String(x.shape) !== String(shape)) {
@@ -106,11 +114,11 @@ export class Party {
       if (node.name === 'output') this.#outputs.set(node.labels[0], results[index]);
       else this.#values.set(node, results[index]);
     });
-    for (const node of stage.results) {
-      if (node.name !== 'check') continue;
-      if (!this.#values.get(node)?.item()) refuse(operation, node.labels[0]);
-      this.#drop(node);
-    }
+    if (this.#failures(stage, 'verdict').length > 0) this.#hasOverflowed = true;
+    const fault = this.#failures(stage, 'check').at(0);
+    // After an overflow a host computes with zeros, and must not end the run over what they give.
+    if (fault && !this.#hasOverflowed)
+      throw new OpError(fault.labels[0] as ErrorCode, `${operation}: ${fault.labels[1]}`);
     for (const node of stage.reads) {
       if (node.readers.every((round) => round <= stage.round)) this.#drop(node);
     }
@@ -126,11 +134,15 @@ export class Party {
     });
   }
 
-  /** Hands over the outputs, which `dispose` then leaves alone. */
-  takeOutputs(): Record<string, Tensor> {
-    const outputs = Object.fromEntries(this.#outputs);
-    this.#outputs.clear();
-    return outputs;
+  /** Hands over the outputs, which `dispose` then leaves alone. There are none after an overflow. */
+  takeOutputs(): Outputs | undefined {
+    if (this.#hasOverflowed) return undefined;
+    const outputs = [...this.#outputs].map(([name, x]) => {
+      const header = this.program.kept.get(name);
+      if (!header) this.#outputs.delete(name);
+      return [name, header ? new Shares(header, x.bytes()) : x] as const;
+    });
+    return Object.fromEntries(outputs);
   }
 
   dispose(): void {
@@ -138,6 +150,13 @@ export class Party {
       for (const x of table.values()) x.dispose();
       table.clear();
     }
+  }
+
+  #failures(stage: Stage, role: 'check' | 'verdict'): ProgramNode[] {
+    const nodes = stage.results.filter((node) => node.name === role);
+    const failed = nodes.filter((node) => !this.#values.get(node)?.item());
+    for (const node of nodes) this.#drop(node);
+    return failed;
   }
 
   #drop(node: ProgramNode): void {

@@ -2,12 +2,22 @@
 import { invalid } from '../arguments.js';
 import { tensor } from '../creation.js';
 import { OpError } from '../errors.js';
+import { guardMethods, refuseSurplus } from '../surplus.js';
 import type { Scalar } from '../values/base.js';
 import { Runnable } from '../values/classes.js';
-import { isScalar, scalarShare } from './encoding.js';
+import { checkDeclaredRange, type InputOptions } from './bounds.js';
+import { checkScalarShows, isScalar, scalarShare } from './encoding.js';
 import { building, refuse, refuseOperand } from './held.js';
+import { declareSharedInput } from './kept.js';
 import { declareInput, mirror, share } from './moves.js';
-import { checkType, isFixed, isSharedType, plainDTypeOf, type SecureType } from './types.js';
+import {
+  checkType,
+  isFixed,
+  isSharedType,
+  plainDTypeOf,
+  sharedTypeOf,
+  type SecureType,
+} from './types.js';
 import { SecureValue } from './value.js';
 
 /** Where a value is. Two placements of one kind over the same names, in order, are the same. */
@@ -41,6 +51,13 @@ function checkName(operation: string, name: unknown): void {
     throw invalid(operation, 'the name', 'a string that is not empty', name);
 }
 
+function checkInput(name: string, shape: readonly number[], type: SecureType) {
+  checkName('input', name);
+  if (!isListOf(shape, (size) => Number.isInteger(size) && (size as number) >= 0))
+    throw invalid('input', 'the shape', 'an array of whole numbers', shape);
+  return { name, type: checkType('input', type), shape: [...shape] };
+}
+
 /** One party, which computes on plain values. */
 export class Host extends Placement {
   /** The name by which sessions and transports know it. */
@@ -48,18 +65,16 @@ export class Host extends Placement {
     return this.names[0];
   }
 
-  /** A value that only this host's process supplies, and that no other sees. */
-  input(name: string, shape: readonly number[], type: SecureType): SecureValue {
-    checkName('input', name);
-    if (!isListOf(shape, (size) => Number.isInteger(size) && (size as number) >= 0))
-      throw invalid('input', 'the shape', 'an array of whole numbers', shape);
-    const declaration = {
-      owner: this.name,
-      name,
-      type: checkType('input', type),
-      shape: [...shape],
-    };
-    return new SecureValue(building(() => declareInput(this, declaration)));
+  /** A value that only this host's process supplies, and that no other sees. It checks the `range`. */
+  input(
+    name: string,
+    shape: readonly number[],
+    type: SecureType,
+    options?: InputOptions,
+  ): SecureValue {
+    const input = { ...checkInput(name, shape, type), owner: this.name };
+    const range = checkDeclaredRange(type, options);
+    return new SecureValue(building(() => declareInput(this, input, range)));
   }
 }
 
@@ -76,6 +91,7 @@ export class Mirrored extends Placement {
       if (values instanceof Runnable) return values;
       if (!isScalar(values))
         throw invalid('constant', 'the values', 'a tensor or a scalar', values);
+      if (isFixed(type)) checkScalarShows('constant', type, values);
       return isSharedType(type) && !isFixed(type)
         ? (scalarShare('constant', type, values) as Runnable)
         : tensor(values, { dtype: plainDTypeOf(type) });
@@ -102,7 +118,21 @@ export class Sharing extends Placement {
       building(() => share('share', this, held ?? refuseOperand('share', value))),
     );
   }
+
+  /** A value that an earlier run kept. Each member supplies its `Shares`, and the `range` is checked. */
+  input(
+    name: string,
+    shape: readonly number[],
+    type: SecureType,
+    options?: InputOptions,
+  ): SecureValue {
+    const input = { ...checkInput(name, shape, type), type: sharedTypeOf('input', type) };
+    const range = checkDeclaredRange(input.type, options);
+    return new SecureValue(building(() => declareSharedInput(this, input, range)));
+  }
 }
+
+for (const { prototype } of [Placement, Host, Mirrored, Sharing]) guardMethods(prototype);
 
 function namesOf(operation: string, hosts: readonly Host[], count: number): string[] {
   if (!isListOf(hosts, (x) => x instanceof Host) || hosts.length !== count)
@@ -115,18 +145,25 @@ function namesOf(operation: string, hosts: readonly Host[], count: number): stri
 
 /** One party. Hosts of the same name are the same host. */
 export function host(name: string): Host {
+  refuseSurplus('host', arguments, 1);
   checkName('host', name);
   return new Host('host', [name]);
 }
 
 /** Public values, the same at three hosts. */
-export const mirrored = (hosts: readonly Host[]): Mirrored =>
-  new Mirrored('mirrored', namesOf('mirrored', hosts, 3));
+export function mirrored(hosts: readonly Host[]): Mirrored {
+  refuseSurplus('mirrored', arguments, 1);
+  return new Mirrored('mirrored', namesOf('mirrored', hosts, 3));
+}
 
 /** Secrets as two shares that add up to them, one at each of two hosts. */
-export const additive = (hosts: readonly Host[]): Sharing =>
-  new Sharing('additive', namesOf('additive', hosts, 2));
+export function additive(hosts: readonly Host[]): Sharing {
+  refuseSurplus('additive', arguments, 1);
+  return new Sharing('additive', namesOf('additive', hosts, 2));
+}
 
 /** Secrets as three shares, two at each of three hosts. */
-export const replicated = (hosts: readonly Host[]): Sharing =>
-  new Sharing('replicated', namesOf('replicated', hosts, 3));
+export function replicated(hosts: readonly Host[]): Sharing {
+  refuseSurplus('replicated', arguments, 1);
+  return new Sharing('replicated', namesOf('replicated', hosts, 3));
+}

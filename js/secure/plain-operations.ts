@@ -4,10 +4,19 @@ import { concat, stack } from '../creation.js';
 import { NodeReference, SizeReference } from '../engine/references.js';
 import { OpError } from '../errors.js';
 import type { Value } from '../values/classes.js';
-import { checkRange, isScalar, roundTo, scalarShare, wrapFloats } from './encoding.js';
-import { checkMirroredAt, Held, refuse, refuseOperand } from './held.js';
-import { mirror } from './moves.js';
+import { boundsAfter, boundsAround, boundsIn, type Bounded, type Bounds } from './bounds.js';
+import {
+  checkRange,
+  checkScalarShows,
+  isScalar,
+  roundTo,
+  scalarShare,
+  wrapFloats,
+} from './encoding.js';
+import { checkMirroredAt, Held, refuse, refuseOperand, stepAfter } from './held.js';
+import { mirror, mirrorRecipe } from './moves.js';
 import type { Placement } from './placements.js';
+import { isNegative, readsSign, signedFloats, signedReading } from './signed.js';
 import {
   checkType,
   isFixed,
@@ -26,6 +35,17 @@ export const LAYOUT_OPERATIONS = new Set(
 
 // Their scalars are elements, and so wrap as the type does.
 const ELEMENT_OPERATIONS = new Set(['add', 'sub', 'mul', 'and', 'or', 'xor', 'where']);
+// Their scalars go into the result, which fixed point then rounds.
+const ROUNDING_OPERATIONS = new Set(
+  'add sub where maximum minimum clamp clampMin clampMax'.split(' '),
+);
+// On floats, these give the same bits on every build. The others may use a fused multiply-add.
+const EXACT_OPERATIONS = new Set([
+  ...LAYOUT_OPERATIONS,
+  ...`cast bitcast add sub mul div neg abs sign sqrt relu floor ceil round trunc where clamp clampMin
+  clampMax maximum minimum max min argmax argmin sum sort argsort equal notEqual less lessEqual greater
+  greaterEqual`.split(/\s+/),
+]);
 const ON_BITS: Partial<Record<string, string>> = { add: 'xor', sub: 'xor', neg: 'asContiguous' };
 const COUNTING_OPERATIONS = new Set(['sum', 'cumsum', 'nanSum', 'mean', 'matmul']);
 
@@ -87,19 +107,77 @@ function elementTypes(operation: string, operands: readonly Held[], items: reado
   return countsBits && areWhole ? (['ring64'] as SecureType[]) : types;
 }
 
+const isFloat = (x: Value): boolean => x.dtype.includes('f');
+
+/** The result of an operation, at the host or the mirror where its operands are. */
+function placeResult(
+  operation: string,
+  placement: Placement,
+  operands: readonly Held[],
+  [type, x]: [SecureType, Value],
+  bounds: Bounds,
+): Held {
+  if (placement.kind === 'host') {
+    const lineage = stepAfter(operands.map((held) => held.lineage));
+    return new Held(placement, type, [x], lineage, { bounds });
+  }
+  const isInexact =
+    !EXACT_OPERATIONS.has(operation) && (isFloat(x) || operands.some((y) => isFloat(y.parts[0])));
+  return isInexact || operands.some((held) => held.variesByBuild)
+    ? mirrorRecipe(operation, placement, [type, x], bounds)
+    : mirror(operation, placement, type, x);
+}
+
 function castPlain(x: Held, to: unknown): Held {
   const type = checkType('cast', to);
-  const [plain] = x.parts;
+  const dtype = plainDTypeOf(type);
+  const toFloats = isFixed(type) || dtype.includes('f');
+  const plain = isRing(x.type) && toFloats ? signedFloats(x.parts[0]) : x.parts[0];
   const host = x.placement.kind === 'host' ? x.placement.names[0] : undefined;
   const what = host === undefined ? 'the constant' : `what '${host}' casts`;
   let cast: Value;
   if (isFixed(type)) cast = checkRange('cast', type, roundTo(type, plain), what, host);
-  else if (isRing(type) && plain.dtype.startsWith('f'))
+  else if (isRing(type) && isFloat(plain))
     cast = wrapFloats(type, checkRange('cast', type, plain.cast('f64'), what, host));
-  else cast = plain.cast(plainDTypeOf(type));
-  if (host === undefined) return mirror('cast', x.placement, type, cast);
-  return new Held(x.placement, type, [cast], { parents: [x.lineage] });
+  else if (x.type === 'ring64' && type === 'ring128')
+    cast = isNegative(plain).where(plain.neg().cast(dtype).neg(), plain.cast(dtype));
+  else cast = plain.cast(dtype);
+  const [low, high] = x.bounds;
+  const bounds = boundsIn(type, isRing(type) ? [Math.trunc(low), Math.trunc(high)] : x.bounds);
+  return placeResult('cast', x.placement, [x], [type, cast], bounds);
 }
+
+/** The arguments as the ordinary operation takes them. */
+function plainArguments(
+  operation: string,
+  operands: readonly Held[],
+  items: readonly unknown[],
+  elements: SecureType | undefined,
+  isSigned: boolean,
+): unknown[] {
+  const ring = operands.map((x) => x.type).find(isRing);
+  const isAlone = operands.every((x) => x.parts[0].dtype === operands[0].parts[0].dtype);
+  const signed = ring && isSigned ? signedReading(operation, ring, isAlone) : undefined;
+  return mapArguments(items, (item) => {
+    if (item instanceof Held) return signed?.value(item) ?? item.parts[0];
+    if (item instanceof NodeReference || item instanceof SizeReference)
+      refuseOperand(operation, item);
+    if (!isScalar(item)) return item;
+    if (isFixed(elements)) {
+      if (ROUNDING_OPERATIONS.has(operation)) checkScalarShows(operation, elements, item);
+    } else if (isSharedType(elements) && ELEMENT_OPERATIONS.has(operation)) {
+      return scalarShare(operation, elements, item);
+    }
+    return signed?.scalar(item) ?? item;
+  });
+}
+
+const boundedArguments = (items: readonly unknown[]): Bounded[] =>
+  items.flat().flatMap((item): Bounded[] => {
+    if (item instanceof Held) return [item];
+    const number = typeof item === 'bigint' ? item : Number(item);
+    return isScalar(item) ? [{ bounds: boundsAround(number, number), size: 1, shape: [] }] : [];
+  });
 
 export function operatePlain(
   operation: string,
@@ -111,26 +189,39 @@ export function operatePlain(
   const types = elementTypes(operation, operands, items);
   const areBits = types.includes('bit') && types.every((type) => plainDTypeOf(type) === 'bool');
   if (areBits && COUNTING_OPERATIONS.has(operation)) refuseCountingBits(operation);
-  const wrapping = areBits ? 'bit' : types.find(isRing);
+  const elements = areBits ? 'bit' : (types.find(isRing) ?? types.find(isFixed));
 
-  const results = callOrdinary(
-    (areBits && ON_BITS[operation]) || operation,
-    mapArguments(items, (item) => {
-      if (item instanceof Held) return item.parts[0];
-      if (item instanceof NodeReference || item instanceof SizeReference)
-        refuseOperand(operation, item);
-      const wraps = wrapping && isScalar(item) && ELEMENT_OPERATIONS.has(operation);
-      return wraps ? scalarShare(operation, wrapping, item) : item;
-    }),
-  );
+  const call = (isSigned: boolean) =>
+    callOrdinary(
+      (areBits && ON_BITS[operation]) || operation,
+      plainArguments(operation, operands, items, elements, isSigned),
+    );
+  let results = call(readsSign(operation) || operands.some((x) => isFloat(x.parts[0])));
+  // Whatever makes floats of a ring's elements depends on their size.
+  if (isRing(elements) && operation !== 'bitcast' && [results].flat().some(isFloat))
+    results = call(true);
 
-  const settle = (x: Value): Held => {
+  const settle = (result: Value): Held => {
+    const wasSigned = elements === 'ring64' && result.dtype === 'i64' && readsSign(operation);
+    const x = wasSigned ? result.bitcast('u64') : result;
     const candidates = operation === 'bitcast' ? [] : types.filter(isSharedType);
     if (operands.some((operand) => isSharedType(operand.type))) candidates.push('bit');
     const type = candidates.find((candidate) => plainDTypeOf(candidate) === x.dtype) ?? x.dtype;
-    if (placement.kind === 'mirrored') return mirror(operation, placement, type, x);
-    const rounded = isFixed(type) && !LAYOUT_OPERATIONS.has(operation) ? roundTo(type, x) : x;
-    return new Held(placement, type, [rounded], { parents: operands.map((held) => held.lineage) });
+    const isLayout = LAYOUT_OPERATIONS.has(operation);
+    const rounded =
+      isFixed(type) && (!isLayout || operation === 'pad' || operation === 'withSlice')
+        ? roundTo(type, x)
+        : x;
+    const bounds = boundsAfter(operation, boundedArguments(items), x);
+    // Rounding to another dtype would move a bound, but nothing rounds what is only rearranged.
+    const isSame = isLayout && operation !== 'withSlice' && operands.length === 1;
+    return placeResult(
+      operation,
+      placement,
+      operands,
+      [type, rounded],
+      isSame ? bounds : boundsIn(type, bounds),
+    );
   };
   return Array.isArray(results) ? results.map(settle) : settle(results);
 }

@@ -1,5 +1,6 @@
 // A transport between threads.
 import { invalid, isPlainObject, tagOf } from '../arguments.js';
+import { guardMethods, refuseSurplus } from '../surplus.js';
 import { Mailbox, peerIn, transportFailure, type Transport } from './transport.js';
 
 /** One end of a `MessageChannel`, in a browser or in Node. */
@@ -14,6 +15,7 @@ export interface Port {
 
 /** A transport over one `MessagePort` for each peer. Whoever holds a port's other end is trusted to be that peer. */
 export function portTransport(ports: Readonly<Record<string, Port>>): Transport {
+  refuseSurplus('portTransport', arguments, 1);
   if (!isPlainObject(ports))
     throw invalid('portTransport', 'the ports', "a plain object with each peer's", ports);
   const entries = Object.entries(ports) as [string, MessagePort][];
@@ -35,7 +37,7 @@ export function portTransport(ports: Readonly<Record<string, Port>>): Transport 
       return [name, { port, inbox }];
     }),
   );
-  return {
+  return guardMethods<Transport>({
     // eslint-disable-next-line @typescript-eslint/require-await -- its errors are rejections
     async send(to, bytes) {
       const { port, inbox } = peerIn('portTransport', peers, to);
@@ -53,5 +55,5 @@ export function portTransport(ports: Readonly<Record<string, Port>>): Transport 
         port.close();
       }
     },
-  };
+  });
 }

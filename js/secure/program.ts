@@ -1,23 +1,26 @@
 // A lowered computation: for each party, the plan that it runs and the parcels that it sends in each
 // round.
 import { dtypeInfo, type DType } from '../dtype.js';
-import { outsideScopes } from '../scope.js';
+import { outsideScopes, scope } from '../scope.js';
 import { createSkeleton, type Skeleton } from '../skeleton.js';
 import type { Runnable, Value } from '../values/classes.js';
-import { refuse, type Held, type InputDeclaration, type Lineage } from './held.js';
+import { refuse, stepsBeneath, type Held, type InputDeclaration, type Lineage } from './held.js';
+import { elementsToKeep, headerOf } from './kept.js';
 import { labelOf, lower, protocol, type LoweredNode } from './native.js';
+import { OverflowGuard, type Check } from './overflow.js';
+import type { SharesHeader } from './shares.js';
 
 // In the orders of `core/graph/node.h` and `core/secure/boundary.h`.
 const KINDS =
   `data slot constant size iota view map cache reduce argReduce scan assemble matmul pack
   sort gather scatter convolution linalg fft random search`.split(/\s+/);
-const ROLES = ['input', 'draw', 'mask', 'message', 'check', 'output'];
+const ROLES = ['input', 'draw', 'mask', 'message', 'check', 'output', 'verdict', 'link'];
 
 export interface ProgramNode extends LoweredNode {
   position: number;
   /** Its role if it is a boundary, and otherwise its kind. */
   name: string;
-  /** A draw's holders, a message's sender, an input's or output's name, or a check's error. */
+  /** A draw's holders, a message's sender, an input's or output's name, or a check's code and message. */
   labels: string[];
 }
 
@@ -53,6 +56,8 @@ export interface PartyProgram {
   name: string;
   peers: string[];
   inputs: Map<string, InputDeclaration>;
+  /** The outputs that it gets as `Shares`. */
+  kept: Map<string, SharesHeader>;
   /** In order. A round in which the party has nothing to do has none. */
   stages: Stage[];
   receives: Parcel[];
@@ -66,13 +71,17 @@ export const wireBytesOf = (node: ProgramNode): number =>
     ? Math.ceil(sizeOf(node) / 8)
     : sizeOf(node) * dtypeInfo(node.dtype as DType).bytes;
 
-function readNodes(outputs: ReadonlyMap<string, Held>): ProgramNode[] {
-  const roots = [...outputs].map(
-    ([name, { parts, placement }]) =>
-      protocol('computation', 'output', [parts], { details: [placement.names[0], name] })[0],
+/** An output is at its host, or in part at each member that keeps it. */
+function rootsOf(name: string, x: Held): Value[] {
+  return (x.isShared ? elementsToKeep(x) : x.parts).map(
+    (part, at) =>
+      protocol('computation', 'output', [[part]], { details: [x.placement.names[at], name] })[0],
   );
+}
+
+function readNodes(roots: Value[], connected: Value[]): ProgramNode[] {
   try {
-    return lower(roots).map((node, position) => {
+    return lower(roots, connected).map((node, position) => {
       const isBoundary = KINDS[node.kind] === 'slot';
       return Object.assign(node, {
         position,
@@ -82,7 +91,7 @@ function readNodes(outputs: ReadonlyMap<string, Held>): ProgramNode[] {
       });
     });
   } finally {
-    for (const root of roots) root.dispose();
+    for (const value of [...roots, ...connected]) value.dispose();
   }
 }
 
@@ -94,10 +103,25 @@ export class Program {
   /** Each set of parties that draw masks together, as its sorted names, by its `groupOf`. */
   readonly groups = new Map<string, string[]>();
   readonly rounds: number;
+  readonly checks: Check[];
 
   constructor(outputs: ReadonlyMap<string, Held>) {
-    this.#meetParties([...outputs.values()].map((x) => x.lineage));
-    this.nodes = outsideScopes(() => readNodes(outputs));
+    const steps = stepsBeneath([...outputs.values()].map((x) => x.lineage));
+    const { roots, guard } = outsideScopes(() =>
+      scope(() => {
+        const guard = new OverflowGuard(steps);
+        const roots = [...outputs].flatMap(([name, x]) => rootsOf(name, x)).concat(guard.verdicts);
+        return { roots, guard, connected: guard.connected };
+      }),
+    );
+    this.nodes = outsideScopes(() => readNodes(roots, guard.connected));
+    this.checks = guard.checks;
+    this.#meetParties(stepsBeneath([...steps, ...guard.steps]));
+    for (const [name, x] of outputs) {
+      if (!x.isShared) continue;
+      for (const member of x.placement.names)
+        this.party(member).kept.set(name, headerOf(x, member));
+    }
     for (const node of this.nodes) this.#assign(node);
     let rounds = 0;
     for (const party of this.parties.values()) {
@@ -118,18 +142,22 @@ export class Program {
     return JSON.stringify([...draw.labels].sort());
   }
 
-  #meetParties(roots: Lineage[]): void {
-    // Iterating a set reaches what is added on the way, and each entry once.
-    const steps = new Set(roots);
+  #meetParties(steps: Set<Lineage>): void {
     const peers = new Map<string, Set<string>>();
-    for (const { parents, meeting = [] } of steps) {
-      for (const parent of parents) steps.add(parent);
+    for (const { meeting = [] } of steps) {
       for (const name of meeting)
         peers.set(name, new Set([...(peers.get(name) ?? []), ...meeting]));
     }
     for (const name of [...peers.keys()].sort()) {
       const others = [...(peers.get(name) ?? [])].filter((peer) => peer !== name).sort();
-      this.parties.set(name, { name, peers: others, inputs: new Map(), stages: [], receives: [] });
+      this.parties.set(name, {
+        name,
+        peers: others,
+        inputs: new Map(),
+        kept: new Map(),
+        stages: [],
+        receives: [],
+      });
     }
     for (const step of steps) {
       if (step.revealedTo !== undefined) this.reveals.push(step);

@@ -4,13 +4,14 @@
 // say that they have finished. A party gives its outputs only once all the parties have.
 import { checkOptions, checkProgressOptions, describe, invalid } from '../arguments.js';
 import { OpError } from '../errors.js';
-import type { Tensor } from '../values/classes.js';
 import { Conversation, OPENING_ROUNDS, type Script } from './conversation.js';
 import { refuse } from './held.js';
 import { framedBytesOf } from './line.js';
-import { Party, type Inputs } from './party.js';
-import { wireBytesOf, type PartyProgram, type Program } from './program.js';
-import { expand, importKey, KEY_BYTES, randomBytes, sha256 } from './randomness.js';
+import { Masks } from './masks.js';
+import { refuseOverflow } from './overflow.js';
+import { Party, type Inputs, type Outputs } from './party.js';
+import type { PartyProgram, Program } from './program.js';
+import { importKey, KEY_BYTES, randomBytes, sha256 } from './randomness.js';
 import { reachOf } from './reach.js';
 import { checkTimeout, DEFAULT_TIMEOUT, transportFailure, type Transport } from './transport.js';
 
@@ -38,6 +39,9 @@ const GREETING_BYTES = TIMEOUT_AT + 4;
 
 /** The rounds that open and close a run. */
 export const sessionRoundsOf = (program: Program): number => OPENING_ROUNDS + 2 * reachOf(program);
+
+// A program may run thousands of times.
+const hashes = new WeakMap<Program, Uint8Array>();
 
 async function hashOf(program: Program): Promise<Uint8Array> {
   const lines = [PROTOCOL_VERSION, program.listing()];
@@ -69,7 +73,7 @@ export const bytesSentBy = (program: Program, from: string): number =>
     .reduce((total, bytes) => total + framedBytesOf(bytes), 0);
 
 class Session {
-  readonly #keys = new Map<string, CryptoKey>();
+  readonly #masks: Masks;
   readonly #own: PartyProgram;
 
   constructor(
@@ -78,6 +82,7 @@ class Session {
     private readonly conversation: Conversation,
   ) {
     this.#own = party.program;
+    this.#masks = new Masks(program);
   }
 
   async run(): Promise<void> {
@@ -89,7 +94,8 @@ class Session {
   async #open(): Promise<void> {
     const { program } = this;
     const { name } = this.#own;
-    const hash = await hashOf(program);
+    const hash = hashes.get(program) ?? (await hashOf(program));
+    hashes.set(program, hash);
     const keys = new Map<string, Uint8Array>();
     for (const group of groupsBetween(program, name, name)) keys.set(group, randomBytes(KEY_BYTES));
     const received = await this.conversation.open((peer) => ({
@@ -104,7 +110,7 @@ class Session {
         keys.set(group, payload.subarray(index * KEY_BYTES, (index + 1) * KEY_BYTES)),
       );
     }
-    for (const [group, bytes] of keys) this.#keys.set(group, await importKey(bytes));
+    for (const [group, bytes] of keys) this.#masks.keys.set(group, await importKey(bytes));
   }
 
   #greetings(peer: string, hash: Uint8Array): Pick<Script, 'greeting' | 'checkGreeting'> {
@@ -132,20 +138,12 @@ class Session {
   }
 
   async #compute(): Promise<void> {
-    const { program, party, conversation } = this;
+    const { party, conversation } = this;
     const { stages, receives } = this.#own;
     let arrived = 0;
     for (const stage of stages) {
       const masks = party.missingMasks(stage);
-      const streams = await Promise.all(
-        masks.map((mask) =>
-          expand(
-            this.#keys.get(program.groupOf(mask)) as CryptoKey,
-            mask.inputs[0],
-            wireBytesOf(mask),
-          ),
-        ),
-      );
+      const streams = await Promise.all(masks.map((mask) => this.#masks.take(mask)));
       for (const mask of masks) party.take(mask, streams.shift() as Uint8Array);
       for (; arrived < receives.length && receives[arrived].round < stage.round; arrived++)
         party.unpack(receives[arrived], await conversation.receive(receives[arrived].from));
@@ -161,10 +159,7 @@ class Session {
 
 const busyTransports = new WeakSet<Transport>();
 
-export async function run(
-  program: Program,
-  options: SessionOptions,
-): Promise<Record<string, Tensor>> {
+export async function run(program: Program, options: SessionOptions): Promise<Outputs> {
   const known = ['as', 'inputs', 'transport', 'signal', 'timeout'] as const;
   const {
     as,
@@ -193,12 +188,13 @@ export async function run(
     conversation.abort(new OpError('Aborted', 'run: aborted', { cause: signal?.reason }));
   busyTransports.add(transport);
   signal?.addEventListener('abort', abort);
+  let outputs;
   try {
     if (signal?.aborted) abort();
     party.supply(inputs);
     await new Session(program, party, conversation).run();
     conversation.failure.throwIfAborted();
-    return party.takeOutputs();
+    outputs = party.takeOutputs();
   } catch (error) {
     conversation.fail(error);
     await conversation.giveUp();
@@ -208,4 +204,6 @@ export async function run(
     busyTransports.delete(transport);
     party.dispose();
   }
+  // The run itself has succeeded, and the peers are told nothing, since only receivers may know.
+  return outputs ?? refuseOverflow('run', program.checks);
 }

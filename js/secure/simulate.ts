@@ -1,15 +1,15 @@
 // The synchronous session: every party in one process, with no privacy between them.
 import { describe, isPlainObject } from '../arguments.js';
-import type { Tensor } from '../values/classes.js';
 import { refuse } from './held.js';
-import { Party, type Inputs } from './party.js';
+import { refuseOverflow } from './overflow.js';
+import { Party, type Inputs, type Outputs } from './party.js';
 import { wireBytesOf, type Program } from './program.js';
 import { randomBytes } from './randomness.js';
 
 export function simulate(
   program: Program,
-  inputs: Readonly<Record<string, Inputs>>,
-): Record<string, Record<string, Tensor>> {
+  inputs: Readonly<Record<string, Inputs>> = {},
+): Record<string, Outputs> {
   if (!isPlainObject(inputs))
     refuse('simulate', "the inputs must be a plain object, with each host's under its name");
   const stranger = Object.keys(inputs).find((name) => !program.parties.has(name));
@@ -41,7 +41,12 @@ export function simulate(
       const payloads = party.conclude(stage, stage.skeleton.run(party.argumentsFor(stage)));
       stage.sends.forEach((parcel, i) => parties.get(parcel.to)?.unpack(parcel, payloads[i]));
     }
-    return Object.fromEntries([...parties].map(([name, party]) => [name, party.takeOutputs()]));
+    return Object.fromEntries(
+      [...parties].map(([name, party]) => [
+        name,
+        party.takeOutputs() ?? refuseOverflow('simulate', program.checks),
+      ]),
+    );
   } finally {
     for (const party of parties.values()) party.dispose();
   }

@@ -2,6 +2,7 @@
 import { checkOptions, invalid, isPlainObject } from '../arguments.js';
 import { isNode } from '../engine/platform.js';
 import { messageOf, OpError } from '../errors.js';
+import { guardMethods, refuseSurplus } from '../surplus.js';
 import { Connection, HANDSHAKE_MILLISECONDS, type Switchboard } from './connection.js';
 import { Countdown } from './countdown.js';
 import { greetDialer, type Credentials } from './handshake.js';
@@ -150,6 +151,8 @@ class Sockets implements SocketTransport, Switchboard {
   }
 }
 
+guardMethods(Sockets.prototype);
+
 function checkPeers(as: string, peers: unknown, listens: boolean): void {
   if (!isPlainObject(peers)) throw invalid(OPERATION, 'peers', 'a plain object, by name', peers);
   for (const [name, peer] of Object.entries(peers as SocketOptions['peers'])) {
@@ -190,6 +193,7 @@ function checkAddress(listen: SocketOptions['listen'], identity: string) {
  * `send` and `receive` wait for their peer to prove its identity. Close it when done.
  */
 export async function socketTransport(options: SocketOptions): Promise<SocketTransport> {
+  refuseSurplus(OPERATION, arguments, 1);
   const known = ['as', 'identity', 'listen', 'peers', 'timeout'] as const;
   const { as, listen, timeout = DEFAULT_TIMEOUT } = checkOptions(OPERATION, options, known);
   if (typeof as !== 'string' || as === '') throw invalid(OPERATION, '"as"', "a host's name", as);

@@ -2,6 +2,7 @@
 import { checkOptions, describe, invalid } from '../arguments.js';
 import { DTYPES, type DType } from '../dtype.js';
 import { OpError } from '../errors.js';
+import { guardMethods, refuseSurplus } from '../surplus.js';
 
 /** Integers that wrap at 64 or 128 bits. */
 export type Ring = 'ring64' | 'ring128';
@@ -27,6 +28,8 @@ export class FixedType {
   }
 }
 
+guardMethods(FixedType.prototype);
+
 /** A type that can be secret-shared. */
 export type SharedType = Ring | 'bit' | FixedType;
 /** Any type of a secure computation. Only hosts and mirrors hold a plain dtype. */
@@ -47,6 +50,8 @@ export const sameType = (a: SecureType, b: SecureType): boolean => String(a) ===
 
 export const ringBitsOf = (type: Ring | FixedType): number =>
   (isFixed(type) ? type.ring : type) === 'ring64' ? 64 : 128;
+
+export const fractionBitsOf = (type: SecureType): number => (isFixed(type) ? type.fractionBits : 0);
 
 /** The dtype in which a host holds values of a type. */
 export function plainDTypeOf(type: SecureType): DType {
@@ -75,6 +80,8 @@ export function checkType(operation: string, type: unknown): SecureType {
   );
 }
 
+/** `fixed(66, 30)`: up to 3.7e19, in steps of 9.3e-10. It suits ordinary data and its sums of squares. */
+export function fixed(): FixedType;
 /**
  * Multiples of 2^-fractionBits, from -2^(integerBits - 1) up to but not including 2^(integerBits - 1).
  * `integerBits + 2 * fractionBits` may be at most the ring's bits less 2.
@@ -83,7 +90,10 @@ export function fixed(
   integerBits: number,
   fractionBits: number,
   options?: { ring?: Ring },
-): FixedType {
+): FixedType;
+export function fixed(...given: [] | [number, number, { ring?: Ring }?]): FixedType {
+  refuseSurplus('fixed', given, 3);
+  const [integerBits, fractionBits, options] = given.length === 0 ? [66, 30] : given;
   const { ring = 'ring128' } = checkOptions('fixed', options, ['ring']);
   if (!isRing(ring)) throw invalid('fixed', 'ring', "'ring64' or 'ring128'", ring);
   if (!Number.isInteger(integerBits) || integerBits < 1)

@@ -1,14 +1,19 @@
 // The values that users build a computation from.
 import { invalid } from '../arguments.js';
 import type { Dim } from '../dim.js';
+import { OpError } from '../errors.js';
+import { guardMethods, refuseSurplus } from '../surplus.js';
 import type { Scalar } from '../values/base.js';
-import { Value, type Tensor } from '../values/classes.js';
+import { Value, type Runnable, type Tensor } from '../values/classes.js';
 import type { Axes, Range } from '../values/layout.js';
+import { isScalar } from './encoding.js';
 import { building, Held, refuse, refuseOperand } from './held.js';
+import { keep, KeptValue } from './kept.js';
 import { reveal } from './moves.js';
+import { Opaque } from './opaque.js';
 import type { Host, Placement } from './placements.js';
 import { mapArguments, operatePlain } from './plain-operations.js';
-import { operateShared } from './shared-operations.js';
+import { operateShared } from './shared/operations.js';
 import type { SecureType } from './types.js';
 
 /** What may stand beside a secure value. A scalar is public. */
@@ -22,7 +27,8 @@ type Secured<T> = T extends Pick<Value, 'strides'> | Dim | readonly unknown[] | 
 type SecuredAll<P> = { [I in keyof P]: Secured<P[I]> };
 
 // Those that read data, or belong to the graphs of plain tensors.
-const NOT_OPERATIONS = /^(constructor|derive.*|to[A-Z].*|dispose|explain|nonzero|filter|unique)$/;
+const NOT_OPERATIONS =
+  /^(constructor|valueOf|derive.*|to[A-Z].*|dispose|explain|nonzero|filter|unique)$/;
 type NotOperation = `to${Capitalize<string>}` | 'dispose' | 'explain' | 'nonzero' | 'filter' | 'unique'; // prettier-ignore
 
 type Ordinary = Value<Tensor['dtype'], false>;
@@ -44,7 +50,7 @@ export type SecureOperations = {
 
 /* eslint-disable @typescript-eslint/no-unsafe-declaration-merging -- installed below */
 export interface SecureValue extends SecureOperations {
-  /** At a host or on a constant, converts to any type. Fixed point refuses what it cannot hold. */
+  /** Converts to another type, which only at a host or on a constant may be a dtype. Fixed point refuses what it cannot hold. */
   cast(type: SecureType): SecureValue;
   /** Selects by one range for each axis. */
   slice(...ranges: Range[]): SecureValue;
@@ -53,11 +59,12 @@ export interface SecureValue extends SecureOperations {
 }
 
 /** A value at a placement. It holds no data: it only describes a step of a computation. */
-export class SecureValue {
+export class SecureValue extends Opaque {
   readonly #held: Held;
 
   /** @internal */
   constructor(held: Held) {
+    super();
     this.#held = held;
   }
 
@@ -98,15 +105,30 @@ export class SecureValue {
     return new SecureValue(building(() => reveal(this.#held, receiver)));
   }
 
-  /** The type, shape and placement. */
-  toString(): string {
-    return `SecureValue ${String(this.type)}[${this.shape.join(', ')}] at ${String(this.placement)}`;
+  /** As an output, gives each member its `Shares` of this, for an input of a later run. */
+  keep(): KeptValue {
+    return new KeptValue(building(() => keep(this.#held)));
   }
 
-  /** @internal */
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return this.toString();
+  /** The type, shape and placement. */
+  override toString(): string {
+    return `SecureValue ${String(this.#held)}`;
   }
+}
+
+guardMethods(SecureValue.prototype);
+
+/** The divisor is public, so there is no reason to wait for a run. */
+function checkDivisor(operation: string, divisor: unknown): void {
+  if (!['div', 'floorDiv', 'mod'].includes(operation)) return;
+  if (isScalar(divisor) && Number(divisor) === 0)
+    throw new OpError('DivisionByZero', `${operation}: the divisor is the scalar 0`);
+  if (!(divisor instanceof Held) || divisor.placement.kind !== 'mirrored') return;
+  if ((divisor.parts[0] as Runnable).equal(0).any().item())
+    throw new OpError(
+      'DivisionByZero',
+      `${operation}: the divisor is a constant that holds a zero`,
+    );
 }
 
 function operate(operation: string, given: readonly unknown[]): SecureValue | SecureValue[] {
@@ -117,6 +139,7 @@ function operate(operation: string, given: readonly unknown[]): SecureValue | Se
     return held ?? item;
   });
   const built = building(() => {
+    checkDivisor(operation, items[1]);
     const operateThere = operands.some((x) => x.isShared) ? operateShared : operatePlain;
     const results = operateThere(operation, operands, items);
     if ([results].flat().some((x) => x.shape.some((size) => typeof size !== 'number')))
@@ -135,6 +158,7 @@ for (
     if (typeof value !== 'function' || NOT_OPERATIONS.test(name)) continue;
     Object.defineProperty(SecureValue.prototype, name, {
       value(this: SecureValue, ...items: unknown[]) {
+        if (name !== 'slice') refuseSurplus(name, items, (value as Method).length);
         return operate(name, [this, ...items]);
       },
       configurable: true,
@@ -151,9 +175,13 @@ function join(operation: string, values: readonly SecureValue[], axis?: number):
 }
 
 /** Joins secure values along an axis that they have. */
-export const concat = (values: readonly SecureValue[], axis?: number): SecureValue =>
-  join('concat', values, axis);
+export function concat(values: readonly SecureValue[], axis?: number): SecureValue {
+  refuseSurplus('concat', arguments, 2);
+  return join('concat', values, axis);
+}
 
 /** Joins secure values of one shape along a new axis. */
-export const stack = (values: readonly SecureValue[], axis?: number): SecureValue =>
-  join('stack', values, axis);
+export function stack(values: readonly SecureValue[], axis?: number): SecureValue {
+  refuseSurplus('stack', arguments, 2);
+  return join('stack', values, axis);
+}

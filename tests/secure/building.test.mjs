@@ -115,8 +115,37 @@ test.each([
   ['InvalidArgument', /additive\(a, b\) can only/, () => added().mul(at(a, 'ring64'))],
   ['InvalidArgument', /additive\(a, b\) can only/, () => added().less(0)],
   ['InvalidArgument', /additive\(a, b\) can only/, () => added(real).mul(0.5)],
-  ['InvalidArgument', /no such operation/, () => shared().tanh()],
-  ['InvalidArgument', /no such operation/, () => shared().cast('f64')],
+  ['InvalidArgument', /no such operation/, () => shared().sin()],
+  ['UnsupportedDType', /cannot be f64/, () => shared().cast('f64')],
+  ['InvalidArgument', /public whole number/, () => shared().pow(0.5)],
+  ['InvalidArgument', /public whole number/, () => shared().pow(shared())],
+  ['UnsupportedDType', /needs fixed point/, () => shared('ring64').pow(-1)],
+  ['UnsupportedDType', /needs fixed point/, () => shared('ring64').median()],
+  ['UnsupportedDType', /cannot hold 1/, () => shared('bit').cast(fixed(1, 8))],
+  ['InvalidArgument', /q must be public/, () => shared().quantile(at(a))],
+  ['InvalidArgument', /^quantile: /, () => shared().quantile(1.5)],
+  ['InvalidArgument', /ddof must be less than the count, 2/, () => shared().std(0, { ddof: 2 })],
+  ['EmptyReduction', /^median: /, () => shared(real, [0]).median()],
+  ['InvalidArgument', /additive\(a, b\) cannot check/, () => added(fixed(60, 1, { ring: 'ring64' })).mul(8)],
+  ['InvalidArgument', /two finite numbers/, () => a.input('x', [], real, { range: [0, Infinity] })],
+  ['InvalidArgument', /two finite numbers/, () => a.input('x', [], real, { range: 5 })],
+  ['InvalidArgument', /two integers/, () => a.input('x', [], 'ring64', { range: [0, 0.5] })],
+  ['InvalidArgument', /at least 2/, () => a.input('x', [], real, { range: [2, 1] })],
+  ['InvalidArgument', /within \[-8192, 8192\]/, () => a.input('x', [], real, { range: [0, 1e4] })],
+  ['InvalidArgument', /absent for bits/, () => a.input('x', [], 'bit', { range: [0, 1] })],
+  ['InvalidArgument', /unknown option 'rnage'/, () => a.input('x', [], real, { rnage: [0, 1] })],
+  ['InvalidArgument', /plain object/, () => a.input('x', [], real, [0, 1])],
+  ['InvalidArgument', /only a shared value/, () => at(a).keep()],
+  ['UnsupportedDType', /f64 cannot be shared/, () => trio.input('x', [], 'f64')],
+  ['InvalidArgument', /^add: 1e-8 rounds to zero/, () => shared().add(1e-8)],
+  ['InvalidArgument', /^add: 1e-8 rounds to zero/, () => at(a).add(1e-8)],
+  ['InvalidArgument', /^maximum: 1e-8 rounds to zero/, () => shared().maximum(1e-8)],
+  ['InvalidArgument', /^less: -1e-8 rounds to zero/, () => shared().less(-1e-8)],
+  ['InvalidArgument', /^constant: 1e-8 rounds to zero/, () => everyone.constant(1e-8, real)],
+  ['DivisionByZero', /holds a zero/, () => shared().div(everyone.constant(tensor([1, 0]), real))],
+  ['DivisionByZero', /holds a zero/, () => shared().div(everyone.constant(tensor([1, 1e-8]), real))],
+  ['DivisionByZero', /holds a zero/, () => at(a).div(everyone.constant(0, real))],
+  ['DivisionByZero', /scalar 0/, () => at(a).div(0)],
   ['InvalidArgument', /must be public/, () => shared().take(at(a, 'i32'))],
   ['InvalidArgument', /count/, () => shared('ring64').shiftLeft(shared('ring64'))],
   ['UnsupportedDType', /where\(1, 0\)/, () => shared('bit').sum()],
@@ -179,6 +208,23 @@ describe('inputs', () => {
     expect(error.message).not.toMatch(/4242/);
   });
 
+  test.each([
+    [real, [0, 1], [[0, 1]], [[0, 1.001], [-0.001, 1], [NaN, 0]]],
+    [real, [0.1, 0.3], [[0.1, 0.3]], [[0.1, 0.31]]],
+    ['f32', [0, 1], [[0, 1]], [[0, 4242], [NaN, 0]]],
+    ['ring64', [-1, 9], [[2n ** 64n - 1n, 9n]], [[2n ** 64n - 2n, 9n], [0n, 4242n]]],
+  ])('the owner checks the range of %s', (type, range, inside, outside) => {
+    const program = computation({ y: a.input('x', [2], type, { range }).reveal(b) });
+    const dtype = { ring64: 'u64', f32: 'f32' }[type] ?? 'f64';
+    const run = (values) => program.simulate({ a: { x: tensor(values, { dtype }) } });
+    for (const values of inside) expect(run(values).b.y.size).toBe(2);
+    for (const values of outside) {
+      const { code, message } = errorOf(() => run(values));
+      expect([code, /input 'x' .* outside its range/.test(message)]).toEqual(['InvalidArgument', true]);
+      expect(message).not.toMatch(/4242/);
+    }
+  }); // prettier-ignore
+
   test('what a host computes is checked when it is shared', () => {
     const program = computation({ y: trio.share(at(a).mul(100)).reveal(b) });
     expect(program.simulate({ a: { x: tensor([81, -81]) } }).b.y.toArray()).toEqual([8100, -8100]);
@@ -195,4 +241,64 @@ test('a secure value has no way to be read, and prints only what is public', () 
   expect(inspect(x)).toBe('SecureValue fixed(14, 23)[2] at replicated(a, b, c)');
   expect([JSON.stringify(x), Reflect.ownKeys(x)]).toEqual(['{}', []]);
   expect(errorOf(() => tensor(1).add(x)).code).toBe('InvalidArgument');
+});
+
+test("what stands for a secret refuses JavaScript's operators, and still prints", () => {
+  const kept = shared().keep();
+  const { shares } = computation({ shares: kept }).simulate({ a: { x: zeros([2]) } }).b;
+  for (const x of [at(a), shared(), kept, shares]) {
+    for (const operate of [() => x + 1, () => x * 2, () => x > 0, () => -x, () => Math.abs(x)])
+      expect(errorOf(operate).message).toMatch(/is not a JavaScript number/);
+    expect([`${x}`, inspect(x)]).toEqual([String(x), String(x)]);
+    expect(String(x)).toMatch(/fixed\(14, 23\)\[2\] at /);
+  }
+});
+
+describe('surplus arguments', () => {
+  const SURPLUS = /takes (no|at most \d) arguments?, but argument \d is 'more'/;
+  const surplusTo = (count) => [...new Array(count), 'more'];
+  const methodsOf = (x) =>
+    x === Object.prototype
+      ? []
+      : Object.entries(Object.getOwnPropertyDescriptors(x))
+          .filter(([name, { value }]) => typeof value === 'function' && name !== 'constructor')
+          .map(([name]) => name)
+          .concat(methodsOf(Object.getPrototypeOf(x)));
+
+  async function expectRefused(owner, names) {
+    expect(names.length).toBeGreaterThan(0);
+    for (const name of names) {
+      const outcome = await (async () => owner[name](...surplusTo(5)))().catch((error) => error);
+      expect([name, outcome?.message]).toEqual([name, expect.stringMatching(SURPLUS)]);
+    }
+  }
+
+  test('every function refuses them', async () => {
+    await expectRefused(
+      secure,
+      Object.keys(secure).filter((name) => /^[a-z]/.test(name)),
+    );
+    await expectRefused(secure.Shares, ['fromBytes']);
+  });
+
+  test('every method refuses them', async () => {
+    const kept = shared().keep();
+    const program = computation({ kept });
+    const shares = program.simulate({ a: { x: zeros([2]) } }).a.kept;
+    for (const x of [a, trio, everyone, real, at(a), shared(), kept, program, shares])
+      await expectRefused(
+        x,
+        methodsOf(x).filter((name) => !['slice', 'toJSON'].includes(name)),
+      );
+    const identity = await secure.createIdentity();
+    const sockets = await secure.socketTransport({ as: 'a', identity, peers: {} });
+    await expectRefused(sockets, ['send', 'receive', 'waitForPeer', 'close']);
+    await expectRefused(secure.portTransport({}), ['send', 'receive', 'close']);
+  });
+
+  test('the first one too many is refused', () => {
+    const x = shared();
+    const calls = [() => x.add(1, 'more'), () => x.floor('more'), () => x.cast(real, 'more'), () => x.reveal(a, 'more'), () => at(a).cast(real, 'more'), () => trio.share(x, 'more'), () => fixed(4, 4, {}, 'more')]; // prettier-ignore
+    for (const call of calls) expect(errorOf(call).message).toMatch(SURPLUS);
+  });
 });

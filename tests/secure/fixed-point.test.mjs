@@ -1,4 +1,4 @@
-// The error bounds of docs/secure.md, over each type's whole range.
+// The error bounds of docs/secure-numbers.md, over each type's whole range.
 import { tensor } from 'lazuli';
 import { fixed } from 'lazuli/secure';
 import { startEngine } from '../api/support/engine.mjs';
@@ -9,8 +9,8 @@ beforeAll(() => startEngine());
 
 const ring64 = { ring: 'ring64' };
 const TYPES = [
+  fixed(),
   fixed(24, 40),
-  fixed(14, 23),
   fixed(14, 23, ring64),
   // The corners: most fraction bits, most integer bits, and none to spare.
   fixed(2, 62),
@@ -119,10 +119,6 @@ describe.each(TYPES.map((type) => [String(type), type]))('%s', (_, type) => {
     expectWithin(...binary('div', (x, y) => x / y, { isPublic }), 4, relative);
   });
 
-  test('a zero divisor gives zero', () => {
-    expect(unary(values, (x) => x.div(x.sub(x))).toArray()).toEqual(values.map(() => 0));
-  });
-
   test('a scalar factor or divisor is not rounded to the type', () => {
     const factors = [0.1, -1 / 3, 0.5, 1e-9, 1e-30, -1, 0, 1.7, 1000.001, largest].filter(fits);
     const divisors = [3, -7, 1e6, 1e40, 1.5, unit];
@@ -143,9 +139,35 @@ describe.each(TYPES.map((type) => [String(type), type]))('%s', (_, type) => {
     expectWithin(got, [mean, -mean], 4, relative);
   });
 
-  test('sqrt, which is zero below zero', () => {
-    const expected = values.map((x) => Math.sqrt(Math.max(x, 0)));
-    expectWithin(unary(values, (x) => x.sqrt()), expected, 2, relative); // prettier-ignore
+  test('sqrt', () => {
+    const inputs = values.filter((x) => x >= 0);
+    expectWithin(unary(inputs, (x) => x.sqrt()), inputs.map(Math.sqrt), 2, relative); // prettier-ignore
+  });
+
+  test('log', () => {
+    const inputs = [...values, ...between(0.5, 2)].filter((x) => x > 0);
+    const allowance = (size) => epsilon * (1 + size);
+    expectWithin(unary(inputs, (x) => x.log()), inputs.map(Math.log), 2, allowance); // prettier-ignore
+  });
+
+  test('tanh', () => {
+    const inputs = [...values, ...between(-25, 25)];
+    expectWithin(unary(inputs, (x) => x.tanh()), inputs.map(Math.tanh), 2, () => 2 * epsilon); // prettier-ignore
+  });
+
+  test('sign, floor, ceil and clamp are exact', () => {
+    const scene = new Scene();
+    const x = scene.secret(values, type);
+    const got = scene.open({ sign: x.sign(), floor: x.floor(), ceil: x.ceil(), clamp: x.clamp(-1, 1) }); // prettier-ignore
+    const clamp = (p) => Math.min(Math.max(p, -1), 1);
+    for (const [name, exact] of Object.entries({
+      sign: Math.sign,
+      floor: Math.floor,
+      ceil: Math.ceil,
+      clamp,
+    }))
+      // prettier-ignore
+      expect([name, got[name].toArray()]).toEqual([name, values.map((p) => exact(p) + 0)]);
   });
 
   test('exp, down to the least value', () => {
@@ -160,18 +182,21 @@ describe.each(TYPES.map((type) => [String(type), type]))('%s', (_, type) => {
     expectWithin(unary(inputs, (x) => x.sigmoid()), expected, 2, () => epsilon); // prettier-ignore
   });
 
-  test.each([1, 3, 700])('softmax of %i', (length) => {
+  test.each([1, 3, 700])('softmax and logSoftmax of %i', (length) => {
     const spread = (reach) => () => onGrid(Math.min(reach, largest) * (2 * fraction() - 1));
     const rows = [anyValue, spread(1), spread(20), spread(Infinity), () => largest].map((next) =>
       Array.from({ length }, next),
     );
-    const expected = rows.flatMap((row) => {
-      const weights = row.map((x) => Math.exp(x - Math.max(...row)));
-      const total = weights.reduce((sum, weight) => sum + weight);
-      return weights.map((weight) => weight / total);
+    const logs = rows.flatMap((row) => {
+      const shifted = row.map((x) => x - Math.max(...row));
+      const total = shifted.reduce((sum, x) => sum + Math.exp(x), 0);
+      return shifted.map((x) => x - Math.log(total));
     });
-    const got = unary(rows, (x) => x.transpose().softmax(0).transpose());
-    expectWithin(got, expected, 4, () => epsilon * (1 + length / 8));
+    const scene = new Scene();
+    const x = scene.secret(rows, type);
+    const got = scene.open({ plain: x.transpose().softmax(0).transpose(), log: x.logSoftmax() });
+    expectWithin(got.plain, logs.map(Math.exp), 4, () => epsilon * (1 + length / 8));
+    expectWithin(got.log, logs, 4, () => epsilon * (2 + length / 4));
   });
 
   test('argmax over 700 entries gives the first maximum', () => {
@@ -199,8 +224,8 @@ test('truncation rounds up with the probability of what it drops', () => {
 test('inputs, constants and scalars all round to the nearest, and ties to even', () => {
   const type = fixed(8, 2);
   const [given, rounded] = [
-    [0.125, 0.375, -0.125, -0.375, 1.3],
-    [0, 0.5, 0, -0.5, 1.25],
+    [0.625, 0.375, -0.625, -0.375, 1.3],
+    [0.5, 0.5, -0.5, -0.5, 1.25],
   ];
   const scene = new Scene();
   const x = scene.secret(tensor(given, { dtype: 'f32' }), type);

@@ -2,6 +2,7 @@
 import { jest } from '@jest/globals';
 import { zeros } from 'lazuli';
 import { computation, fixed, replicated } from 'lazuli/secure';
+import { Party } from '../../dist/secure/party.js';
 import { startEngine } from '../api/support/engine.mjs';
 import { a, b, c, namesIn, owner, pair, payloadOf, reader, runAll, Scene, trio } from './support/parties.mjs'; // prettier-ignore
 import { parseGraph, unprovenMessages } from './support/privacy-proof.mjs';
@@ -18,7 +19,7 @@ const PROTOCOLS = {
   'mul, broadcast': ['ring64', (x, y) => x.mul(y.slice(0))],
   matmul: ['ring64', (x, y) => x.unsqueeze(1).matmul(y.slice([0, 2]).unsqueeze(0))],
   and: ['bit', (x, y) => x.and(y)],
-  'fixed mul': [real, (x, y) => x.mul(y)],
+  'fixed mul': [real, (x, y) => x.mul(y), { range: [-1, 1] }],
   scale: [real, (x) => x.mul(0.1)],
   less: ['ring128', (x, y) => x.less(y)],
   equal: ['ring64', (x, y) => x.equal(y)],
@@ -27,18 +28,23 @@ const PROTOCOLS = {
 };
 const FUNCTIONS = {
   argmax: [real, (x) => x.reshape([-1, 4]).argmax(1)],
-  div: [real, (x, y) => x.div(y)],
+  div: [real, (x, y) => x.div(y.add(1))],
   sqrt: [real, (x) => x.sqrt()],
   sigmoid: [real, (x) => x.sigmoid()],
   softmax: [real, (x) => x.reshape([-1, 2]).softmax()],
+  'checked mul': [real, (x, y) => x.mul(y)],
+  log: [real, (x) => x.log()],
+  median: [real, (x) => x.median()],
+  floor: [real, (x) => x.floor()],
+  cast: [real, (x) => x.cast(fixed())],
 };
 
 /** A program on secrets that are all zero. */
-function onZeros([type, build], size, [first, second], ...receivers) {
+function onZeros([type, build, options], size, [first, second], ...receivers) {
   const scene = new Scene();
   const nothing = zeros([size], { dtype: DTYPES[type] ?? 'f64' });
-  const x = trio.share(scene.at(first, nothing, type));
-  const z = build(x, build.length > 1 ? trio.share(scene.at(second, nothing, type)) : undefined);
+  const secretOf = (where) => trio.share(scene.at(where, nothing, type, options));
+  const z = build(secretOf(first), build.length > 1 ? secretOf(second) : undefined);
   const outputs = receivers.map((to) => [to.name, z.reveal(to)]);
   return [computation(Object.fromEntries(outputs)), scene.inputs];
 }
@@ -147,19 +153,16 @@ describe('by the traffic', () => {
 
   test('no mask repeats, within a run or between runs of one program', async () => {
     const [program, inputs] = onZeros(FUNCTIONS.sigmoid, 32, [a, owner], reader);
-    const holders = parseGraph(program.describe().graph).filter((node) => node.name === 'mask');
-    const encrypt = jest.spyOn(crypto.subtle, 'encrypt');
+    const take = jest.spyOn(Party.prototype, 'take');
     const seen = new Map();
     for (const run of [0, 1]) {
-      encrypt.mockClear();
+      take.mockClear();
       await runAll(program, inputs);
-      expect(encrypt).toHaveBeenCalledTimes(holders.length);
-      for (const [index, [cipher]] of encrypt.mock.calls.entries()) {
-        const stream = Buffer.from(await encrypt.mock.results[index].value);
-        const use = `${run} ${cipher.counter}`;
-        for (let at = 0; at + 16 <= stream.length; at += 16) {
-          const block = stream.toString('hex', at, at + 16);
-          seen.set(block, (seen.get(block) ?? new Set()).add(`${use} ${at}`));
+      for (const [node, bytes] of take.mock.calls.filter(([{ name }]) => name === 'mask')) {
+        // At every offset, since masks lie side by side in a stream.
+        for (let at = 0; at + 8 <= bytes.length; at++) {
+          const block = Buffer.from(bytes.subarray(at, at + 8)).toString('hex');
+          seen.set(block, (seen.get(block) ?? new Set()).add(`${run} ${node.inputs[0]} ${at}`));
         }
       }
     }

@@ -38,9 +38,9 @@ describe.each([
   const random = new Random(width);
   const anyValues = (count) => flat(random.bits(dtype, [count]));
   const extremes = [0n, 1n, -1n, half, half - 1n].map(wrap);
-  // Their differences fit, and carry through every length of run.
+  // Their differences carry through every length of run, and some do not fit the ring.
   const comparable = [
-    ...[0n, 1n, -1n, half / 2n - 1n, -half / 2n],
+    ...[0n, 1n, -1n, half / 2n - 1n, half / 2n + 1n, -half / 2n, half - 1n, -half],
     ...anyValues(12).map((x) => signed(x) >> BigInt(1 + random.below(width - 1))),
   ];
 
@@ -89,6 +89,35 @@ describe.each([
         name,
         outer(comparable, comparable, expected[name]),
       ]);
+  });
+
+  test.each(Object.keys(PLACES))('a comparison means the same of %s values', (place) => {
+    const scene = new Scene();
+    const x = PLACES[place](scene, of([half / 2n + 1n, 1n, 3n]), type);
+    const y = PLACES[place](scene, of([-half / 2n, -1n, 4n]), type);
+    const got = scene.open({
+      less: x.less(y),
+      greater: x.greater(y),
+      negative: x.sub(5).less(0),
+      byScalar: x.greater(-1).and(x.greater(wrap(-1n))),
+    });
+    expect(flat(got.less)).toEqual([false, false, true]);
+    expect(flat(got.greater)).toEqual([true, true, false]);
+    expect(flat(got.negative)).toEqual([false, true, true]);
+    expect(flat(got.byScalar)).toEqual([true, true, true]);
+  });
+
+  test('sorting, running sums, signs and powers are exact over the whole ring', () => {
+    const values = [...comparable, ...anyValues(9).map(signed)];
+    const scene = new Scene();
+    const x = scene.secret(of(values), type);
+    const got = scene.open({ sort: x.sort(), max: x.max(), sums: x.cumsum(), sign: x.sign(), pow: x.pow(5) }); // prettier-ignore
+    const ordered = values.toSorted((p, q) => (p < q ? -1 : 1)).map(wrap);
+    let total = 0n;
+    expect([flat(got.sort), got.max.item()]).toEqual([ordered, ordered.at(-1)]);
+    expect(flat(got.sums)).toEqual(values.map((p) => wrap((total += p))));
+    expect(flat(got.sign)).toEqual(values.map((p) => wrap(BigInt(Math.sign(Number(p))))));
+    expect(flat(got.pow)).toEqual(values.map((p) => wrap(p ** 5n)));
   });
 
   test('the sign is right over the whole ring, and equality sees each bit', () => {
@@ -209,6 +238,16 @@ describe.each([
     const { y } = computation({ y: x.mul(-2).add(-1) }).simulate({ a: { x: of([3n, -4n]) } }).a;
     expect(flat(y)).toEqual([wrap(-7n), 7n]);
   });
+});
+
+test('a host reads ring64 as signed wherever size matters', () => {
+  const x = a.input('x', [3], 'ring64').sub(5);
+  const outputs = { max: x.max(), abs: x.abs(), order: x.argsort(), mean: x.mean(), exp: x.exp(), half: x.mul(everyone.constant(0.5, 'f64')) }; // prettier-ignore
+  const inputs = { a: { x: tensor([3n, 6n, 0n], { dtype: 'u64' }) } };
+  const got = computation(outputs).simulate(inputs).a;
+  expect([got.max.item(), flat(got.abs), flat(got.order)]).toEqual([1n, [2n, 1n, 5n], [2, 0, 1]]);
+  expect([got.mean.item(), flat(got.half)]).toEqual([-2, [-1, 0.5, -2.5]]);
+  expect(got.exp.get(0)).toBeCloseTo(Math.exp(-2), 12);
 });
 
 describe('bits', () => {

@@ -8,6 +8,7 @@ import {
   mirrored,
   portTransport,
   replicated,
+  Shares,
   type SecureValue,
 } from 'lazuli/secure';
 import { typeOf } from './exactly.js';
@@ -38,3 +39,11 @@ const program = computation({ y: x.reveal(hosts[1]) });
 typeOf(program.simulate({ a: { x: tensor([1]) } }).b.y).is<Tensor>();
 const transport = portTransport({ a: new MessageChannel().port1 });
 typeOf(program.run({ as: 'b', transport })).is<Promise<Record<'y', Tensor>>>();
+
+const w = shared.input('w', [2], fixed(), { range: [-1, 1] });
+const step = computation({ w: w.tanh().keep(), y: w.median().cast('ring64').reveal(hosts[0]) });
+const first = step.simulate({ a: { w: Shares.fromBytes(new Uint8Array()) } }).a;
+typeOf(first.w).is<Shares>();
+typeOf(first.y).is<Tensor>();
+// @ts-expect-error A kept value is only an output.
+w.add(w.keep());

@@ -16,15 +16,16 @@ export class Scene {
   inputs = {};
   #count = 0;
 
-  at(where, values, type) {
+  at(where, values, type, options) {
     const name = `x${this.#count++}`;
     (this.inputs[where.name] ??= {})[name] = values;
-    return where.input(name, values.shape, type);
+    return where.input(name, values.shape, type, options);
   }
 
   /** From an outsider, so that none of the three shares is zero. */
-  secret(values, type) {
-    return trio.share(this.at(owner, Array.isArray(values) ? tensor(values) : values, type));
+  secret(values, type, options) {
+    const given = Array.isArray(values) ? tensor(values) : values;
+    return trio.share(this.at(owner, given, type, options));
   }
 
   /** Simulates, and gives a tensor for each value. Every input must be beneath one. */
