@@ -10,26 +10,28 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include_directories(${PROJECT_SOURCE_DIR})
 # A contracted multiply-add would make results depend on what was fused.
 add_compile_options(-ffp-contract=off -fno-strict-aliasing -Wall -Wextra -Wno-psabi)
+# A pass that lacks a primitive, an opcode or a dtype must not compile, with or without a default.
+add_compile_options(-Werror=switch -Werror=switch-enum)
 # Kernels use one template for scalars and for vectors, where `&` is the only `and`. And GCC takes
-# the files that `compile_by_folder` includes for headers.
+# the files that `compile_by_layer` includes for headers.
 add_compile_options(
   $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-subobject-linkage,-Wno-bitwise-instead-of-logical>)
 
-file(GLOB graph_sources CONFIGURE_DEPENDS
-     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/autodiff/*.cpp core/secure/*.cpp
-     core/plan/*.cpp core/wgsl/*.cpp core/runtime/*.cpp)
-file(GLOB kernel_sources CONFIGURE_DEPENDS core/kernels/*.cpp)
-file(GLOB cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
+file(GLOB_RECURSE graph_sources CONFIGURE_DEPENDS
+     core/base/*.cpp core/graph/*.cpp core/ops/*.cpp core/transforms/*.cpp core/secure/*.cpp
+     core/plan/*.cpp core/gpu/*.cpp core/runtime/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS core/kernels/*.cpp)
+file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS core/cpu/*.cpp)
 # The rest of the executor runs once a unit or less, and is compiled for size.
-list(APPEND kernel_sources ${PROJECT_SOURCE_DIR}/core/cpu/evaluator.cpp)
+list(APPEND kernel_sources ${PROJECT_SOURCE_DIR}/core/cpu/fused/evaluator.cpp)
 list(REMOVE_ITEM cpu_sources ${kernel_sources})
 
-# Most of a small file's time goes on its headers, so the files of a folder are compiled as one.
-function(compile_by_folder target)
+# Most of a small file's time goes on its headers, so the files of a layer are compiled as one.
+function(compile_by_layer target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source ${ARGN})
-    get_filename_component(folder ${source} DIRECTORY)
-    get_filename_component(group ${folder} NAME)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+    string(REGEX REPLACE "^(core/)?([a-z]+)/.*" "\\2" group ${path})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
@@ -55,7 +57,8 @@ add_link_options(
 set(small_sources ${graph_sources} ${cpu_sources} ${binding_sources})
 set(quick_sources ${small_sources})
 string(JOIN "|" quick_names
-       "(base|graph)/[a-z_]+" "ops/(operand|elementwise|layout|derived_views|matmul|axes)" trace
+       "(base|graph|primitives)/[a-z_]+" "ops/(operand|elementwise|layout|derived_views|matmul|axes)" trace
+       common_subexpressions
        "runtime/(run|skeleton|compiled_plan|tensor)" execution thread_pool reducer
        "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job"
        exchange embind allocator "(promises|skeletons)_class")
@@ -68,8 +71,8 @@ function(add_engines name)
   add_library(${name}-small OBJECT ${small_sources})
   target_compile_options(${name}-quick PRIVATE -Os ${ARGN})
   target_compile_options(${name}-small PRIVATE -Oz ${ARGN})
-  compile_by_folder(${name}-quick ${quick_sources})
-  compile_by_folder(${name}-small ${small_sources})
+  compile_by_layer(${name}-quick ${quick_sources})
+  compile_by_layer(${name}-small ${small_sources})
   foreach(engine ${name} ${name}-relaxed)
     add_executable(${engine} ${kernel_sources} $<TARGET_OBJECTS:${name}-quick>
                    $<TARGET_OBJECTS:${name}-small>)

@@ -1,6 +1,6 @@
 // The GPU's limits, its costs and the data that it holds.
 #include "bindings/embind.h"
-#include "core/runtime/placement.h"
+#include "core/gpu/placement.h"
 
 namespace lazuli::bindings {
 namespace {

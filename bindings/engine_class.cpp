@@ -5,7 +5,7 @@
 #include "bindings/host.h"
 #include "core/base/counters.h"
 #include "core/base/heap.h"
-#include "core/cpu/thread_pool.h"
+#include "core/cpu/executor/thread_pool.h"
 
 namespace lazuli::bindings {
 namespace {

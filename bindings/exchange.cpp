@@ -38,10 +38,12 @@ std::string Argument::describe() const {
       return formatText("{}n", scalar(""));
     case Tag::List:
       return "an array";
-    default:
-      return formatText(tag() == Tag::Text ? "'{}'" : "{}",
-                        std::string(item_ + 2, item_ + 2 + count()));
+    case Tag::Text:
+    case Tag::Other:
+      break;
   }
+  return formatText(tag() == Tag::Text ? "'{}'" : "{}",
+                    std::string(item_ + 2, item_ + 2 + count()));
 }
 
 void Argument::reject(const char* what, const char* expected) const {

@@ -8,10 +8,10 @@
 #include "bindings/embind.h"
 #include "core/base/counters.h"
 #include "core/base/storage.h"
-#include "core/cpu/generated_loop.h"
+#include "core/cpu/jit/generated_loop.h"
+#include "core/gpu/placement.h"
 #include "core/kernels/fault.h"
 #include "core/runtime/freezing.h"
-#include "core/runtime/placement.h"
 
 // clang-format off
 EM_JS_DEPS(lazuli, "$wasmTable");

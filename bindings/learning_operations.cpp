@@ -1,8 +1,9 @@
-// Gradients, convolution, pooling, and what einsum needs.
+// Gradients, convolution, pooling, and einsum.
 #include "bindings/operations.h"
-#include "core/autodiff/gradient.h"
 #include "core/ops/convolution.h"
 #include "core/ops/derived_views.h"
+#include "core/ops/einsum.h"
+#include "core/transforms/gradient/gradient.h"
 
 namespace lazuli::bindings {
 namespace {
@@ -41,7 +42,12 @@ Integers poolSize(Argument size) {
   return forBothAxes(size, "the size");
 }
 
-int trustedAxis(Argument axis) { return static_cast<int>(axis.integer("")); }
+// A spec comes as a list of bytes, since it may be longer than a Text item.
+std::string specOf(Argument bytes) {
+  std::string spec;
+  for (const int64_t byte : bytes.integers("the spec")) spec.push_back(static_cast<char>(byte));
+  return spec;
+}
 
 // clang-format off
 constexpr Operation kLearningOperations[] = {
@@ -50,7 +56,7 @@ constexpr Operation kLearningOperations[] = {
     OPERATION("conv2d", conv2d(a[0].value(), a[1].value("the kernel"), windowOptions(a), a[5].integer("groups", 1))),
     OPERATION("maxPool2d", maxPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
     OPERATION("avgPool2d", avgPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
-    OPERATION("einsumDiagonal", diagonal(a[0].value(), trustedAxis(a[1]), trustedAxis(a[2]))),
+    OPERATION("einsum", einsum(specOf(a[0]), a[1].values("the operands"))),
 };
 // clang-format on
 

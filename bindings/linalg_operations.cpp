@@ -13,32 +13,35 @@ using namespace ops;
                  a[2].tag() == Tag::Absent ? std::nullopt : std::optional(a[2].dim("n")));
 }
 
-[[gnu::noinline]] Built ofMatrices(Arguments a, LinalgRoutine routine) {
+using Method = prim::Solver::Method;
+using Factors = prim::Decomposition::Method;
+
+[[gnu::noinline]] Built bySolver(Arguments a, Method method) {
   const Value matrices = a[0].value("the matrix");
-  if (routine >= LinalgRoutine::Qr) return decompose(routine, matrices);
-  LinalgOptions options;
-  if (routine == LinalgRoutine::LeastSquares && a[2].tag() != Tag::Absent) {
-    options.rcond = a[2].number("rcond");
-    if (!(options.rcond >= 0 && options.rcond <= 1)) a[2].reject("rcond", "from 0 to 1");
-  } else if (routine <= LinalgRoutine::Inverse) {
-    const Argument check = a[routine == LinalgRoutine::Solve ? 2 : 1];
-    if (check.tag() == Tag::Absent || check.flag("check")) options.check = LinalgCheck::Condition;
+  prim::Solver solver{method};
+  if (method == Method::LeastSquares && a[2].tag() != Tag::Absent) {
+    solver.rcond = a[2].number("rcond");
+    if (!(solver.rcond >= 0 && solver.rcond <= 1)) a[2].reject("rcond", "from 0 to 1");
+  } else if (method == Method::Solve || method == Method::Inverse) {
+    const Argument check = a[method == Method::Solve ? 2 : 1];
+    if (check.tag() == Tag::Absent || check.flag("check"))
+      solver.refusal = prim::Solver::Refusal::Condition;
   }
-  if (routine == LinalgRoutine::Solve || routine == LinalgRoutine::LeastSquares)
-    return solveBy(routine, matrices, a[1].value("the right side"), options);
-  return squareFunction(routine, matrices, options);
+  if (method == Method::Solve || method == Method::LeastSquares)
+    return solveBy(solver, matrices, a[1].value("the right side"));
+  return squareFunction(solver, matrices);
 }
 
 // clang-format off
 constexpr Operation kLinalgOperations[] = {
-    OPERATION("solve", ofMatrices(a, LinalgRoutine::Solve)),
-    OPERATION("inv", ofMatrices(a, LinalgRoutine::Inverse)),
-    OPERATION("det", ofMatrices(a, LinalgRoutine::Determinant)),
-    OPERATION("cholesky", ofMatrices(a, LinalgRoutine::Cholesky)),
-    OPERATION("lstsq", ofMatrices(a, LinalgRoutine::LeastSquares)),
-    OPERATION("qr", ofMatrices(a, LinalgRoutine::Qr)),
-    OPERATION("eigh", ofMatrices(a, LinalgRoutine::Eigh)),
-    OPERATION("svd", ofMatrices(a, LinalgRoutine::Svd)),
+    OPERATION("solve", bySolver(a, Method::Solve)),
+    OPERATION("inv", bySolver(a, Method::Inverse)),
+    OPERATION("det", bySolver(a, Method::Determinant)),
+    OPERATION("cholesky", bySolver(a, Method::Cholesky)),
+    OPERATION("lstsq", bySolver(a, Method::LeastSquares)),
+    OPERATION("qr", decompose(Factors::Qr, a[0].value("the matrix"))),
+    OPERATION("eigh", decompose(Factors::Eigh, a[0].value("the matrix"))),
+    OPERATION("svd", decompose(Factors::Svd, a[0].value("the matrix"))),
     OPERATION("norm", norm(a[0].value(), {a[1].axes(), a[2].flag("keepDims")})),
 
     OPERATION("fft", transformed(a, false, false)),

@@ -1,6 +1,5 @@
 // Runs that JavaScript advances a slice at a time.
 #include "bindings/embind.h"
-#include "core/runtime/gpu_schedule.h"
 
 namespace lazuli::bindings {
 namespace {
@@ -15,7 +14,7 @@ struct Runs {
   }
 
   static double schedule(int handle, int choice) {
-    message = scheduleForGpu(*runHandles[handle], static_cast<DeviceChoice>(choice));
+    message = runHandles[handle]->gpuSchedule(static_cast<DeviceChoice>(choice));
     return 0;
   }
 

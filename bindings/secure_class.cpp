@@ -1,6 +1,7 @@
 // The protocols of `core/secure/`, and their lowering. `js/secure/` has checked the types and the
 // placements.
 #include "bindings/embind.h"
+#include "core/base/json.h"
 #include "core/secure/circuits.h"
 #include "core/secure/lowering.h"
 
@@ -75,17 +76,46 @@ Axes smallIntegers(Argument list) {
 
 int promiseOrNone(const Value& value) { return value ? static_cast<int>(handleFor(value)) : -1; }
 
-std::string rowFor(const LoweredNode& entry) {
-  const Node& node = *entry.node;
-  Axes inputs;
-  for (const Node* input : node.inputs) inputs.push_back(input->position);
+struct FieldLister final : FieldVisitor {
+  FieldLister() { skipsLineage = true; }
+  void visit(Dim& field) override { fields.add(field.value()); }
+
+  Json fields = Json::list();
+};
+
+// `js/secure/language/native.ts` reads these by position.
+Json rowFor(const LoweredNode& entry) {
+  static constexpr const char* kRoles[] = {"input", "draw",   "mask",    "message",
+                                           "check", "output", "verdict", "link"};
+  Node& node = *entry.node;
+  std::string_view name = nameOf(node.kind);
+  FieldLister lister;
+  Json labels = Json::list();
+  if (node.kind == Kind::Boundary) {
+    name = kRoles[static_cast<int>(node.as<prim::Boundary>().role)];
+    labels = Json::listOf(node.as<prim::Boundary>().labels);
+  } else if (node.kind == Kind::Map) {
+    name = infoOf(node.as<prim::Map>().opcode).name;
+  } else {
+    node.visitFields(lister);
+  }
+  Json shape = Json::list();
+  for (const Dim size : node.shape) shape.add(size.value());
+  Json inputs = Json::list();
+  for (const Node* input : node.inputs) inputs.add(input->position);
   // JavaScript hashes the data of each constant.
   const Value result = node.kind == Kind::Input ? Value(entry.node) : entry.graph;
-  const Axes numbers{static_cast<int>(node.kind), entry.party, entry.round,
-                     promiseOrNone(entry.slot),
+  const Axes numbers{entry.party, entry.round, promiseOrNone(entry.slot),
                      entry.isResult || !node.symbolic ? promiseOrNone(result) : -1};
-  return formatText(R"([{},"{}","{}",{},{},{},{}],)", numbers, infoOf(node.opcode).name, node.dtype,
-                    node.shape, node.attributes, inputs, entry.readers);
+  return Json::list()
+      .add(Json::listOf(numbers))
+      .add(name)
+      .add(infoOf(node.dtype).name)
+      .add(shape)
+      .add(labels)
+      .add(lister.fields)
+      .add(inputs)
+      .add(Json::listOf(entry.readers));
 }
 
 struct Secure {
@@ -105,8 +135,9 @@ struct Secure {
   static double lower() {
     const Values outputs = kArguments[0].values("");
     const std::vector<LoweredNode> nodes = secure::lower(outputs);
-    message.clear();
-    for (const LoweredNode& entry : nodes) message += rowFor(entry);
+    Json rows = Json::list();
+    for (const LoweredNode& entry : nodes) rows.add(rowFor(entry));
+    message = rows.text();
     return 0;
   }
 };

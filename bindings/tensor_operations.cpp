@@ -1,7 +1,7 @@
 // Creation, layout, elementwise operations, reductions, ordering, products and indexing.
 #include "bindings/operations.h"
 #include "core/graph/lineage.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/ops/creation.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"

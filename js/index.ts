@@ -1,16 +1,28 @@
 // The `lazuli` entry point.
+import './methods.js';
+
+export type { ProgressOptions } from './base/arguments.js';
+export { dtypeInfo, type DType, type DTypeInfo } from './base/dtype.js';
+export { OpError, type ErrorCode } from './base/errors.js';
+export type { Explanation } from './display/explanation.js';
+export { fromImage } from './display/from-image.js';
+export type { DrawnImage, Pixels } from './display/image.js';
+export type { PageElement } from './display/markup.js';
+export type { DisplayOptions } from './display/table-or-heat-map.js';
+export type { Device, RunOptions } from './engine/async-run.js';
+export type { PlanStep } from './engine/plan.js';
 export {
-  BakedPromise,
-  CachedTensorPromise,
-  SkeletonPromise,
-  SkeletonSlot,
-  Tensor,
-  TensorPromise,
-  type Runnable,
-  type Value,
-} from './values/classes.js';
-export type { ProgressOptions } from './arguments.js';
-export { compile } from './compile.js';
+  info,
+  init,
+  initGpu,
+  stats,
+  type GpuOptions,
+  type Info,
+  type InitOptions,
+  type Stats,
+} from './init.js';
+export { compile } from './ops/compile.js';
+export type { ConvolutionOptions, OneOrPair, PoolOptions } from './ops/convolution.js';
 export {
   arange,
   concat,
@@ -24,33 +36,28 @@ export {
   stack,
   tensor,
   zeros,
-} from './creation.js';
-export { Dim, dim, type Size } from './dim.js';
-export { dtypeInfo, type DType, type DTypeInfo } from './dtype.js';
-export type { Device, RunOptions } from './engine/async-run.js';
-export { OpError, type ErrorCode } from './errors.js';
-export type { Explanation, PlanStep } from './explain.js';
-export type { Promote } from './inference.js';
+} from './ops/creation.js';
+export * from './ops/fft.js';
+export { grad } from './ops/gradients.js';
+export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
+export { intoSkeleton } from './ops/into-skeleton.js';
+export type { Axes, Range } from './ops/layout.js';
+export * from './ops/linalg.js';
+export { materialize, materializeAsync } from './ops/materialize.js';
+export { einsum } from './ops/products.js';
+export * from './ops/random.js';
 export {
-  info,
-  init,
-  initGpu,
-  stats,
-  type GpuOptions,
-  type Info,
-  type InitOptions,
-  type Stats,
-} from './init.js';
-export { materialize, materializeAsync } from './materialize.js';
-export { scope } from './scope.js';
-export { intoSkeleton, Skeleton } from './skeleton.js';
-export type { Operand, Scalar, Shape } from './values/base.js';
-export type { GatherSpec, Indices, ScatterSpec } from './values/indexing.js';
-export type { ConvolutionOptions, OneOrPair, PoolOptions } from './values/learning.js';
-export type { Axes, Range } from './values/layout.js';
-export * from './math/grad.js';
-export * from './math/einsum.js';
-export * from './math/linalg.js';
-export * from './math/fft.js';
-export * from './math/random.js';
-export * from './display/public.js';
+  BakedPromise,
+  CachedTensorPromise,
+  SkeletonPromise,
+  SkeletonSlot,
+  Tensor,
+  TensorPromise,
+  type Runnable,
+  type Value,
+} from './values/classes.js';
+export { Dim, dim, type Size } from './values/dim.js';
+export type { Promote } from './values/result-types.js';
+export { scope } from './values/scope.js';
+export { Skeleton } from './values/skeleton.js';
+export type { Operand, Scalar, Shape } from './values/value-base.js';

@@ -1,13 +1,13 @@
 // Start-up, and what the running engine reports.
-import { checkFunction, checkOptions, invalid } from './arguments.js';
+import { checkFunction, checkOptions, invalid } from './base/arguments.js';
 import { devices } from './engine/devices.js';
 import { checked, reserve, results } from './engine/exchange.js';
 import { INITIAL_BYTES } from './engine/heap.js';
 import { load, type Loaded } from './engine/load.js';
 import { engine } from './engine/native.js';
 import { coreCount, isNode } from './engine/platform.js';
-import { messageOf, OpError } from './errors.js';
-import { refuseSurplus } from './surplus.js';
+import { messageOf, OpError } from './base/errors.js';
+import { refuseSurplus } from './base/surplus.js';
 
 /** Options of `init`. None is needed. */
 export interface InitOptions {

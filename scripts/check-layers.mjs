@@ -2,9 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { root, sourceFiles, stop } from './commands.mjs';
+import { importProblems } from './js-layers.mjs';
 
 // Each may use itself and those before it.
-const LAYERS = ['core/base', 'core/graph', 'core/ops', 'core/autodiff', 'core/secure', 'core/plan', 'core/kernels', 'core/cpu', 'core/wgsl', 'core/runtime', 'bindings']; // prettier-ignore
+const LAYERS = ['core/base', 'core/graph', 'core/ops', 'core/transforms', 'core/secure', 'core/plan', 'core/kernels', 'core/cpu', 'core/gpu', 'core/runtime', 'bindings']; // prettier-ignore
 const layerOf = (path) => LAYERS.findIndex((layer) => path.startsWith(`${layer}/`));
 
 function checkInclude(file, header) {
@@ -13,14 +14,10 @@ function checkInclude(file, header) {
   if (layerOf(header) > layerOf(file)) return 'that is a later layer';
   if (file.startsWith('core/kernels/') && /^core\/(?!base|kernels)/.test(header))
     return 'kernels use only core/base';
-}
-
-function checkImport(file, specifier) {
-  const target = specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : specifier;
-  if (!file.startsWith('js/'))
-    return /^(js|dist)\//.test(target) ? 'programs use the public entry points' : undefined;
-  const folder = /^js\/(gpu|io|secure)\//.exec(target)?.[0];
-  if (folder && !file.startsWith(folder)) return `${folder} must stay out of the main download`;
+  if (/^core\/(plan|cpu|gpu)\//.test(file) && /^core\/(ops|transforms|secure)\//.test(header))
+    return 'what runs a graph knows only its primitives';
+  if (file.startsWith('core/gpu/') && /^core\/(kernels|cpu)\//.test(header))
+    return 'the devices know nothing of each other';
 }
 
 const problems = [];
@@ -34,5 +31,5 @@ function scan(files, pattern, check) {
 }
 
 scan(sourceFiles(['core', 'bindings'], /\.(cpp|h)$/), /^#include ["<](.+)[">]/gm, checkInclude);
-scan(sourceFiles(['js', 'demo', 'examples'], /\.(ts|mjs)$/), /\bfrom '(.+)';/g, checkImport);
+problems.push(...importProblems());
 if (problems.length > 0) stop(problems.join('\n'));

@@ -53,12 +53,14 @@ const flagsFor = (folder) => [
   ...(folder.startsWith('tests/') ? [] : wasmFlags),
 ];
 
-// Most of clang-tidy's time goes on the standard headers, so each folder is checked as one file.
-// The files of a folder must therefore not share a private name.
+const layerOf = (file) => dirname(file).split('/').slice(0, 2).join('/');
+
+// Most of clang-tidy's time goes on the standard headers, so each layer is checked as one file.
+// The files of a layer must therefore not share a private name.
 function joinSources(folder) {
   const path = join(root, 'build/tidy', `${folder.replace('/', '-')}.cpp`);
   const includes = sources
-    .filter((file) => dirname(file) === folder)
+    .filter((file) => layerOf(file) === folder)
     .map((file) => `#include "${file}"  // NOLINT\n`);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, includes.join(''));
@@ -66,7 +68,7 @@ function joinSources(folder) {
 }
 
 const sources = cppFiles.filter((file) => file.endsWith('.cpp'));
-const queue = [...new Set(sources.map((file) => dirname(file)))];
+const queue = [...new Set(sources.map(layerOf))];
 async function tidyQueue() {
   for (let folder; (folder = queue.pop());) {
     await promisify(execFile)(

@@ -16,15 +16,24 @@ struct DTypeInfo {
   DTypeKind kind;
   // What a value is widened to while it is computed on. Kernels exist for these types alone.
   DType lanes;
+  // Of a float: its bits after the point, and the exponent of its largest value.
+  int fractionBits = 0;
+  int largestExponent = 0;
 };
 
 inline constexpr DTypeInfo kDTypes[] = {
-    {"bool", 1, DTypeKind::Bool, DType::I32},       {"i8", 1, DTypeKind::Signed, DType::I32},
-    {"i16", 2, DTypeKind::Signed, DType::I32},      {"i32", 4, DTypeKind::Signed, DType::I32},
-    {"i64", 8, DTypeKind::Signed, DType::I64},      {"u8", 1, DTypeKind::Unsigned, DType::I32},
-    {"u16", 2, DTypeKind::Unsigned, DType::I32},    {"u32", 4, DTypeKind::Unsigned, DType::U32},
-    {"u64", 8, DTypeKind::Unsigned, DType::U64},    {"f16", 2, DTypeKind::Float, DType::F32},
-    {"f32", 4, DTypeKind::Float, DType::F32},       {"f64", 8, DTypeKind::Float, DType::F64},
+    {"bool", 1, DTypeKind::Bool, DType::I32},
+    {"i8", 1, DTypeKind::Signed, DType::I32},
+    {"i16", 2, DTypeKind::Signed, DType::I32},
+    {"i32", 4, DTypeKind::Signed, DType::I32},
+    {"i64", 8, DTypeKind::Signed, DType::I64},
+    {"u8", 1, DTypeKind::Unsigned, DType::I32},
+    {"u16", 2, DTypeKind::Unsigned, DType::I32},
+    {"u32", 4, DTypeKind::Unsigned, DType::U32},
+    {"u64", 8, DTypeKind::Unsigned, DType::U64},
+    {"f16", 2, DTypeKind::Float, DType::F32, 10, 15},
+    {"f32", 4, DTypeKind::Float, DType::F32, 23, 127},
+    {"f64", 8, DTypeKind::Float, DType::F64, 52, 1023},
     {"u128", 16, DTypeKind::Unsigned, DType::U128},
 };
 

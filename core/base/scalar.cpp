@@ -43,9 +43,19 @@ uint128_t Scalar::bitsAs(DType dtype) const {
       return std::bit_cast<uint32_t>(static_cast<float>(number_));
     case DType::F64:
       return std::bit_cast<uint64_t>(number_);
-    default:
-      return number_ < 0 ? -magnitude_ : magnitude_;
+    case DType::Bool:
+    case DType::I8:
+    case DType::I16:
+    case DType::I32:
+    case DType::I64:
+    case DType::U8:
+    case DType::U16:
+    case DType::U32:
+    case DType::U64:
+    case DType::U128:
+      break;
   }
+  return number_ < 0 ? -magnitude_ : magnitude_;
 }
 
 std::string toString(const Scalar& scalar) {

@@ -62,7 +62,13 @@ class ScratchLayout {
 
 inline int64_t countOf(const Shape& shape) { return sizeOf(shape).value(); }
 
-// One for each kind of routine, with sizes bound. Only those that check indices take an empty
+// Where an element of a contiguous input is.
+inline const std::byte* elementOf(const Access& input, const Memory& memory, int64_t position = 0) {
+  return offsetBy(memory.buffers[input.buffer],
+                  (input.layout.offset.value() + position) * bytesOf(input.dtype));
+}
+
+// One for each kind of routine, with sizes bound. Only those that check something take an empty
 // output.
 std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue);
 std::unique_ptr<Job> makePackJob(const Routine& routine);
@@ -73,7 +79,10 @@ std::unique_ptr<Job> makeConvolutionJob(const Routine& routine, const Kernel* ep
 std::unique_ptr<Job> makeLinalgJob(const Routine& routine);
 std::unique_ptr<Job> makeFftJob(const Routine& routine);
 std::unique_ptr<Job> makeRandomJob(const Routine& routine);
-std::unique_ptr<Job> makeSearchJob(const Routine& routine);
+std::unique_ptr<Job> makeSortedSearchJob(const Routine& routine);
+std::unique_ptr<Job> makeBinCountJob(const Routine& routine);
+std::unique_ptr<Job> makeTruePositionsJob(const Routine& routine);
+std::unique_ptr<Job> makeCheckJob(const Routine& routine);
 // The output already holds the operand.
 std::unique_ptr<Job> makeScatterJob(const Routine& routine);
 

@@ -1,25 +1,56 @@
 #include "core/graph/node.h"
 
 namespace lazuli {
+namespace {
 
-Value makeNode(Kind kind, DType dtype, Shape shape, NodeList inputs, Dims attributes,
-               Opcode opcode) {
-  checkShape(shape);
+struct SymbolFinder final : FieldVisitor {
+  void visit(Dim& field) override {
+    if (field.isSymbolic()) found.push_back(field);
+  }
+
+  Dims found;
+};
+
+struct SymbolBinder final : FieldVisitor {
+  explicit SymbolBinder(const Bindings& given) : bindings(given) {}
+  void visit(Dim& field) override { field = field.substitute(bindings); }
+
+  const Bindings& bindings;
+};
+
+}  // namespace
+
+Node::~Node() = default;
+
+Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& inputs) {
   static uint64_t serial = 0;
-  Node* node = new Node;
+  Value node(fresh);
+  checkShape(shape);
   node->serial = ++serial;
-  node->kind = kind;
   node->dtype = dtype;
-  node->opcode = opcode;
-  node->symbolic = kind == Kind::Slot || anySymbolic(shape) || anySymbolic(attributes);
-  node->shape = std::move(shape);
-  node->attributes = std::move(attributes);
-  node->inputs = std::move(inputs);
-  for (Node* input : node->inputs) {
+  node->shape = shape;
+  node->inputs = inputs;
+  node->symbolic = node->kind == Kind::Slot || node->kind == Kind::Boundary;
+  for (Node* input : inputs) {
     ++input->references;
     node->symbolic |= input->symbolic;
   }
-  return Value(node);
+  node->symbolic = node->symbolic || !symbolicSizesOf(*node).empty();
+  return node;
+}
+
+Value remakeNode(const Node& model, const NodeList& inputs, const Bindings& bindings) {
+  const Value node(model.withSamePrimitive());
+  SymbolBinder binder(bindings);
+  node->visitFields(binder);
+  return finishNode(node.get(), model.dtype, bindings.apply(model.shape), inputs);
+}
+
+Dims symbolicSizesOf(Node& node) {
+  SymbolFinder finder;
+  for (Dim& size : node.shape) finder.visit(size);
+  node.visitFields(finder);
+  return std::move(finder.found);
 }
 
 void Node::fillCache(Block result) {

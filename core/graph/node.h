@@ -1,57 +1,21 @@
-// The graph: immutable, reference-counted nodes with one output each.
+// The graph: immutable, reference-counted nodes, each of which applies a primitive to its inputs.
 #pragma once
 
 #include <memory>
 #include <span>
-#include <utility>
-#include <vector>
 
-#include "core/base/dtype.h"
-#include "core/base/layout.h"
-#include "core/base/opcode.h"
 #include "core/base/storage.h"
+#include "core/graph/primitives/kinds.h"
+#include "core/graph/value.h"
 
 namespace lazuli {
 
 class Ancestry;
 
-// Every node but View is row-major. `primitives.h` says what each one's inputs and attributes are.
-enum class Kind : uint8_t {
-  Input,
-  Slot,
-  Constant,
-  Size,
-  Iota,
-  View,
-  Map,
-  Cache,
-  Reduce,
-  ScaledSum,
-  ArgReduce,
-  Scan,
-  Assemble,
-  MatMul,
-  Pack,
-  Sort,
-  Gather,
-  Scatter,
-  Convolution,
-  Linalg,
-  Fft,
-  Random,
-  Search,
-};
-
-constexpr bool isReduction(Kind kind) {
-  return kind == Kind::Reduce || kind == Kind::ScaledSum || kind == Kind::ArgReduce;
-}
-
-// Attributes are plain lists of Dims, so that hashing a graph and substituting its symbols need no
-// code for each kind.
+// Every node but a View is row-major.
 struct Node {
-  Kind kind;
-  DType dtype;
-  Opcode opcode;
+  Kind kind = Kind::Input;
+  DType dtype = DType::Bool;
   // Whether a slot or a symbol is at or beneath this node, so that only a skeleton can run it.
   bool symbolic = false;
   // An f64 that stands for a JavaScript number, and like one takes the dtype of a float beside it.
@@ -59,57 +23,64 @@ struct Node {
   // An Input that was a Cache until it ran.
   bool wasCache = false;
   int references = 0;
+  // Working fields of `orderGraph`.
+  int position = 0;
+  uint64_t visit = 0;
   // Counts up as nodes are made.
   uint64_t serial = 0;
-  // Working fields of `orderGraph`.
-  uint64_t visit = 0;
-  int position = 0;
-  SmallVector<Node*, 2> inputs;
+  NodeList inputs;
   Shape shape;
-  Dims attributes;
   std::shared_ptr<Storage> storage;
   // Of a node that stands for a graph which is no longer beneath it.
   std::shared_ptr<Ancestry> ancestry;
+
+  virtual ~Node();
+
+  // The primitive, which must be of the node's kind.
+  template <typename P>
+  const P& as() const;
+  virtual void visitFields(FieldVisitor& visitor) = 0;
+  // A node that has the same primitive, and nothing else yet.
+  virtual Node* withSamePrimitive() const = 0;
 
   // Turns a Cache into an Input, letting go of the graph beneath it.
   void fillCache(Block result);
 };
 
-// An owning reference to a node.
-class Value {
- public:
-  Value() = default;
-  explicit Value(Node* node) : node_(node) {
-    if (node_ != nullptr) ++node_->references;
-  }
-  Value(const Value& other) : Value(other.node_) {}
-  Value(Value&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
-  Value& operator=(Value other) noexcept {
-    std::swap(node_, other.node_);
-    return *this;
-  }
-  ~Value() { release(node_); }
+// The primitive lies behind its node, so that the two take one allocation and no spare room.
+template <typename P>
+struct NodeOf final : Node {
+  explicit NodeOf(P given) : primitive(std::move(given)) { kind = kindOf(primitive); }
 
-  explicit operator bool() const { return node_ != nullptr; }
-  Node* get() const { return node_; }
-  Node* operator->() const { return node_; }
-  Node& operator*() const { return *node_; }
+  void visitFields(FieldVisitor& visitor) override { visitField(primitive, visitor); }
+  Node* withSamePrimitive() const override { return new NodeOf(primitive); }
 
-  const Shape& shape() const { return node_->shape; }
-  DType dtype() const { return node_->dtype; }
-  int rank() const { return node_->shape.size(); }
-  Dim size() const { return sizeOf(node_->shape); }
-
-  static void release(Node* node) noexcept;
-
- private:
-  Node* node_ = nullptr;
+  [[no_unique_address]] P primitive;
 };
 
-using Values = std::vector<Value>;
-using NodeList = SmallVector<Node*, 2>;
+template <typename P>
+const P& Node::as() const {
+  return static_cast<const NodeOf<P>*>(this)->primitive;
+}
 
-Value makeNode(Kind kind, DType dtype, Shape shape, NodeList inputs = {}, Dims attributes = {},
-               Opcode opcode = Opcode::Copy);
+inline Value::Value(Node* node) : node_(node) {
+  if (node_ != nullptr) ++node_->references;
+}
+inline const Shape& Value::shape() const { return node_->shape; }
+inline DType Value::dtype() const { return node_->dtype; }
+
+// Takes a node that has only its primitive.
+Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& inputs);
+
+template <typename P>
+Value makeNode(P primitive, DType dtype, const Shape& shape, const NodeList& inputs = {}) {
+  return finishNode(new NodeOf<P>(std::move(primitive)), dtype, shape, inputs);
+}
+
+// A node like `model`, over other inputs and with some symbols bound.
+Value remakeNode(const Node& model, const NodeList& inputs, const Bindings& bindings = {});
+
+// Those in its shape and its fields.
+Dims symbolicSizesOf(Node& node);
 
 }  // namespace lazuli

@@ -2,36 +2,24 @@
 
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 
 namespace lazuli {
 namespace {
 
-// One attribute holds both the derivation's step and the number of its details.
-constexpr int kStepCodes = 1 << (8 * sizeof(Derivation::Step));
-
-int endOfStrides(const Node& view) { return 1 + view.shape.size(); }
-
-int firstGuard(const Node& view) {
-  const int at = endOfStrides(view);
-  return at + 1 + static_cast<int>(view.attributes[at].value()) / kStepCodes;
-}
-
-// Over the base of `origin`. `more` are guards, beside those of the origin.
+// Over the base of `origin`, whose guards carry over.
 Value newView(const Value& origin, const Layout& layout, DType dtype, const Derivation& derivation,
-              Node* panels = nullptr, const Dims& more = {}) {
-  Dims attributes{layout.offset};
-  attributes.append(layout.strides);
-  attributes.push_back(static_cast<int>(derivation.step) + kStepCodes * derivation.details.size());
-  if (!derivation.details.empty()) attributes.append(derivation.details);
+              Node* panels = nullptr, const Guard* guard = nullptr) {
+  prim::View view{{layout.offset, derivation.offset.varies}, layout.strides, {}, derivation};
   NodeList inputs{baseOf(*origin)};
   if (panels != nullptr) inputs.push_back(panels);
   if (origin->kind == Kind::View) {
-    attributes.append(origin->attributes.slice(firstGuard(*origin), origin->attributes.size()));
+    view.offset.varies |= origin->as<prim::View>().offset.varies;
+    view.guards = origin->as<prim::View>().guards;
     inputs.push_back(origin.get());
   }
-  if (!more.empty()) attributes.append(more);
-  return makeNode(Kind::View, dtype, layout.shape, std::move(inputs), std::move(attributes));
+  if (guard != nullptr) view.guards.push_back(*guard);
+  return makeNode(std::move(view), dtype, layout.shape, inputs);
 }
 
 }  // namespace
@@ -55,17 +43,13 @@ void Guard::check(const Bindings& bindings) const {
 
 Layout layoutOf(const Node& node) {
   if (node.kind != Kind::View) return Layout::rowMajor(node.shape);
-  return {node.shape, node.attributes.slice(1, endOfStrides(node)), node.attributes[0]};
+  const auto& view = node.as<prim::View>();
+  return {node.shape, view.strides, view.offset.elements};
 }
 
-std::vector<Guard> guardsOf(const Node& node) {
-  std::vector<Guard> guards;
-  if (node.kind != Kind::View) return guards;
-  for (int at = firstGuard(node); at < node.attributes.size(); at += 2) {
-    guards.push_back(
-        {node.attributes[at], static_cast<Guard::Reason>(node.attributes[at + 1].value())});
-  }
-  return guards;
+std::span<const Guard> guardsOf(const Node& node) {
+  if (node.kind != Kind::View) return {};
+  return node.as<prim::View>().guards;
 }
 
 Node* panelsOf(const Node& node) {
@@ -74,11 +58,11 @@ Node* panelsOf(const Node& node) {
 }
 
 Value makeView(const Value& source, const Layout& layout, DType dtype) {
-  return newView(source, layout, dtype, {Derivation::Step::Unknown, {}});
+  return newView(source, layout, dtype, {Derivation::Form::Unknown});
 }
 
 Value withPanels(const Value& source, const Value& panels) {
-  return newView(source, layoutOf(source), source.dtype(), {Derivation::Step::Reshape, {}},
+  return newView(source, layoutOf(source), source.dtype(), {Derivation::Form::Reshape},
                  panels.get());
 }
 
@@ -87,14 +71,9 @@ Value guarded(const Value& source, Dim margin, Guard::Reason reason) {
   for (const Guard& guard : guardsOf(*source)) {
     if (guard.margin == margin) return source;
   }
-  return newView(source, layoutOf(source), source.dtype(), {Derivation::Step::Reshape, {}}, nullptr,
-                 {margin, static_cast<int>(reason)});
-}
-
-Derivation derivationOf(const Node& view) {
-  const int at = endOfStrides(view);
-  return {static_cast<Derivation::Step>(view.attributes[at].value() % kStepCodes),
-          view.attributes.slice(at + 1, firstGuard(view))};
+  const Guard guard{margin, reason};
+  return newView(source, layoutOf(source), source.dtype(), {Derivation::Form::Reshape}, nullptr,
+                 &guard);
 }
 
 Node* originOf(const Node& view) {
@@ -105,8 +84,8 @@ Value deriveView(const Value& origin, const Layout& layout, const Derivation& de
   return newView(origin, layout, origin.dtype(), derivation);
 }
 
-Value alias(const Value& x, Derivation::Step step) {
-  Value same = newView(x, layoutOf(x), x.dtype(), {step, {}}, panelsOf(*x));
+Value alias(const Value& x, Derivation::Form form) {
+  Value same = newView(x, layoutOf(x), x.dtype(), {form}, panelsOf(*x));
   same->isNumber = x->isNumber;
   return same;
 }
@@ -120,7 +99,8 @@ Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bind
     origin = makeCopy(origin);
   }
   Derivation derivation = derivationOf(view);
-  derivation.details = bindings.apply(derivation.details);
+  derivation.offset.elements = derivation.offset.elements.substitute(bindings);
+  derivation.strides = bindings.apply(derivation.strides);
   Value result = newView(origin, layout, view.dtype, derivation,
                          panelsOf(view) != nullptr ? inputs[1] : nullptr);
   for (const Guard& guard : guardsOf(view)) {
@@ -131,8 +111,9 @@ Value rebuildView(const Node& view, const NodeList& inputs, const Bindings& bind
 
 NodeList operandsOf(const Node& node) {
   if (node.kind == Kind::View)
-    return derivationOf(node).step == Derivation::Step::Stop ? NodeList()
+    return derivationOf(node).form == Derivation::Form::Stop ? NodeList()
                                                              : NodeList{originOf(node)};
+  if (node.kind == Kind::After) return {node.inputs[0]};
   const bool isProduct = node.kind == Kind::MatMul || node.kind == Kind::Convolution;
   return isProduct ? node.inputs.slice(0, 2) : node.inputs;
 }
@@ -141,7 +122,7 @@ Value detached(const Value& tensor) {
   const Node& base = *baseOf(*tensor);
   Value data = makeInput(base.dtype, base.shape, base.storage);
   if (tensor->kind != Kind::View) return data;
-  return newView(data, layoutOf(tensor), tensor.dtype(), {Derivation::Step::Unknown, {}},
+  return newView(data, layoutOf(tensor), tensor.dtype(), {Derivation::Form::Unknown},
                  panelsOf(*tensor));
 }
 

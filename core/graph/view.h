@@ -1,39 +1,17 @@
-// View nodes: a layout over the row-major elements of a node that is not itself a view.
-//
-// Inputs: the base, then, for a `packed()` tensor, its panels.
-// Attributes: the offset, the strides, then a (margin, reason) pair for each guard.
-// `lineage.h` adds a view's origin to both.
+// Making and reading views.
 #pragma once
 
 #include "core/graph/node.h"
 
 namespace lazuli {
 
-// A condition on symbolic sizes, which can be checked only once they are bound.
-struct Guard {
-  enum class Reason : uint8_t {
-    Slice,
-    Window,
-    TopCount,
-    Reshape,
-    NotEmpty,
-    Squeeze,
-    Fits,
-    Extent,
-    LongerSide
-  };
-
-  Dim margin;  // must not be negative
-  Reason reason;
-
-  void check(const Bindings& bindings) const;
-};
-
 Layout layoutOf(const Node& node);
 inline Layout layoutOf(const Value& value) { return layoutOf(*value); }
 inline Node* baseOf(Node& node) { return node.kind == Kind::View ? node.inputs[0] : &node; }
-inline Dim offsetOf(const Node& node) { return node.kind == Kind::View ? node.attributes[0] : 0; }
-std::vector<Guard> guardsOf(const Node& node);
+inline Dim offsetOf(const Node& node) {
+  return node.kind == Kind::View ? node.as<prim::View>().offset.elements : 0;
+}
+std::span<const Guard> guardsOf(const Node& node);
 // The panels that `packed()` attached, or null.
 Node* panelsOf(const Node& node);
 

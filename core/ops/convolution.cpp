@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/panel_format.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/join.h"
@@ -21,7 +21,7 @@ struct Sweep {
   Value images;  // guarded, if its sizes are symbolic
   Dims padding;  // as `pad` takes it
   Dims outputs;
-  ConvolutionGeometry geometry;
+  prim::Convolution geometry;
 };
 
 void checkAtLeast(const char* what, const Integers& values, int64_t least) {
@@ -115,7 +115,7 @@ Scalar lowestOf(DType dtype) {
 
 }  // namespace
 
-Value convolve(const Value& x, const Value& kernel, const ConvolutionGeometry& geometry, Dim height,
+Value convolve(const Value& x, const Value& kernel, const prim::Convolution& geometry, Dim height,
                Dim width) {
   const DType dtype = lanesOf(promote(x.dtype(), kernel.dtype()));
   const Value images = asContiguous(convert(x, dtype));
@@ -130,8 +130,7 @@ Value convolve(const Value& x, const Value& kernel, const ConvolutionGeometry& g
         reshape(kernel, {sizeOf(shape.slice(0, 3)), groups, shape[3].floorDiv(groups)});
     prepared = makePack(PanelFormat::of(dtype, dtype, dtype).element, swapAxes(matrices, 0, 1));
   }
-  return makeNode(Kind::Convolution, dtype, {x.shape()[0], height, width, shape[3]},
-                  {images.get(), kernel.get(), prepared.get()}, geometry.encode());
+  return makeConvolution(geometry, images, kernel, prepared, height, width);
 }
 
 Value conv2d(const Value& x, const Value& kernel, const WindowOptions& options, int64_t groups) {

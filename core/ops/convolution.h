@@ -1,7 +1,7 @@
 // Convolution and pooling of NHWC images.
 #pragma once
 
-#include "core/graph/convolution.h"
+#include "core/graph/node.h"
 #include "core/ops/operand.h"
 
 namespace lazuli::ops {
@@ -19,7 +19,7 @@ Value maxPool2d(const Value& x, const Integers& size, const WindowOptions& optio
 Value avgPool2d(const Value& x, const Integers& size, const WindowOptions& options);
 
 // Unchecked, and for any output size. The result is not narrow.
-Value convolve(const Value& x, const Value& kernel, const ConvolutionGeometry& geometry, Dim height,
+Value convolve(const Value& x, const Value& kernel, const prim::Convolution& geometry, Dim height,
                Dim width);
 
 }  // namespace lazuli::ops

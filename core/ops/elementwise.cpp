@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 
 namespace lazuli::ops {
 namespace {
@@ -57,22 +57,13 @@ Value compare(Opcode opcode, const Operand& a, const Operand& b) {
 }
 
 Value binaryOfBools(Opcode opcode, const Operand& a, const Operand& b) {
-  switch (opcode) {
-    case Opcode::Add:
-    case Opcode::Maximum:
-      return apply(Opcode::Or, DType::Bool, DType::Bool, a, b);
-    case Opcode::Mul:
-    case Opcode::Minimum:
-      return apply(Opcode::And, DType::Bool, DType::Bool, a, b);
-    case Opcode::And:
-    case Opcode::Or:
-    case Opcode::Xor:
-      return apply(opcode, DType::Bool, DType::Bool, a, b);
-    case Opcode::Sub:
-      refuse(DType::Bool);
-    default:
-      return apply(opcode, DType::I8, DType::I8, a, b);
-  }
+  if (opcode == Opcode::Sub) refuse(DType::Bool);
+  if (opcode == Opcode::Add || opcode == Opcode::Maximum) opcode = Opcode::Or;
+  if (opcode == Opcode::Mul || opcode == Opcode::Minimum) opcode = Opcode::And;
+  // As in NumPy, what is not logic is done in the narrowest integer.
+  const bool isLogic = opcode == Opcode::And || opcode == Opcode::Or || opcode == Opcode::Xor;
+  const DType dtype = isLogic ? DType::Bool : DType::I8;
+  return apply(opcode, dtype, dtype, a, b);
 }
 
 // The common exponents, as products: many times faster, and within 2 ulp.
@@ -131,8 +122,7 @@ Value where(const Value& condition, const Operand& a, const Operand& b) {
 
 Value cast(const Value& x, DType dtype) {
   // An explicit cast fixes the dtype of a run-time number.
-  if (x->isNumber)
-    return convert(deriveView(x, layoutOf(x), {Derivation::Step::Reshape, {}}), dtype);
+  if (x->isNumber) return convert(deriveView(x, layoutOf(x), {Derivation::Form::Reshape}), dtype);
   return x.dtype() == dtype && x->kind == Kind::View ? makeCopy(x) : convert(x, dtype);
 }
 
@@ -159,10 +149,7 @@ Value bitcast(const Value& x, DType dtype) {
 }
 
 Value relu(const Value& x) {
-  Value result = binary(Opcode::Maximum, x, Scalar::boolean(false));
-  // Any attribute marks it: its gradient at 0 is 0, where a maximum's would be shared.
-  result->attributes.push_back(0);
-  return result;
+  return isFloat(x.dtype()) ? makeRelu(x) : binary(Opcode::Maximum, x, Scalar::boolean(false));
 }
 
 Value clamp(const Value& x, const Operand& low, const Operand& high) {

@@ -7,19 +7,8 @@
 
 namespace lazuli::ops {
 
-Value makeFft(const Value& x, const Transform& transform, Dim length) {
-  Shape shape = x.shape();
-  shape[transform.axis] = length;
-  if (!transform.takesReal()) shape.pop_back();
-  if (!transform.givesReal()) shape.push_back(2);
-  checkShape(shape);
-  return makeNode(Kind::Fft, x.dtype(), shape, {x.get()},
-                  {transform.isInverse ? 1 : 0, transform.isReal ? 1 : 0,
-                   transform.isScaled ? 1 : 0, transform.axis, transform.n});
-}
-
 Value fourier(const Value& x, bool isInverse, bool isReal, int64_t axis, std::optional<Dim> n) {
-  Transform transform{isInverse, isReal, isInverse, 0, 0};
+  prim::Fft transform{isInverse, isReal, isInverse, 0, 0};
   Shape shape = x.shape();
   Value source = convert(x, lanesOf(floatDType(x.dtype())));
   if (!transform.takesReal()) {
@@ -39,7 +28,7 @@ Value fourier(const Value& x, bool isInverse, bool isReal, int64_t axis, std::op
     fail(ErrorCode::InvalidArgument, "n must be at least 1, got {} for shape {}", transform.n,
          x.shape());
   }
-  return makeFft(guarded(source, transform.n - 1, Guard::Reason::NotEmpty), transform,
+  return makeFft(transform, guarded(source, transform.n - 1, Guard::Reason::NotEmpty),
                  transform.takesReal() ? transform.n.floorDiv(2) + 1 : transform.n);
 }
 

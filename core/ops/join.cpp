@@ -1,7 +1,7 @@
 #include "core/ops/join.h"
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/graph/view.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
@@ -36,19 +36,19 @@ Value padWithConstant(const Value& x, const Dims& widths, const Value& value) {
     shape[axis] = widths[2 * axis] + shape[axis] + widths[2 * axis + 1];
   }
   checkShape(shape);
-  std::vector<Placement> placements;
+  std::vector<Part> placed;
   Layout inside = Layout::rowMajor(shape);
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Dim before = widths[2 * axis];
     const Dim size = x.shape()[axis];
     for (const Layout& border : {narrowed(inside, axis, 0, before),
                                  narrowed(inside, axis, before + size, widths[2 * axis + 1])}) {
-      if (border.shape[axis] != 0) placements.push_back({broadcast(value, border.shape), border});
+      if (border.shape[axis] != 0) placed.push_back({broadcast(value, border.shape), border});
     }
     inside = narrowed(inside, axis, before, size);
   }
-  placements.push_back({x, inside});
-  return makeAssemble(shape, placements);
+  placed.push_back({x, inside});
+  return makeAssemble(shape, placed);
 }
 
 // Maps positions that may lie outside an axis of `size` to positions inside it.
@@ -100,13 +100,13 @@ Value concat(const Values& parts, int64_t axis) {
   const DType dtype = commonDTypeOf(parts);
   checkShape(shape);
   const Layout whole = Layout::rowMajor(shape);
-  std::vector<Placement> placements;
+  std::vector<Part> placed;
   Dim start = 0;
   for (const Value& part : parts) {
-    placements.push_back({convert(part, dtype), narrowed(whole, at, start, part.shape()[at])});
+    placed.push_back({convert(part, dtype), narrowed(whole, at, start, part.shape()[at])});
     start = start + part.shape()[at];
   }
-  return makeAssemble(shape, placements);
+  return makeAssemble(shape, placed);
 }
 
 Value stack(const Values& parts, int64_t axis) {

@@ -3,19 +3,13 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/ops/derived_views.h"
 
 namespace lazuli::ops {
 namespace {
 
-using Step = Derivation::Step;
-
-Dims asDims(const Axes& axes) {
-  Dims dims;
-  for (const int axis : axes) dims.push_back(axis);
-  return dims;
-}
+using Form = Derivation::Form;
 
 // The size that the -1 in `target` stands for, if the two shapes determine one.
 std::optional<Dim> inferSize(Shape source, Shape target) {
@@ -75,8 +69,8 @@ Value reshape(const Value& x, const Shape& shape) {
   const Dim excess = sizeOf(target) - x.size();
   const bool staysView = excess == 0 && layoutOf(x).reshaped(target).has_value();
   const Value source = staysView ? x : asContiguous(x);
-  return guardEqual(deriveView(source, *layoutOf(source).reshaped(target), {Step::Reshape, {}}),
-                    excess, Guard::Reason::Reshape);
+  return guardEqual(deriveView(source, *layoutOf(source).reshaped(target), {Form::Reshape}), excess,
+                    Guard::Reason::Reshape);
 }
 
 Value asContiguous(const Value& x) { return layoutOf(x).isContiguous() ? x : makeCopy(x); }
@@ -92,7 +86,7 @@ Value transpose(const Value& x, const AxisChoice& order) {
 }
 
 Value permuteAxes(const Value& x, const Axes& order) {
-  return deriveView(x, layoutOf(x).permuted(order), {Step::Permute, asDims(order)});
+  return deriveView(x, layoutOf(x).permuted(order), {Form::Permute, order});
 }
 
 Value swapAxes(const Value& x, int first, int second) {
@@ -104,7 +98,7 @@ Value swapAxes(const Value& x, int first, int second) {
 
 Value broadcast(const Value& x, const Shape& shape) {
   checkShape(shape);
-  return deriveView(x, layoutOf(x).broadcastTo(shape), {Step::Broadcast, {}});
+  return deriveView(x, layoutOf(x).broadcastTo(shape), {Form::Broadcast});
 }
 
 Value flip(const Value& x, const AxisChoice& axes) {
@@ -115,7 +109,7 @@ Value flip(const Value& x, const AxisChoice& axes) {
     layout.offset = layout.offset + (layout.shape[axis] - 1) * layout.strides[axis];
     layout.strides[axis] = -layout.strides[axis];
   }
-  return deriveView(x, layout, {Step::Flip, asDims(chosen)});
+  return deriveView(x, layout, {Form::Flip, chosen});
 }
 
 Value squeeze(const Value& x, const AxisChoice& axes) {
@@ -132,7 +126,7 @@ Value squeeze(const Value& x, const AxisChoice& axes) {
       fail(ErrorCode::InvalidArgument, "axis {} of shape {} does not have size 1", axis, x.shape());
     }
   }
-  return deriveView(checked, layoutOf(x).permuted(kept), {Step::Reshape, {}});
+  return deriveView(checked, layoutOf(x).permuted(kept), {Form::Reshape});
 }
 
 Value unsqueeze(const Value& x, int64_t axis) {
@@ -140,7 +134,7 @@ Value unsqueeze(const Value& x, int64_t axis) {
   Layout layout = layoutOf(x);
   layout.strides.insert(at, at < x.rank() ? layout.strides[at] * layout.shape[at] : 1);
   layout.shape.insert(at, 1);
-  return deriveView(x, layout, {Step::Reshape, {}});
+  return deriveView(x, layout, {Form::Reshape});
 }
 
 Value slidingWindow(const Value& x, Dim size, int64_t axis, int64_t step) {
@@ -161,13 +155,13 @@ Value windowsAlong(const Value& x, int axis, Dim count, Dim size, int64_t step) 
   layout.strides.push_back(layout.strides[axis]);
   layout.shape[axis] = count;
   if (count != 1) layout.strides[axis] = layout.strides[axis] * step;
-  return deriveView(x, layout, {Step::Window, {axis, step}});
+  return deriveView(x, layout, {Form::Window, {axis}, step});
 }
 
-Value selectElements(const Value& x, const Layout& layout, const Layout& place) {
-  Dims details{place.offset};
-  details.append(place.strides);
-  return deriveView(x, layout, {Step::Select, details});
+Value selectElements(const Value& x, const Layout& layout, const Layout& place, bool offsetVaries) {
+  // A selection of everything has nowhere to move, and must stay free to fuse.
+  const Offset offset{place.offset, offsetVaries && sizeOf(place.shape) != x.size()};
+  return deriveView(x, layout, {Form::Select, {}, 0, offset, place.strides});
 }
 
 Value selectRun(const Value& x, int axis, Dim start, Dim length, int64_t step) {
@@ -190,6 +184,6 @@ Value diagonal(const Value& x, int first, int second) {
   return selectElements(x, merge(layoutOf(x)), merge(Layout::rowMajor(x.shape())));
 }
 
-Value stopGradient(const Value& x) { return alias(x, Step::Stop); }
+Value stopGradient(const Value& x) { return alias(x, Form::Stop); }
 
 }  // namespace lazuli::ops

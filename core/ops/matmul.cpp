@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/panel_format.h"
 #include "core/graph/lineage.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 
@@ -45,7 +45,7 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
   // As a sum, a dot product fuses with what makes its operands, and threads share it.
   if (a.rank() == 1 && otherShape.size() == 1 && isFloat(dtype)) {
     const Value terms = mul(convert(a, accumulator), convert(*b.tensor(), accumulator));
-    return convert(makeReduce(Kind::Reduce, Opcode::Add, terms, {0}), dtype);
+    return convert(makeReduce({Opcode::Add, {0}}, terms), dtype);
   }
 
   const Value left = a.rank() == 1 ? unsqueeze(a, 0) : a;
@@ -59,9 +59,9 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
                  panels ? withBatch(panels, shape, 1) : panels);
   if (a.rank() > 1) shape.push_back(left.shape()[left.rank() - 2]);
   if (otherShape.size() > 1) shape.push_back(right.shape().back());
-  return convert(shape == product.shape() ? product
-                                          : deriveView(product, Layout::rowMajor(shape),
-                                                       {Derivation::Step::Reshape, {}}),
+  return convert(shape == product.shape()
+                     ? product
+                     : deriveView(product, Layout::rowMajor(shape), {Derivation::Form::Reshape}),
                  dtype);
 }
 

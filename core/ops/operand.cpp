@@ -1,7 +1,7 @@
 #include "core/ops/operand.h"
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/graph/view.h"
 
 namespace lazuli::ops {

@@ -1,7 +1,7 @@
 #include "core/ops/ordering.h"
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/graph/view.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
@@ -15,7 +15,7 @@ Value wideAndContiguous(const Value& x, DType dtype) {
   return asContiguous(convert(x, lanesOf(dtype)));
 }
 
-Value order(const Value& x, std::optional<Dim> count, int64_t axis, SortOptions options) {
+Value order(const Value& x, std::optional<Dim> count, int64_t axis, prim::Sort options) {
   const int at = resolveAxis(axis, x.shape());
   const int last = x.rank() - 1;
   const Dim kept = count.value_or(x.shape()[at]);
@@ -25,8 +25,8 @@ Value order(const Value& x, std::optional<Dim> count, int64_t axis, SortOptions 
          x.shape());
   }
   const Value rows = wideAndContiguous(swapAxes(x, at, last), x.dtype());
-  const Value sorted = makeSort(guarded(rows, spare, Guard::Reason::TopCount), kept, options);
-  return cast(swapAxes(sorted, at, last), options.indices ? DType::I32 : x.dtype());
+  const Value sorted = makeSort(options, guarded(rows, spare, Guard::Reason::TopCount), kept);
+  return cast(swapAxes(sorted, at, last), options.givesIndices ? DType::I32 : x.dtype());
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Value scan(Opcode opcode, const Value& x, int64_t axis) {
   const int at = resolveAxis(axis, x.shape());
   const bool totals = opcode == Opcode::Add || opcode == Opcode::Mul;
   const DType dtype = totals ? totalDType(opcode, x.dtype()) : x.dtype();
-  return convert(makeScan(opcode, wideAndContiguous(x, dtype), at), dtype);
+  return convert(makeScan({opcode, at}, wideAndContiguous(x, dtype)), dtype);
 }
 
 Value sort(const Value& x, int64_t axis, bool descending) {

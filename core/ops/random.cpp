@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
-#include "core/graph/statistics.h"
+#include "core/graph/node.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/ordering.h"
 

@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/ops/checked.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
@@ -18,14 +18,18 @@ Dim countOver(const Value& x, const Over& over) {
   return sizeOf(permute(x.shape(), resolveAxes(over.axes, x.shape())));
 }
 
-Value reduce(Opcode opcode, const Value& x, const Over& over, Kind kind = Kind::Reduce) {
+enum class Giving : uint8_t { Value, ScaledSum, Position };
+
+Value reduce(Opcode opcode, const Value& x, const Over& over, Giving giving = Giving::Value) {
   Axes axes = resolveAxes(over.axes, x.shape());
   std::ranges::sort(axes);
-  Value result = makeReduce(kind, opcode, x, axes);
+  Value result = giving == Giving::Position
+                     ? makeArgReduce({opcode, axes}, x)
+                     : makeReduce({opcode, axes, giving == Giving::ScaledSum}, x);
   if (!over.keepDims) return result;
   Shape shape = x.shape();
   for (const int axis : axes) shape[axis] = 1;
-  return deriveView(result, Layout::rowMajor(shape), {Derivation::Step::Reshape, {}});
+  return deriveView(result, Layout::rowMajor(shape), {Derivation::Form::Reshape});
 }
 
 Value total(Opcode opcode, const Value& x, const Over& over) {
@@ -33,21 +37,21 @@ Value total(Opcode opcode, const Value& x, const Over& over) {
   return convert(reduce(opcode, convert(x, lanesOf(dtype)), over), dtype);
 }
 
-Value extreme(Opcode opcode, const Value& x, const Over& over, Kind kind) {
+Value extreme(Opcode opcode, const Value& x, const Over& over, Giving giving) {
   if (x.dtype() == DType::U128) refuse(x.dtype());
   const Dim count = countOver(x, over);
   if (count == 0) {
     fail(ErrorCode::EmptyReduction, "no elements along axes {} of shape {}",
          resolveAxes(over.axes, x.shape()), x.shape());
   }
-  if (kind == Kind::ArgReduce && !count.isSymbolic() && count.value() > kMaxElements) {
+  if (giving == Giving::Position && !count.isSymbolic() && count.value() > kMaxElements) {
     fail(ErrorCode::LimitExceeded, "an i32 cannot index the {} elements of shape {}", count,
          x.shape());
   }
   Value checked = guarded(x, count - 1, Guard::Reason::NotEmpty);
-  if (kind == Kind::ArgReduce)
+  if (giving == Giving::Position)
     checked = guarded(checked, kMaxElements - count, Guard::Reason::Fits);
-  return reduce(opcode, checked, over, kind);
+  return reduce(opcode, checked, over, giving);
 }
 
 // f16 rounds once, at the end of a composite reduction.
@@ -71,19 +75,20 @@ Value countTrue(const Value& x, const Over& over) {
 
 // The power of two at or below each magnitude, of f32 or f64.
 Value powerOfTwoBelow(const Value& x) {
-  const bool isDouble = x.dtype() == DType::F64;
-  const Value bits = bitcast(x, isDouble ? DType::I64 : DType::I32);
-  return bitcast(binary(Opcode::And, bits, isDouble ? 0x7FFp52 : 0xFFp23), x.dtype());
+  const Value bits = bitcast(x, bytesOf(x.dtype()) == 8 ? DType::I64 : DType::I32);
+  const double exponentMask =
+      std::ldexp(2 * infoOf(x.dtype()).largestExponent + 1, infoOf(x.dtype()).fractionBits);
+  return bitcast(binary(Opcode::And, bits, exponentMask), x.dtype());
 }
 
-// A ScaledSum's divisor, for a sum over `count` terms that is to be divided by `divisor`.
+// A scaled sum's divisor, for a sum over `count` terms that is to be divided by `divisor`.
 Value inSumUnits(const Value& divisor, Dim count) {
   return div(divisor, sumUnit(count, divisor.shape(), divisor.dtype()));
 }
 
 // The sum of f32 or f64 terms, over their count less `ddof`.
 Value average(const Value& terms, const Over& over, double ddof = 0) {
-  const Value sums = reduce(Opcode::Add, terms, over, Kind::ScaledSum);
+  const Value sums = reduce(Opcode::Add, terms, over, Giving::ScaledSum);
   const Dim count = countOver(terms, over);
   if (!count.isSymbolic()) {
     const double divisor = std::max(static_cast<double>(count.value()) - ddof, 0.0);
@@ -94,14 +99,17 @@ Value average(const Value& terms, const Over& over, double ddof = 0) {
   return div(sums, inSumUnits(ddof == 0 ? whole : relu(sub(whole, ddof)), count));
 }
 
-// One element of each group. It is the least where the first might not exist, or might not do.
+// One element of each group: the first, or of integers the least.
 Value referenceIn(const Value& x, const Over& over) {
-  const Dim count = countOver(x, over);
-  if (count.isSymbolic() || count == 0 || !isFloat(x.dtype()))
-    return reduce(Opcode::Minimum, x, {over.axes, true});
-  Value first = x;
-  for (const int axis : resolveAxes(over.axes, x.shape())) first = selectRun(first, axis, 0, 1);
-  return first;
+  Value candidates = x;
+  bool isOne = isFloat(x.dtype());
+  for (const int axis : isOne ? resolveAxes(over.axes, x.shape()) : Axes()) {
+    // 1, or 0 on an axis that is empty.
+    const Dim length = x.shape()[axis].ceilDiv(kMaxElements);
+    candidates = selectRun(candidates, axis, 0, length);
+    isOne &= length == 1;
+  }
+  return isOne ? candidates : reduce(Opcode::Minimum, candidates, {over.axes, true});
 }
 
 // The variance of `x`, or of `x * scale`. It takes two passes, since the mean of squares less the
@@ -136,7 +144,7 @@ Value lessItsMaximum(const Value& x, const Over& along) {
   const Value peak = stopGradient(reduce(Opcode::Maximum, x, along));
   const Value shifted = sub(widened(x), convert(peak, lanesOf(floatDType(x.dtype()))));
   const Axes axes = resolveAxes(along.axes, x.shape());
-  return deriveView(shifted, layoutOf(shifted), {Derivation::Step::Peaked, {axes[0]}});
+  return deriveView(shifted, layoutOf(shifted), {Derivation::Form::Peaked, {axes[0]}});
 }
 
 }  // namespace
@@ -161,15 +169,15 @@ Value prod(const Value& x, const Over& over) { return total(Opcode::Mul, x, over
 Value mean(const Value& x, const Over& over) { return narrowedLike(average(widened(x), over), x); }
 
 Value sumOver(const Value& terms, const Value& divisor, const Over& over) {
-  return div(reduce(Opcode::Add, terms, over, Kind::ScaledSum),
+  return div(reduce(Opcode::Add, terms, over, Giving::ScaledSum),
              inSumUnits(divisor, countOver(terms, over)));
 }
 
 Value max(const Value& x, const Over& over) {
-  return extreme(Opcode::Maximum, x, over, Kind::Reduce);
+  return extreme(Opcode::Maximum, x, over, Giving::Value);
 }
 Value min(const Value& x, const Over& over) {
-  return extreme(Opcode::Minimum, x, over, Kind::Reduce);
+  return extreme(Opcode::Minimum, x, over, Giving::Value);
 }
 
 Value maxAbs(const Value& x, const Over& over) {
@@ -190,11 +198,11 @@ Value all(const Value& x, const Over& over) {
 }
 
 Value argmax(const Value& x, const Over& over) {
-  return extreme(Opcode::Maximum, x, over, Kind::ArgReduce);
+  return extreme(Opcode::Maximum, x, over, Giving::Position);
 }
 
 Value argmin(const Value& x, const Over& over) {
-  return extreme(Opcode::Minimum, x, over, Kind::ArgReduce);
+  return extreme(Opcode::Minimum, x, over, Giving::Position);
 }
 
 Value logSumExp(const Value& x, const Over& over) {
@@ -215,7 +223,7 @@ Value standardDeviation(const Value& x, const Over& over, double ddof) {
   if (x.dtype() != DType::F32 && x.dtype() != DType::F64)
     return narrowedLike(unary(Opcode::Sqrt, wideVariance(x, over, ddof)), x);
   // Other floats are measured in a power of two near the largest, which changes no digit.
-  const double extreme = x.dtype() == DType::F32 ? 0x1p126 : 0x1p1022;
+  const double extreme = std::ldexp(1.0, infoOf(x.dtype()).largestExponent - 1);
   const Value largest = reduce(Opcode::Maximum, unary(Opcode::Abs, x), {over.axes, true});
   const Value unit = powerOfTwoBelow(clamp(stopGradient(largest), 1 / extreme, extreme));
   const Value root = unary(Opcode::Sqrt, wideVariance(x, over, ddof, div(1.0, unit)));

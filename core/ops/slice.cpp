@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/layout.h"
 
@@ -159,7 +159,8 @@ Value slice(const Value& x, std::span<const Range> ranges) {
   const Selection selection = select(layoutOf(x), ranges);
   const Layout place = select(Layout::rowMajor(x.shape()), ranges).layout;
   const Axes& kept = selection.keptAxes;
-  return selection.guard(selectElements(x, selection.layout.permuted(kept), place.permuted(kept)));
+  return selection.guard(
+      selectElements(x, selection.layout.permuted(kept), place.permuted(kept), true));
 }
 
 Value withSlice(const Value& x, std::span<const Range> ranges, const Operand& values) {
@@ -168,8 +169,8 @@ Value withSlice(const Value& x, std::span<const Range> ranges, const Operand& va
   const Selection selection = select(whole, ranges);
   const Layout& place = selection.layout;
   const Value part = broadcast(values.as(x.dtype()), permute(place.shape, selection.keptAxes));
-  const Placement placements[] = {{x, whole}, {selection.guard(reshape(part, place.shape)), place}};
-  return makeAssemble(x.shape(), placements);
+  const Part parts[] = {{x, whole}, {selection.guard(reshape(part, place.shape)), place, true}};
+  return makeAssemble(x.shape(), parts);
 }
 
 }  // namespace lazuli::ops

@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/graph/primitives.h"
-#include "core/graph/statistics.h"
+#include "core/graph/node.h"
 #include "core/graph/view.h"
 #include "core/ops/checked.h"
 #include "core/ops/creation.h"
@@ -167,8 +166,7 @@ Value searchSorted(const Value& sorted, const Operand& values, bool afterEquals)
     dtype = DType::F64;
     if (std::abs(scalar->number()) >= 0x1p53) sought = scalar->number() * INFINITY;
   }
-  return makeSortedSearch(afterEquals ? Opcode::LessEqual : Opcode::Less,
-                          convert(sorted, lanesOf(dtype)),
+  return makeSortedSearch({afterEquals}, convert(sorted, lanesOf(dtype)),
                           asContiguous(convert(sought.as(dtype), lanesOf(dtype))));
 }
 

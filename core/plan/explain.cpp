@@ -1,14 +1,9 @@
 #include "core/plan/explain.h"
 
-#include "core/base/text.h"
-#include "core/ops/linalg.h"
+#include "core/base/json.h"
 
 namespace lazuli {
 namespace {
-
-constexpr std::array<std::string_view, 9> kLinalgNames{
-    "solve", "inv", "det", "cofactors", "cholesky", "lstsq", "qr", "eigh", "svd"};
-static_assert(kLinalgNames.size() == static_cast<size_t>(ops::LinalgRoutine::Svd) + 1);
 
 std::string_view combinerName(Opcode opcode) {
   if (opcode == Opcode::Add) return "sum";
@@ -16,47 +11,54 @@ std::string_view combinerName(Opcode opcode) {
   return opcode == Opcode::Maximum ? "max" : "min";
 }
 
-std::string nameOf(const Routine& routine) {
-  switch (routine.kind) {
-    case Kind::Scan:
-      return formatText("cum{}", combinerName(routine.opcode));
-    case Kind::Assemble:
-      return "assemble";
-    case Kind::MatMul:
-      return "matmul";
-    case Kind::Pack:
-      return "pack";
-    case Kind::Sort:
-      return routine.shape == routine.inputs[0].layout.shape ? "sort" : "topk";
-    case Kind::Gather:
-      return "gather";
-    case Kind::Convolution:
-      return "convolution";
-    case Kind::Linalg:
-      return std::string(kLinalgNames[routine.attributes[0].value()]);
-    case Kind::Fft:
-      return formatText("{}{}fft", routine.attributes[0].value() != 0 ? "i" : "",
-                        routine.attributes[1].value() != 0 ? "r" : "");
-    case Kind::Random:
-      return "random";
-    case Kind::Search:
-      if (routine.opcode == Opcode::Add) return "bincount";
-      if (routine.opcode == Opcode::Where) return "nonzero";
-      return routine.opcode == Opcode::And ? "check" : "searchSorted";
-    default:
-      return "scatter";
+const char* nameOf(prim::Solver::Method method) {
+  switch (method) {
+    case prim::Solver::Method::Solve:
+      return "solve";
+    case prim::Solver::Method::Inverse:
+      return "inv";
+    case prim::Solver::Method::Determinant:
+      return "det";
+    case prim::Solver::Method::Cofactors:
+      return "cofactors";
+    case prim::Solver::Method::Cholesky:
+      return "cholesky";
+    case prim::Solver::Method::LeastSquares:
+      break;
   }
+  return "lstsq";
 }
 
-// Symbols' names are identifiers, so nothing here needs escaping.
-void addItem(std::string& list, std::string_view item, bool quoted = true) {
-  list += formatText(quoted ? "{}\"{}\"" : "{}{}", list.empty() ? "" : ",", item);
+const char* nameOf(prim::Decomposition::Method method) {
+  switch (method) {
+    case prim::Decomposition::Method::Qr:
+      return "qr";
+    case prim::Decomposition::Method::Eigh:
+      return "eigh";
+    case prim::Decomposition::Method::Svd:
+      break;
+  }
+  return "svd";
 }
 
-std::string describeBuffer(const Buffer& buffer) {
-  std::string shape;
-  for (const Dim size : buffer.shape) addItem(shape, toString(size), size.isSymbolic());
-  return formatText(R"("shape":[{}],"dtype":"{}")", shape, buffer.dtype);
+// Its kind's name, or that of the call which users know it by.
+std::string nameOf(const Routine& routine) {
+  const Kind kind = routine.kind();
+  if (kind == Kind::Scan)
+    return formatText("cum{}", combinerName(routine.as<prim::Scan>().combiner));
+  if (kind == Kind::Sort && routine.shape != routine.inputs[0].layout.shape) return "topk";
+  if (kind == Kind::Solver) return nameOf(routine.as<prim::Solver>().method);
+  if (kind == Kind::Decomposition) return nameOf(routine.as<prim::Decomposition>().method);
+  if (kind != Kind::Fft) return lazuli::nameOf(kind);
+  const auto& fft = routine.as<prim::Fft>();
+  return formatText("{}{}fft", fft.isInverse ? "i" : "", fft.isReal ? "r" : "");
+}
+
+Json describeBuffer(const Buffer& buffer) {
+  Json shape = Json::list();
+  for (const Dim size : buffer.shape)
+    size.isSymbolic() ? shape.add(toString(size)) : shape.add(size.value());
+  return Json::object().set("shape", shape).set("dtype", infoOf(buffer.dtype).name);
 }
 
 // Numbers a plan's values: step by step, the arguments that it is first to read, then its
@@ -66,27 +68,30 @@ class ValueNumbering {
   explicit ValueNumbering(const Plan& plan) : plan_(plan), valueIn_(plan.buffers.size(), kUnread) {}
 
   // Steps must come in running order.
-  std::string describe(const Step& step) {
-    std::string inputs;
+  Json describe(const Step& step) {
+    Json inputs = Json::list();
     step.forEachRead([&](const Access& access) {
       if (valueOf(access) != kUnread) return;
       const Buffer& buffer = plan_.buffers[access.buffer];
       if (buffer.role != Buffer::Role::Argument) return;
-      addItem(inputs, formatText("{{}}", describeBuffer(buffer)), false);
+      inputs.add(describeBuffer(buffer));
       valueIn_[access.buffer] = count_++;
     });
-    ops_.clear();
-    operands_.clear();
+    ops_ = operands_ = Json::list();
     if (step.routine) {
       for (const Access& input : step.routine->inputs) read(valueOf(input));
       valueIn_[step.routine->output] = addOp(nameOf(*step.routine));
+      for (const BufferId id : step.routine->laterOutputs) valueIn_[id] = count_ - 1;
     }
     for (const Kernel& kernel : step.kernels) addKernel(kernel);
-    if (ops_.empty()) {
+    if (ops_.isEmpty()) {
       read(valueIn_[step.output()]);
       valueIn_[step.output()] = addOp("copy");
     }
-    return formatText(R"("inputs":[{}],"ops":[{}],"operands":[{}])", inputs, ops_, operands_);
+    return describeBuffer(plan_.buffers[step.output()])
+        .set("inputs", inputs)
+        .set("ops", ops_)
+        .set("operands", operands_);
   }
 
  private:
@@ -97,12 +102,11 @@ class ValueNumbering {
     return access.buffer == kNoBuffer ? kPosition : valueIn_[access.buffer];
   }
 
-  void read(int value) { addItem(reads_, toString(value), false); }
+  void read(int value) { reads_.add(value); }
 
   int addOp(std::string_view name) {
-    addItem(ops_, name);
-    addItem(operands_, formatText("[{}]", reads_), false);
-    reads_.clear();
+    ops_.add(name);
+    operands_.add(std::exchange(reads_, Json::list()));
     return count_++;
   }
 
@@ -129,9 +133,9 @@ class ValueNumbering {
   // Indexed by buffer.
   std::vector<int> valueIn_;
   int count_ = 0;
-  std::string ops_;
-  std::string operands_;
-  std::string reads_;
+  Json ops_ = Json::list();
+  Json operands_ = Json::list();
+  Json reads_ = Json::list();
 };
 
 }  // namespace
@@ -140,7 +144,7 @@ std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
   ValueNumbering numbering(plan);
   std::vector<int> memoryOf(plan.buffers.size());
   int memories = 0;
-  std::string steps;
+  Json steps = Json::list();
   for (const Step& step : plan.steps) {
     const StepPlace& place = places[&step - plan.steps.data()];
     step.forEachWrite([&](BufferId id) { memoryOf[id] = memories; });
@@ -149,13 +153,12 @@ std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
     } else {
       memoryOf[step.output()] = memoryOf[step.overwrites];
     }
-    addItem(steps,
-            formatText(R"({{},{},"buffer":{},"device":"{}","why":"{}"})", numbering.describe(step),
-                       describeBuffer(plan.buffers[step.output()]), memoryOf[step.output()],
-                       place.onGpu ? "gpu" : "cpu", place.why),
-            false);
+    steps.add(numbering.describe(step)
+                  .set("buffer", memoryOf[step.output()])
+                  .set("device", place.onGpu ? "gpu" : "cpu")
+                  .set("why", place.why));
   }
-  return "[" + steps + "]";
+  return steps.text();
 }
 
 }  // namespace lazuli

@@ -12,7 +12,7 @@ struct StepPlace {
   std::string why;
 };
 
-// An array with an object for each step, whose fields `PlanStep` in js/explain.ts describes.
+// An array with an object for each step, whose fields `PlanStep` in js/engine/plan.ts describes.
 std::string explain(const Plan& plan, const std::vector<StepPlace>& places);
 
 }  // namespace lazuli

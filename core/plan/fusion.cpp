@@ -14,13 +14,15 @@ constexpr int kUnread = -2;
 constexpr int kMustStore = -3;
 
 bool isComputed(const Node& node) {
-  return !isArgument(node) && node.kind != Kind::View && node.kind != Kind::Iota;
+  return familyOf(node.kind) != Family::Argument && familyOf(node.kind) != Family::Reading;
 }
+
+bool isElementwise(const Node& node) { return familyOf(node.kind) == Family::Elementwise; }
 
 // Whether the consumer reads each element of the source once, in row-major order.
 bool readsInOrder(Node& input, const Node& consumer) {
   const Node& source = *sourceOf(input);
-  if (input.dtype != source.dtype) return false;
+  if (input.dtype != source.dtype || hasOffsetArgument(input)) return false;
   if (&input == &source && source.shape == iterationShape(consumer)) return true;
   const Layout layout = readLayout(input, consumer);
   return layout.offset == 0 && layout.isContiguous() &&
@@ -29,7 +31,7 @@ bool readsInOrder(Node& input, const Node& consumer) {
 
 // A node fuses across a reshape only if its own inputs can be read in the pass's shape.
 bool canRunOver(const Node& node, const Shape& shape) {
-  return node.shape == shape || std::ranges::all_of(node.inputs, [&](const Node* input) {
+  return node.shape == shape || std::ranges::all_of(loadedInputs(node), [&](const Node* input) {
            return readLayout(*input, node).reshaped(shape).has_value();
          });
 }
@@ -37,18 +39,27 @@ bool canRunOver(const Node& node, const Shape& shape) {
 }  // namespace
 
 const Shape& iterationShape(const Node& node) {
-  return isReduction(node.kind) ? node.inputs[0]->shape : node.shape;
+  return familyOf(node.kind) == Family::Sink ? node.inputs[0]->shape : node.shape;
 }
 
 bool fusesItsInputs(const Node& node) {
-  return node.kind == Kind::Map || node.kind == Kind::Cache || isReduction(node.kind);
+  return isElementwise(node) || familyOf(node.kind) == Family::Sink;
+}
+
+NodeList loadedInputs(const Node& node) {
+  return node.kind == Kind::After ? node.inputs.slice(0, 1) : node.inputs;
+}
+
+bool hasOffsetArgument(const Node& input) {
+  return input.kind == Kind::View && input.as<prim::View>().offset.isArgument() &&
+         !isArgument(input);
 }
 
 Node* sourceOf(Node& input) { return isArgument(input) ? &input : baseOf(input); }
 
 Layout readLayout(const Node& input, const Node& consumer) {
   Layout layout = layoutOf(input);
-  if (isArgument(input)) layout.offset = 0;
+  if (isArgument(input) || hasOffsetArgument(input)) layout.offset = 0;
   return fusesItsInputs(consumer) ? layout.broadcastTo(iterationShape(consumer)) : layout;
 }
 
@@ -66,14 +77,14 @@ std::vector<int> assignGroups(const Trace& trace) {
       group = kNotComputed;
       continue;
     }
-    const bool joins = node.kind == Kind::Map && group >= 0 && members[group] < kMaxGroupNodes &&
+    const bool joins = isElementwise(node) && group >= 0 && members[group] < kMaxGroupNodes &&
                        canRunOver(node, iterationShape(*trace.order[group]));
     if (!joins) group = position;
     ++members[group];
 
     for (Node* input : node.inputs) {
       const Node& source = *sourceOf(*input);
-      if (source.kind != Kind::Map) continue;
+      if (!isElementwise(source)) continue;
       int& reader = groups[source.position];
       const bool isSoleReader = reader == kUnread || reader == group;
       reader =

@@ -8,18 +8,23 @@
 namespace lazuli {
 
 // For each position in the trace: the position of the stored node whose pass computes it. A stored
-// node names itself. Arguments, views and Iota are never computed, and get kNotComputed.
+// node names itself. Arguments and readings are never computed, and get kNotComputed.
 inline constexpr int kNotComputed = -1;
 std::vector<int> assignGroups(const Trace& trace);
 
 // The shape that a fusing node's pass runs over.
 const Shape& iterationShape(const Node& node);
 bool fusesItsInputs(const Node& node);
+// The inputs whose elements it reads. It only waits for the others.
+NodeList loadedInputs(const Node& node);
+// Whether it is a view of a computed value or a slot, and its offset is given at each run.
+bool hasOffsetArgument(const Node& input);
 
 // The node whose elements an input reads: itself, or the base of a view.
 Node* sourceOf(Node& input);
 
-// How `consumer` reads `input`, over the consumer's own iteration shape.
+// How `consumer` reads `input`, over the consumer's own iteration shape, and less any offset that
+// is given at each run.
 Layout readLayout(const Node& input, const Node& consumer);
 
 }  // namespace lazuli

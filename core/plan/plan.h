@@ -12,6 +12,7 @@ namespace lazuli {
 
 using BufferId = int;
 inline constexpr BufferId kNoBuffer = -1;
+inline constexpr int kFixedOffset = -1;
 
 struct Buffer {
   enum class Role : uint8_t {
@@ -31,7 +32,10 @@ struct Access {
   BufferId buffer;
   DType dtype;
   Layout layout;
+  // Which of the run's offsets to add to the layout's, if any.
+  int offsetArgument = kFixedOffset;
 
+  bool startsAtZero() const { return offsetArgument == kFixedOffset && layout.offset == 0; }
   bool operator==(const Access&) const = default;
 };
 
@@ -40,6 +44,8 @@ struct Instruction {
   Opcode opcode;
   DType dtype;
   SmallVector<int, 3> operands;
+
+  bool operator==(const Instruction&) const = default;
 };
 
 struct Reduction {
@@ -67,13 +73,22 @@ struct Kernel {
 
 // A node that does not fuse: a product, sort, scan, gather and the like.
 struct Routine {
-  Kind kind;
-  Opcode opcode;
+  // A node with the primitive and no inputs, so that it holds no data.
+  Value operation;
+  // Of the first output.
   DType dtype;
   Shape shape;
-  Dims attributes;
-  std::vector<Access> inputs;
+  std::vector<Access> inputs{};
   BufferId output = kNoBuffer;
+  SmallVector<BufferId, 2> laterOutputs{};
+  // Where an Assemble writes each input.
+  std::vector<Access> places{};
+
+  Kind kind() const { return operation->kind; }
+  template <typename P>
+  const P& as() const {
+    return operation->as<P>();
+  }
 };
 
 // One of: a kernel; a routine; a product with one kernel as its epilogue; or several kernels that
@@ -93,6 +108,8 @@ struct Step {
   BufferId overwrites = kNoBuffer;
 
   Step substitute(const Bindings& bindings) const;
+  // All its reads, and the places of an Assemble.
+  std::vector<Access*> accesses();
   BufferId output() const { return kernels.empty() ? routine->output : kernels.back().output; }
 
   template <typename Visit>
@@ -107,7 +124,10 @@ struct Step {
 
   template <typename Visit>
   void forEachWrite(Visit visit) const {
-    if (routine) visit(routine->output);
+    if (routine) {
+      visit(routine->output);
+      for (const BufferId output : routine->laterOutputs) visit(output);
+    }
     for (const Kernel& kernel : kernels) visit(kernel.output);
   }
 };
@@ -124,6 +144,8 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<NodeBuffer> arguments;
   std::vector<NodeBuffer> caches;
+  // The positions of the nodes whose offsets are arguments.
+  std::vector<int> offsetSources;
   struct Root {
     Access access;
     bool isWholeBuffer;
@@ -133,6 +155,19 @@ struct Plan {
   // What must be checked once the symbols are bound.
   std::vector<Guard> guards;
   std::vector<Shape> symbolicShapes;
+};
+
+// What one run gives a plan.
+struct PlanInputs {
+  Bindings sizes;
+  // For the plan's `arguments`. A slot's place holds a contiguous tensor.
+  Values arguments;
+  Dims offsets;
+
+  // The bits of an argument that is a constant or a size.
+  uint128_t scalar(size_t argument) const;
+  // With its offset argument added in.
+  Access resolve(Access access) const;
 };
 
 }  // namespace lazuli

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/plan/fusion.h"
 #include "core/plan/schedule.h"
 
@@ -15,6 +15,7 @@ class Planner {
       : trace_(trace),
         groups_(assignGroups(trace)),
         buffers_(trace.order.size(), kNoBuffer),
+        firstOffsets_(trace.order.size()),
         values_(trace.order.size()),
         nextMember_(trace.order.size(), kEnd),
         firstMember_(trace.order.size(), kEnd) {
@@ -26,17 +27,25 @@ class Planner {
   }
 
   Plan build() && {
-    for (const Node* node : trace_.order) {
+    for (Node* node : trace_.order) {
       noteConditions(*node);
       if (isArgument(*node)) {
-        plan_.arguments.push_back({node->position, addBuffer(*node, Buffer::Role::Argument)});
+        const BufferId id = addBuffer(Buffer::Role::Argument, node->dtype, node->shape);
+        plan_.arguments.push_back({node->position, buffers_[node->position] = id});
+        continue;
+      }
+      noteOffsets(*node);
+      if (node->kind == Kind::Result) {
+        // The buffers of a node's results follow each other.
+        buffers_[node->position] =
+            buffers_[node->inputs[0]->position] + node->as<prim::Result>().index;
       } else if (groups_[node->position] == node->position) {
         addStep(*node);
       }
     }
     for (const Value& root : trace_.roots) {
       Layout layout = layoutOf(root);
-      if (isArgument(*root)) layout.offset = 0;
+      if (isArgument(*root) || hasOffsetArgument(*root)) layout.offset = 0;
       plan_.roots.push_back({accessTo(*root, layout), sourceOf(*root) == root.get()});
       Buffer& buffer = plan_.buffers[plan_.roots.back().access.buffer];
       if (buffer.role == Buffer::Role::Temporary) buffer.role = Buffer::Role::Result;
@@ -56,29 +65,54 @@ class Planner {
     }
   }
 
-  BufferId addBuffer(const Node& node, Buffer::Role role) {
-    plan_.buffers.push_back({role, node.dtype, node.shape});
-    return buffers_[node.position] = static_cast<BufferId>(plan_.buffers.size()) - 1;
+  void noteOffsets(Node& node) {
+    const int count = offsetArgumentsOf(node).size();
+    if (count > 0) plan_.offsetSources.push_back(node.position);
+    firstOffsets_[node.position] = std::exchange(offsetCount_, offsetCount_ + count);
+  }
+
+  BufferId addBuffer(Buffer::Role role, DType dtype, const Shape& shape) {
+    plan_.buffers.push_back({role, dtype, shape});
+    return static_cast<BufferId>(plan_.buffers.size()) - 1;
   }
 
   Access accessTo(Node& input, Layout layout) const {
-    return {buffers_[sourceOf(input)->position], input.dtype, std::move(layout)};
+    return {buffers_[sourceOf(input)->position], input.dtype, std::move(layout),
+            hasOffsetArgument(input) ? firstOffsets_[input.position] : kFixedOffset};
   }
 
   void addStep(const Node& node) {
-    const BufferId output =
-        addBuffer(node, isCache(node) ? Buffer::Role::Result : Buffer::Role::Temporary);
+    const std::span<const ResultType> several = resultTypesOf(node);
+    const ResultType first = several.empty() ? ResultType{node.dtype, node.shape} : several[0];
+    const BufferId output = addBuffer(
+        isCache(node) ? Buffer::Role::Result : Buffer::Role::Temporary, first.dtype, first.shape);
+    buffers_[node.position] = output;
     if (isCache(node)) plan_.caches.push_back({node.position, output});
     Step& step = plan_.steps.emplace_back();
-    if (fusesItsInputs(node)) {
-      step.kernels.push_back(buildKernel(node, output));
-      return;
+    if (fusesItsInputs(node)) return step.kernels.push_back(buildKernel(node, output));
+
+    Routine& routine =
+        step.routine.emplace(Routine{remakeNode(node, {}), first.dtype, first.shape});
+    routine.output = output;
+    for (size_t index = 1; index < several.size(); ++index) {
+      routine.laterOutputs.push_back(
+          addBuffer(Buffer::Role::Temporary, several[index].dtype, several[index].shape));
     }
-    Routine routine{node.kind, node.opcode, node.dtype, node.shape, node.attributes, {}, output};
-    for (Node* input : node.inputs) {
+    for (Node* input : node.inputs)
       routine.inputs.push_back(accessTo(*input, readLayout(*input, node)));
+    if (node.kind == Kind::Assemble) addPlaces(routine, node);
+  }
+
+  void addPlaces(Routine& routine, const Node& assemble) const {
+    int nextOffset = firstOffsets_[assemble.position];
+    for (int input = 0; input < assemble.inputs.size(); ++input) {
+      Access place{routine.output, routine.dtype, partOf(assemble, input).place};
+      if (assemble.as<prim::Assemble>().places[input].offset.isArgument()) {
+        place.layout.offset = 0;
+        place.offsetArgument = nextOffset++;
+      }
+      routine.places.push_back(place);
     }
-    step.routine = std::move(routine);
   }
 
   // Until the kernel's loads are all known, an instruction's result is numbered below zero.
@@ -92,22 +126,47 @@ class Planner {
     return static_cast<int>(kernel.loads.size()) - 1;
   }
 
+  static int addInstruction(Kernel& kernel, const Instruction& instruction) {
+    if (instruction.opcode == Opcode::Copy) return instruction.operands[0];
+    std::vector<Instruction>& all = kernel.instructions;
+    const auto index = static_cast<int>(std::ranges::find(all, instruction) - all.begin());
+    if (index == std::ssize(all)) all.push_back(instruction);
+    return -1 - index;
+  }
+
+  // Returns the member's value.
+  static int addMember(Kernel& kernel, const Node& node, const SmallVector<int, 3>& operands) {
+    switch (node.kind) {
+      case Kind::Map:
+        return addInstruction(kernel, {node.as<prim::Map>().opcode, node.dtype, operands});
+      case Kind::Relu:
+        return addInstruction(kernel, {Opcode::Maximum, node.dtype, operands});
+      case Kind::Reduce: {
+        const auto& [combiner, axes, isScaled] = node.as<prim::Reduce>();
+        kernel.reduction = {combiner, axes, false, isScaled};
+        break;
+      }
+      case Kind::ArgReduce:
+        kernel.reduction = {node.as<prim::ArgReduce>().combiner, node.as<prim::ArgReduce>().axes,
+                            true};
+        break;
+      case Kind::After:
+      case Kind::Cache:
+        // No kernel has these.
+        LAZULI_ARGUMENTS(LAZULI_KIND_CASE)
+        LAZULI_READINGS(LAZULI_KIND_CASE)
+        LAZULI_ROUTINES(LAZULI_KIND_CASE) break;
+    }
+    return operands[0];
+  }
+
   Kernel buildKernel(const Node& head, BufferId output) {
     Kernel kernel{iterationShape(head), {}, {}, std::nullopt, output};
     for (int member = firstMember_[head.position]; member != kEnd; member = nextMember_[member]) {
       const Node& node = *trace_.order[member];
-      Instruction instruction{node.opcode, node.dtype, {}};
-      for (Node* input : node.inputs)
-        instruction.operands.push_back(operandFor(kernel, *input, node));
-      if (isReduction(node.kind)) {
-        kernel.reduction = {node.opcode, decodeAxes(node.attributes), node.kind == Kind::ArgReduce,
-                            node.kind == Kind::ScaledSum};
-      } else if (node.opcode == Opcode::Copy) {
-        values_[member] = instruction.operands[0];
-      } else {
-        kernel.instructions.push_back(instruction);
-        values_[member] = -static_cast<int>(kernel.instructions.size());
-      }
+      SmallVector<int, 3> operands;
+      for (Node* input : loadedInputs(node)) operands.push_back(operandFor(kernel, *input, node));
+      values_[member] = addMember(kernel, node, operands);
     }
     for (Instruction& instruction : kernel.instructions) {
       for (int& operand : instruction.operands) {
@@ -119,9 +178,11 @@ class Planner {
 
   const Trace& trace_;
   Plan plan_;
+  int offsetCount_ = 0;
   // All indexed by position. A group's members form a list, in running order.
   std::vector<int> groups_;
   std::vector<BufferId> buffers_;
+  std::vector<int> firstOffsets_;
   std::vector<int> values_;
   std::vector<int> nextMember_;
   std::vector<int> firstMember_;

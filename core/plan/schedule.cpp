@@ -33,8 +33,8 @@ bool readsInStep(const Plan& plan, const Kernel& kernel, BufferId id) {
   const Buffer& buffer = plan.buffers[id];
   return buffer.role == Buffer::Role::Temporary && sizeOf(buffer.shape) == sizeOf(kernel.shape) &&
          std::ranges::all_of(kernel.loads, [&](const Access& load) {
-           return load.buffer != id || (load.dtype == buffer.dtype && load.layout.offset == 0 &&
-                                        load.layout.isContiguous());
+           return load.buffer != id ||
+                  (load.dtype == buffer.dtype && load.startsAtZero() && load.layout.isContiguous());
          });
 }
 
@@ -52,7 +52,7 @@ int splittableAxes(const Kernel& kernel) {
 // stays inside its buffer, following them keeps it inside the current row.
 int sharedAxes(const Plan& plan, const Kernel& writer, const Access& load) {
   const Layout stored = Layout::rowMajor(plan.buffers[writer.output].shape);
-  if (load.layout.offset != 0 || load.dtype != plan.buffers[writer.output].dtype) return 0;
+  if (!load.startsAtZero() || load.dtype != plan.buffers[writer.output].dtype) return 0;
   int axis = 0;
   while (axis < std::min(stored.rank(), load.layout.rank()) &&
          load.layout.shape[axis] == stored.shape[axis] &&
@@ -100,7 +100,7 @@ void attachEpilogues(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   for (Step& step : plan.steps) {
     if (!step.routine || !step.kernels.empty()) continue;
-    if (step.routine->kind != Kind::MatMul && step.routine->kind != Kind::Convolution) continue;
+    if (step.routine->kind() != Kind::MatMul && step.routine->kind() != Kind::Convolution) continue;
     const BufferId product = step.routine->output;
     const Uses& use = uses[product];
     if (use.firstReader < 0 || use.firstReader != use.lastReader) continue;
@@ -142,8 +142,10 @@ void assignLifetimes(Plan& plan) {
   for (BufferId id = 0; id < std::ssize(plan.buffers); ++id) {
     const Uses& use = uses[id];
     if (plan.buffers[id].role != Buffer::Role::Temporary || use.writer < 0) continue;
-    Step& last = plan.steps[use.lastReader];
-    (use.writer == use.lastReader ? last.locals : last.releases).push_back(id);
+    // Nothing reads a check, or a result that only its siblings were wanted for.
+    const int lastUser = std::max(use.writer, use.lastReader);
+    Step& last = plan.steps[lastUser];
+    (use.writer == lastUser ? last.locals : last.releases).push_back(id);
     if (isPlainMap(last) && readsInStep(plan, last.kernels[0], id) &&
         haveSameWidth(plan, id, last.output())) {
       last.overwrites = id;

@@ -1,31 +1,86 @@
 #include "core/plan/trace.h"
 
 #include "core/graph/order.h"
+#include "core/plan/common_subexpressions.h"
 
 namespace lazuli {
 namespace {
 
-// Seven bits a byte, so that the usual small numbers keep a key short.
-void append(std::string& key, int64_t number) {
-  auto rest = static_cast<uint64_t>(number);
-  for (; rest >= 0x80; rest >>= 7) key.push_back(static_cast<char>(rest | 0x80));
-  key.push_back(static_cast<char>(rest));
-}
+struct KeyWriter final : FieldVisitor {
+  KeyWriter(std::string& to, bool leavesOffsetsOut) : key(to), leavesOffsets(leavesOffsetsOut) {
+    skipsLineage = true;
+  }
 
-void append(std::string& key, std::span<const Dim> dims) {
-  append(key, std::ssize(dims));
-  for (const Dim dim : dims) append(key, dim.value());
-}
+  void visit(Dim& field) override { appendNumber(key, field.value()); }
+  void visitOffset(Offset& offset) override {
+    const bool isLeftOut = leavesOffsets || offset.isArgument();
+    key.push_back(isLeftOut ? 1 : 0);
+    if (!isLeftOut) visit(offset.elements);
+  }
+
+  std::string& key;
+  bool leavesOffsets;
+};
+
+struct OffsetFinder final : FieldVisitor {
+  OffsetFinder() { skipsLineage = true; }
+
+  void visit(Dim& /*field*/) override {}
+  void visitOffset(Offset& offset) override {
+    if (offset.isArgument()) found.push_back(offset.elements);
+  }
+
+  Dims found;
+};
 
 }  // namespace
 
 bool isArgument(const Node& node) {
   if (node.kind == Kind::View) return !node.symbolic && node.inputs[0]->kind == Kind::Input;
-  return node.kind == Kind::Input || node.kind == Kind::Slot || node.kind == Kind::Constant ||
-         node.kind == Kind::Size;
+  return familyOf(node.kind) == Family::Argument;
 }
 
-Trace::Trace(std::span<const Value> roots) : roots(roots), order(orderGraph(roots, isArgument)) {}
+Dims offsetArgumentsOf(Node& node) {
+  OffsetFinder finder;
+  node.visitFields(finder);
+  return std::move(finder.found);
+}
+
+// Seven bits a byte, so that the usual small numbers keep a key short.
+void appendNumber(std::string& key, int64_t number) {
+  auto rest = static_cast<uint64_t>(number);
+  for (; rest >= 0x80; rest >>= 7) key.push_back(static_cast<char>(rest | 0x80));
+  key.push_back(static_cast<char>(rest));
+}
+
+void appendStructure(std::string& key, Node& node) {
+  const bool isLeaf = isArgument(node);
+  appendNumber(key, 2 * static_cast<int>(node.kind) + (isLeaf ? 1 : 0));
+  appendNumber(key, static_cast<int>(node.dtype));
+  appendNumber(key, node.shape.size());
+  for (const Dim size : node.shape) appendNumber(key, size.value());
+  if (isLeaf && node.kind != Kind::View) return;
+  KeyWriter writer(key, isLeaf);
+  node.visitFields(writer);
+}
+
+void appendArguments(std::string& key, Node& node) {
+  if (const Storage* storage = baseOf(node)->storage.get(); storage != nullptr) {
+    // Data never changes, and its ids are never reused.
+    appendNumber(key, storage->id());
+    appendNumber(key, offsetOf(node).value());
+  } else if (isArgument(node)) {
+    KeyWriter writer(key, false);
+    node.visitFields(writer);
+  } else {
+    for (const Dim offset : offsetArgumentsOf(node)) appendNumber(key, offset.value());
+  }
+}
+
+Trace::Trace(std::span<const Value> roots, Duplicates duplicates)
+    : roots(roots), order(orderGraph(roots, isArgument)) {
+  if (duplicates == Duplicates::Merge) mergeCommonSubexpressions(roots, order);
+}
 
 Values Trace::nodesAt(const std::vector<NodeBuffer>& entries) const {
   Values nodes;
@@ -34,25 +89,23 @@ Values Trace::nodesAt(const std::vector<NodeBuffer>& entries) const {
   return nodes;
 }
 
+PlanInputs Trace::inputsFor(const Plan& plan) const {
+  PlanInputs inputs{{}, nodesAt(plan.arguments), {}};
+  for (const int position : plan.offsetSources)
+    inputs.offsets.append(offsetArgumentsOf(*order[position]));
+  return inputs;
+}
+
 std::string Trace::key() const {
   std::string key;
   key.reserve(12 * order.size());
-  append(key, std::ssize(roots));
-  for (const Value& root : roots) append(key, root->position);
-  for (const Node* node : order) {
-    const bool isLeaf = isArgument(*node);
-    append(key, 2 * static_cast<int>(node->kind) + (isLeaf ? 1 : 0));
-    append(key, static_cast<int>(node->dtype));
-    append(key, node->shape);
-    if (isLeaf) {
-      if (node->kind == Kind::View)
-        append(key, std::span(node->attributes).subspan(1, node->shape.size()));
-      continue;
-    }
-    append(key, static_cast<int>(node->opcode));
-    append(key, node->attributes);
-    append(key, node->inputs.size());
-    for (const Node* input : node->inputs) append(key, node->position - input->position);
+  appendNumber(key, std::ssize(roots));
+  for (const Value& root : roots) appendNumber(key, root->position);
+  for (Node* node : order) {
+    appendStructure(key, *node);
+    if (isArgument(*node)) continue;
+    appendNumber(key, node->inputs.size());
+    for (const Node* input : node->inputs) appendNumber(key, node->position - input->position);
   }
   return key;
 }

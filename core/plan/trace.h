@@ -15,14 +15,27 @@ bool isArgument(const Node& node);
 
 inline bool isCache(const Node& node) { return node.kind == Kind::Cache; }
 
+// Those of a node's offsets that plans take at each run.
+Dims offsetArgumentsOf(Node& node);
+
+// Adds all that a plan depends on, but for the node's inputs.
+void appendStructure(std::string& key, Node& node);
+// Adds what `appendStructure` leaves to each run: which data, which bits, which offsets.
+void appendArguments(std::string& key, Node& node);
+void appendNumber(std::string& key, int64_t number);
+
 // Valid until another graph is ordered, since it relies on the nodes' positions.
 struct Trace {
-  explicit Trace(std::span<const Value> roots);
+  enum class Duplicates : uint8_t { Merge, Keep };
 
-  // Equal for graphs that differ only in their arguments' data.
+  explicit Trace(std::span<const Value> roots, Duplicates duplicates = Duplicates::Merge);
+
+  // Equal for graphs that differ only in their arguments.
   std::string key() const;
 
   Values nodesAt(const std::vector<NodeBuffer>& entries) const;
+  // For a plan of this structure, with no sizes bound.
+  PlanInputs inputsFor(const Plan& plan) const;
 
   std::span<const Value> roots;
   std::vector<Node*> order;

@@ -3,7 +3,8 @@
 
 #include <memory>
 
-#include "core/cpu/executable.h"
+#include "core/cpu/executor/executable.h"
+#include "core/gpu/schedule.h"
 #include "core/plan/trace.h"
 
 namespace lazuli {
@@ -20,10 +21,7 @@ class CompiledPlan {
   // Fails with SlotMismatch if the sizes break one of the plan's conditions.
   std::shared_ptr<const cpu::Executable> executableFor(const Bindings& bindings);
 
-  // The last GPU schedule, and all that it depended on. Writing its shaders again would take as
-  // long as a small run does.
-  std::string gpuScheduleKey;
-  std::string gpuSchedule;
+  LastSchedule lastGpuSchedule;
 
  private:
   Plan plan_;

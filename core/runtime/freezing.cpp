@@ -3,26 +3,27 @@
 #include <unordered_map>
 
 #include "core/graph/ancestry.h"
-#include "core/graph/primitives.h"
-#include "core/graph/rewrite.h"
+#include "core/graph/node.h"
 #include "core/graph/view.h"
 #include "core/plan/fusion.h"
 #include "core/runtime/tensor.h"
+#include "core/transforms/rewrite.h"
 
 namespace lazuli {
 namespace {
 
 // The stored nodes without slots that the rest of the plan reads.
 Values findConstantSteps(const Values& outputs) {
-  const Trace trace(outputs);
+  // Each duplicate is a node of its own to replace.
+  const Trace trace(outputs, Trace::Duplicates::Keep);
   const std::vector<int> groups = assignGroups(trace);
   std::vector<bool> isFound(groups.size());
   Values found;
   const auto consider = [&](Node& input) {
     Node* source = sourceOf(input);
-    if (source->symbolic || groups[source->position] != source->position ||
-        isFound[source->position])
-      return;
+    const bool isStored =
+        groups[source->position] == source->position || source->kind == Kind::Result;
+    if (source->symbolic || !isStored || isFound[source->position]) return;
     isFound[source->position] = true;
     found.emplace_back(source);
   };
@@ -35,21 +36,11 @@ Values findConstantSteps(const Values& outputs) {
   return found;
 }
 
-// Equal for steps with equal results: data never changes, and its ids are never reused.
+// Equal for steps with equal results.
 std::string identityOf(const Value& step) {
   const Trace trace(std::span(&step, 1));
   std::string identity = trace.key();
-  const auto append = [&](int64_t number) {
-    identity.append(reinterpret_cast<const char*>(&number), sizeof(number));
-  };
-  for (Node* node : trace.order) {
-    if (node->kind == Kind::Constant) {
-      for (const Dim word : node->attributes) append(word.value());
-    } else if (isArgument(*node) || isCache(*node)) {
-      append(baseOf(*node)->storage->id());
-      append(offsetOf(*node).value());
-    }
-  }
+  for (Node* node : trace.order) appendArguments(identity, *node);
   return identity;
 }
 

@@ -2,19 +2,13 @@
 
 #include "core/base/error.h"
 #include "core/base/heap.h"
-#include "core/base/scalar.h"
+#include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/runtime/tensor.h"
 
 namespace lazuli {
 namespace {
-
-uint128_t scalarBits(const Node& node, const Bindings& bindings) {
-  if (node.kind == Kind::Constant) return constantBits(node);
-  const int64_t size = node.attributes[0].substitute(bindings).value();
-  return Scalar::bigint(size < 0, std::abs(size)).bitsAs(node.dtype);
-}
 
 // `layout` counts elements of `dtype`, from the first element of `tensor`.
 Value viewFrom(const Value& tensor, Layout layout, DType dtype) {
@@ -26,20 +20,19 @@ Value viewFrom(const Value& tensor, Layout layout, DType dtype) {
 
 }  // namespace
 
-Run::Run(std::shared_ptr<CompiledPlan> compiled, Bindings bindings, Values arguments, Values caches)
+Run::Run(std::shared_ptr<CompiledPlan> compiled, PlanInputs inputs, Values caches)
     : compiled_(std::move(compiled)),
-      bindings_(std::move(bindings)),
-      arguments_(std::move(arguments)),
+      inputs_(std::move(inputs)),
       caches_(std::move(caches)),
-      execution_(compiled_->executableFor(bindings_)) {
-  pins_.reserve(arguments_.size());
+      execution_(compiled_->executableFor(inputs_.sizes), inputs_.offsets) {
+  pins_.reserve(inputs_.arguments.size());
   // Kernels read past a scalar as they do past a block.
-  scalars_.resize(arguments_.size() + Block::kSlack / sizeof(uint128_t));
-  for (size_t index = 0; index < arguments_.size(); ++index) {
-    Node& node = *arguments_[index];
+  scalars_.resize(inputs_.arguments.size() + Block::kSlack / sizeof(uint128_t));
+  for (size_t index = 0; index < inputs_.arguments.size(); ++index) {
+    Node& node = *inputs_.arguments[index];
     const BufferId buffer = compiled_->plan().arguments[index].buffer;
     if (node.kind == Kind::Constant || node.kind == Kind::Size) {
-      scalars_[index] = std::bit_cast<ScalarBytes>(scalarBits(node, bindings_));
+      scalars_[index] = std::bit_cast<ScalarBytes>(inputs_.scalar(index));
       execution_.setScalar(buffer, scalars_[index].data());
     } else {
       execution_.setArgument(buffer, pins_.emplace_back(baseOf(node)->storage).block(),
@@ -53,19 +46,26 @@ Run Run::of(std::span<const Value> roots) {
   const Trace trace(roots);
   std::shared_ptr<CompiledPlan> compiled = CompiledPlan::cached(trace);
   const Plan& plan = compiled->plan();
-  return {std::move(compiled), {}, trace.nodesAt(plan.arguments), trace.nodesAt(plan.caches)};
+  return {std::move(compiled), trace.inputsFor(plan), trace.nodesAt(plan.caches)};
+}
+
+std::string Run::gpuSchedule(DeviceChoice choice) const {
+  return scheduleForGpu(compiled_->plan(), inputs_, choice, compiled_->lastGpuSchedule);
 }
 
 Values Run::finish() {
   execution_.advance();
   const Plan& plan = compiled_->plan();
   Values stored(plan.buffers.size());
-  for (size_t index = 0; index < arguments_.size(); ++index)
-    stored[plan.arguments[index].buffer] = std::move(arguments_[index]);
+  for (size_t index = 0; index < inputs_.arguments.size(); ++index)
+    stored[plan.arguments[index].buffer] = std::move(inputs_.arguments[index]);
   for (size_t index = 0; index < caches_.size(); ++index) {
     const BufferId id = plan.caches[index].buffer;
     // An overlapping run may have finished first.
-    if (isCache(*caches_[index])) caches_[index]->fillCache(execution_.takeResult(id));
+    if (Node& cache = *caches_[index]; isCache(cache)) {
+      cache.ancestry = Ancestry::of(Values{Value(cache.inputs[0])});
+      cache.fillCache(execution_.takeResult(id));
+    }
     stored[id] = caches_[index];
   }
   Values results;
@@ -76,13 +76,14 @@ Values Run::finish() {
     const bool isNew = !source;
     if (isNew) {
       const Buffer& buffer = plan.buffers[root.buffer];
-      source = makeInput(buffer.dtype, bindings_.apply(buffer.shape),
+      source = makeInput(buffer.dtype, inputs_.sizes.apply(buffer.shape),
                          std::make_shared<Storage>(execution_.takeResult(root.buffer)));
     }
     if (isWholeBuffer) {
       results.push_back(isNew ? source : detached(source));
     } else {
-      results.push_back(detached(viewFrom(source, root.layout.substitute(bindings_), root.dtype)));
+      results.push_back(detached(
+          viewFrom(source, inputs_.resolve(root).layout.substitute(inputs_.sizes), root.dtype)));
     }
     baseOf(*results.back())->ancestry = ancestry;
   }

@@ -6,9 +6,9 @@
 #include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
-#include "core/graph/rewrite.h"
 #include "core/runtime/freezing.h"
 #include "core/runtime/tensor.h"
+#include "core/transforms/rewrite.h"
 
 namespace lazuli {
 namespace {
@@ -62,15 +62,15 @@ Skeleton::Skeleton(const Values& outputs, Values slots)
   Trace trace(outputs_);
   std::vector<int> slotNumbers = numberSlots(trace);
   bool hasConstantWork = false;
-  for (const Node* node : trace.order) {
-    if (node->kind == Kind::Slot && slotNumbers[node->position] < 0) {
+  for (Node* node : trace.order) {
+    if ((node->kind == Kind::Slot || node->kind == Kind::Boundary) &&
+        slotNumbers[node->position] < 0) {
       fail(ErrorCode::SlotMismatch, "an output depends on a slot of {}{} that is not in the list",
            node->dtype, node->shape);
     }
     hasConstantWork |= !node->symbolic && !isArgument(*node);
     if (!node->symbolic) continue;
-    checkBound(node->shape, determined);
-    checkBound(node->attributes, determined);
+    checkBound(symbolicSizesOf(*node), determined);
   }
   if (hasConstantWork) {
     Frozen frozen = freezeConstants(outputs);
@@ -81,10 +81,10 @@ Skeleton::Skeleton(const Values& outputs, Values slots)
   }
 
   compiled_ = CompiledPlan::cached(trace);
-  for (const NodeBuffer& argument : compiled_->plan().arguments) {
-    if (const int number = slotNumbers[argument.position]; number >= 0)
-      slotArguments_[number] = static_cast<int>(arguments_.size());
-    arguments_.emplace_back(trace.order[argument.position]);
+  inputs_ = trace.inputsFor(compiled_->plan());
+  for (int index = 0; index < std::ssize(inputs_.arguments); ++index) {
+    if (const int number = slotNumbers[inputs_.arguments[index]->position]; number >= 0)
+      slotArguments_[number] = index;
   }
 }
 
@@ -139,11 +139,12 @@ Run Skeleton::start(const Values& inputs) const {
   const bool areReady = areTensors(inputs);
   const Values computed = areReady ? Values() : materialize(inputs);
   const Values& tensors = areReady ? inputs : computed;
-  Values arguments = arguments_;
+  PlanInputs given{std::move(bindings), inputs_.arguments, inputs_.offsets};
   for (size_t index = 0; index < slots_.size(); ++index) {
-    if (slotArguments_[index] >= 0) arguments[slotArguments_[index]] = contiguous(tensors[index]);
+    if (slotArguments_[index] >= 0)
+      given.arguments[slotArguments_[index]] = contiguous(tensors[index]);
   }
-  Run run(compiled_, std::move(bindings), std::move(arguments), {});
+  Run run(compiled_, std::move(given), {});
   run.ancestry = std::move(ancestry);
   return run;
 }

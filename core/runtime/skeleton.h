@@ -32,7 +32,8 @@ class Skeleton {
   std::shared_ptr<Ancestry> captured_;
   int64_t ownBytes_ = 0;
   std::shared_ptr<CompiledPlan> compiled_;
-  Values arguments_;
+  // With the slots in the places of their inputs.
+  PlanInputs inputs_;
   // For each slot, its place among the arguments, or -1 if it is unused.
   std::vector<int> slotArguments_;
 };

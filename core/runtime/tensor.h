@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
+#include "core/gpu/placement.h"
 #include "core/graph/node.h"
-#include "core/runtime/placement.h"
 
 namespace lazuli {
 

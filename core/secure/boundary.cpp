@@ -4,11 +4,9 @@ namespace lazuli::secure {
 namespace {
 
 Value makeBoundary(Role role, Party party, const Value& like, const NodeList& inputs,
-                   const Dims& details = {}) {
+                   const Integers& labels = {}) {
   checkStorable(like.shape());
-  Dims attributes{static_cast<int>(role), party};
-  attributes.append(details);
-  return makeNode(Kind::Slot, like.dtype(), like.shape(), inputs, attributes);
+  return makeNode(prim::Boundary{role, party, labels}, like.dtype(), like.shape(), inputs);
 }
 
 }  // namespace
@@ -18,9 +16,9 @@ Value makePartyInput(Party owner, int64_t number, const Value& like) {
 }
 
 Values drawMask(const Value& like, const Axes& holders) {
-  Dims details;
-  for (const Party holder : holders) details.push_back(holder);
-  const Value draw = makeBoundary(Role::Draw, kNoParty, like, {}, details);
+  Integers labels;
+  for (const Party holder : holders) labels.push_back(holder);
+  const Value draw = makeBoundary(Role::Draw, kNoParty, like, {}, labels);
   Values copies;
   for (const Party holder : holders)
     copies.push_back(makeBoundary(Role::Mask, holder, like, {draw.get()}));

@@ -1,8 +1,6 @@
 // Where data enters or leaves one party's part of a secure computation.
 //
-// A computation is one ordinary graph for all its parties. Each boundary is a Slot, so a plan takes
-// it as an argument, and can neither merge, fold nor cache it. Unlike other slots it may have
-// inputs, which only `lowering.h` follows. Attributes: the role, the party, then as noted below.
+// A computation is one ordinary graph for all its parties, joined by Boundary nodes.
 #pragma once
 
 #include "core/graph/node.h"
@@ -12,18 +10,7 @@ namespace lazuli::secure {
 using Party = int;
 inline constexpr Party kNoParty = -1;
 
-enum class Role : uint8_t {
-  Input,    // its number
-  Draw,     // one use of randomness, at no party: those who can expand it
-  Mask,     // one party's copy of a Draw
-  Message,  // at the receiver: the sender
-  Check,    // its first input, unless the second is false, which ends the run: its error's numbers
-  Output,   // its number
-  Verdict,  // an output that says whether every secret check has passed
-  Link,     // its input, which `connect` sets
-};
-
-inline Role roleOf(const Node& slot) { return static_cast<Role>(slot.attributes[0].value()); }
+using Role = prim::Boundary::Role;
 
 Value makePartyInput(Party owner, int64_t number, const Value& like);
 // New uniform values, with the dtype and shape of `like`. Gives each holder's copy.

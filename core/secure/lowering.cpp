@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "core/base/error.h"
+#include "core/graph/node.h"
 #include "core/graph/order.h"
-#include "core/graph/primitives.h"
 
 namespace lazuli::secure {
 namespace {
@@ -13,17 +13,17 @@ namespace {
 using Lowered = std::vector<LoweredNode>;
 
 bool hasRole(const Node& node, Role role) {
-  return node.kind == Kind::Slot && roleOf(node) == role;
+  return node.kind == Kind::Boundary && node.as<prim::Boundary>().role == role;
 }
 
 // Also the last line of defence: no node may read what another party holds.
 void locate(Lowered& all, LoweredNode& entry) {
   const Node& node = *entry.node;
   const bool isMessage = hasRole(node, Role::Message);
-  if (anySymbolic(node.shape) || anySymbolic(node.attributes))
-    fail(ErrorCode::InvalidArgument, "a secure computation cannot have symbolic sizes");
-  if (node.kind == Kind::Slot) entry.party = static_cast<Party>(node.attributes[1].value());
-  Party reader = isMessage ? static_cast<Party>(node.attributes[2].value()) : entry.party;
+  if (node.kind == Kind::Slot || !symbolicSizesOf(*entry.node).empty())
+    fail(ErrorCode::InvalidArgument, "a secure computation cannot have slots or symbolic sizes");
+  if (node.kind == Kind::Boundary) entry.party = node.as<prim::Boundary>().party;
+  Party reader = isMessage ? static_cast<Party>(node.as<prim::Boundary>().labels[0]) : entry.party;
   for (const Node* input : node.inputs) {
     const LoweredNode& source = all[input->position];
     entry.depth = std::max(entry.depth, source.depth);
@@ -45,14 +45,12 @@ void locate(Lowered& all, LoweredNode& entry) {
 // `node` as the graph of `round` sees it. A view is made again there, so that it is never stored.
 Value readIn(Lowered& all, Node* node, int round) {
   if (!node->symbolic) return Value(node);
-  if (node->kind == Kind::View) {
-    return makeNode(Kind::View, node->dtype, node->shape,
-                    {readIn(all, node->inputs[0], round).get()}, node->attributes);
-  }
+  if (node->kind == Kind::View)
+    return remakeNode(*node, {readIn(all, node->inputs[0], round).get()});
   LoweredNode& entry = all[node->position];
   if (hasRole(*node, Role::Check) || hasRole(*node, Role::Link))
     return makeCopy(readIn(all, node->inputs[0], round));
-  if (node->kind != Kind::Slot) {
+  if (node->kind != Kind::Boundary) {
     if (entry.round == round) return entry.graph;
     entry.isResult = true;
   }
@@ -63,8 +61,8 @@ Value readIn(Lowered& all, Node* node, int round) {
 
 void buildGraph(Lowered& all, LoweredNode& entry) {
   const Node& node = *entry.node;
-  if (node.kind == Kind::Slot) {
-    entry.isResult |= roleOf(node) == Role::Check;
+  if (node.kind == Kind::Boundary) {
+    entry.isResult |= hasRole(node, Role::Check);
     if (entry.isResult) entry.graph = readIn(all, node.inputs.back(), entry.round);
   } else if (node.symbolic && node.kind != Kind::View) {
     Values held;
@@ -73,7 +71,7 @@ void buildGraph(Lowered& all, LoweredNode& entry) {
       held.push_back(readIn(all, input, entry.round));
       inputs.push_back(held.back().get());
     }
-    entry.graph = makeNode(node.kind, node.dtype, node.shape, inputs, node.attributes, node.opcode);
+    entry.graph = remakeNode(node, inputs);
   }
 }
 
@@ -91,6 +89,10 @@ std::vector<LoweredNode> lower(const Values& outputs) {
       LoweredNode& source = all[input->position];
       if (!source.isResult) source.round = std::min(source.round, all[position].round);
     }
+  }
+  // A node with several results cannot be kept for a later round, but they can.
+  for (LoweredNode& entry : all) {
+    if (entry.node->kind == Kind::Result) entry.round = all[entry.node->inputs[0]->position].round;
   }
   for (LoweredNode& entry : all) buildGraph(all, entry);
   return all;

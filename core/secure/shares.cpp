@@ -1,6 +1,6 @@
 #include "core/secure/shares.h"
 
-#include "core/graph/primitives.h"
+#include "core/graph/node.h"
 #include "core/graph/view.h"
 #include "core/ops/layout.h"
 #include "core/ops/matmul.h"
@@ -10,7 +10,7 @@ namespace {
 
 bool isAlwaysZero(const Value& x) {
   const Node& base = *baseOf(*x);
-  return base.kind == Kind::Constant && constantBits(base) == 0;
+  return base.kind == Kind::Constant && base.as<prim::Constant>().bits() == 0;
 }
 
 Value stretched(const Value& x, const Value& like) {

@@ -1,9 +1,9 @@
 // The pixels of a canvas as a tensor.
-import { invalid } from '../arguments.js';
-import { bytesOf, dtypeOfArray } from '../dtype.js';
-import { OpError } from '../errors.js';
-import { refuseSurplus } from '../surplus.js';
-import { uploadBytes } from '../upload.js';
+import { invalid } from '../base/arguments.js';
+import { bytesOf, dtypeOfArray } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
+import { refuseSurplus } from '../base/surplus.js';
+import { uploadBytes } from '../values/upload.js';
 import { Tensor } from '../values/classes.js';
 import type { Pixels } from './image.js';
 

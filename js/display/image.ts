@@ -1,9 +1,9 @@
 // A value as the pixels of a canvas.
-import { dtypeInfo } from '../dtype.js';
-import { allocating, OpError } from '../errors.js';
-import { scope } from '../scope.js';
-import type { Runnable } from '../values/classes.js';
-import { readBytes } from '../values/read.js';
+import { dtypeInfo, type DType } from '../base/dtype.js';
+import { allocating, OpError } from '../base/errors.js';
+import { scope } from '../values/scope.js';
+import { Value } from '../values/classes.js';
+import { readBytes } from '../ops/copy-out.js';
 
 /** RGBA bytes, row by row from the top left. A canvas's `ImageData` is one. */
 export interface Pixels {
@@ -20,7 +20,7 @@ export type DrawnImage = typeof globalThis extends { ImageData: { prototype: inf
   ? T
   : Pixels;
 
-export function drawImage(value: Runnable): DrawnImage {
+function drawImage(value: Value<DType, false>): DrawnImage {
   const { shape, dtype } = value;
   const [height, width, channels = 1] = shape;
   if (shape.length < 2 || shape.length > 3 || channels > 4 || value.size === 0) {
@@ -54,4 +54,14 @@ export function drawImage(value: Runnable): DrawnImage {
   return typeof ImageData === 'function'
     ? new ImageData(data, width, height)
     : { data, width, height, colorSpace: 'srgb' };
+}
+
+export abstract class ImageMethods<D extends DType> extends Value<D, false> {
+  /**
+   * Draws a `[height, width]` or `[height, width, channels]` value as RGBA pixels. One to four
+   * channels are grey, grey and alpha, RGB, or RGBA. Floats run from 0 to 1, and integers to 255.
+   */
+  toImageData(): DrawnImage {
+    return drawImage(this);
+  }
 }

@@ -1,6 +1,6 @@
 // What every HTML display shares. Displays bring no style sheet, script or id, and write in the
 // page's own text colour, so that they suit any theme and any number can share a page.
-import { OpError } from '../errors.js';
+import { OpError } from '../base/errors.js';
 
 /** An `HTMLElement`, where TypeScript knows of the DOM. */
 export type PageElement = typeof globalThis extends { HTMLElement: { prototype: infer T } }
@@ -9,9 +9,6 @@ export type PageElement = typeof globalThis extends { HTMLElement: { prototype: 
 
 export const escapeText = (text: string): string =>
   text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-
-export const typeText = (value: { dtype: string; shape: readonly unknown[] }): string =>
-  `${value.dtype}[${value.shape.join(', ')}]`;
 
 export const note = (text: string): string => `<div style="opacity:.75">${escapeText(text)}</div>`;
 

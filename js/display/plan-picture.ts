@@ -1,7 +1,8 @@
 // A plan as SVG. Like a commit graph, it has a row for each input and operation, and a lane for each
 // value until its last use, so that no line ever passes under a label or a dot.
-import type { PlanStep } from '../explain.js';
-import { escapeText, note, typeText } from './markup.js';
+import { typeText } from '../base/dtype.js';
+import type { PlanStep } from '../engine/plan.js';
+import { escapeText, note } from './markup.js';
 
 const ROWS_AT_EACH_END = 24;
 const ROW = 20;

@@ -1,5 +1,5 @@
 // Chooses the elements that a display shows, and writes them as text.
-import type { DType } from '../dtype.js';
+import type { DType } from '../base/dtype.js';
 import type { Runnable } from '../values/classes.js';
 
 const DIGITS: Partial<Record<DType, number>> = { f16: 4, f32: 7, f64: 8 };

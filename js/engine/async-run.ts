@@ -4,7 +4,7 @@ import {
   checkProgressOptions,
   throwIfAborted,
   type ProgressOptions,
-} from '../arguments.js';
+} from '../base/arguments.js';
 
 import { expectTensors, takeTensors, type Wrapper } from './calls.js';
 import { collectCells, setCallSources, type Sources } from './cells.js';

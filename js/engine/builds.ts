@@ -1,5 +1,5 @@
 // The four builds of the engine, and how their files are fetched.
-import { messageOf, OpError } from '../errors.js';
+import { messageOf, OpError } from '../base/errors.js';
 import { asFilePath, importNode, isFilePath } from './platform.js';
 
 export interface Build {

@@ -1,6 +1,6 @@
 // What the rest of the API knows of the GPU. The driver in `gpu/` is loaded only by `initGpu`.
-import { invalid } from '../arguments.js';
-import { OpError } from '../errors.js';
+import { invalid } from '../base/arguments.js';
+import { OpError } from '../base/errors.js';
 
 /** Where work may run. */
 export type Device = 'auto' | 'cpu' | 'gpu';

@@ -1,7 +1,7 @@
 // Passes arguments to the engine, and reads its results. `bindings/exchange.h` is the other side,
 // and checks what the arguments are.
-import { describe } from '../arguments.js';
-import { OpError, type ErrorCode } from '../errors.js';
+import { describe } from '../base/arguments.js';
+import { OpError, type ErrorCode } from '../base/errors.js';
 import { mergeSources, setCallSources, type Sources } from './cells.js';
 import { engine, lastMessage, type Native } from './native.js';
 import { NodeReference, SizeReference } from './references.js';

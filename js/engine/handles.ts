@@ -1,6 +1,6 @@
 // The engine objects that JavaScript owns, and the three ways in which they are released: by
 // `dispose`, at the end of a scope, or by a finalizer.
-import { OpError } from '../errors.js';
+import { OpError } from '../base/errors.js';
 import { engine } from './native.js';
 
 /** Finalizers wait for the event loop, so this bounds the graph nodes that a loop can pile up. */

@@ -1,5 +1,5 @@
 // Reserves the engine's memory.
-import { messageOf, OpError } from '../errors.js';
+import { messageOf, OpError } from '../base/errors.js';
 
 const PAGE_BYTES = 65536;
 /** What the builds are linked with. */

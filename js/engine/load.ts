@@ -1,5 +1,5 @@
 // Starts the engine, with as many of the threads and as much of the memory as the runtime allows.
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import { BUILDS, compileWasm, importScript, supportsRelaxedSimd, type Build } from './builds.js';
 import { storageHost } from './cells.js';
 import { reserveHeap, type Heap } from './heap.js';

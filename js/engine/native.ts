@@ -3,7 +3,7 @@
 // Arguments marked "items" are in the exchange. A negative result is a failure. A promise is twice
 // its handle, plus 1 if a slot is beneath it. A call that gives tensors returns their count, and
 // leaves three numbers for each: its handle, its storage's id, and its panels' id or 0.
-import { OpError } from '../errors.js';
+import { OpError } from '../base/errors.js';
 
 export interface Native {
   Engine: {
@@ -62,7 +62,7 @@ export interface Native {
   };
   Device: {
     setLimits(bindingBytes: number, bindings: number, workgroups: number): void;
-    /** Items: the costs, in the order of `Gpu` in `core/runtime/placement.h`. */
+    /** Items: the costs, in the order of `Gpu` in `core/gpu/placement.h`. */
     setCosts(): number;
     setResident(storage: number, isResident: boolean): number;
   };

@@ -1,6 +1,6 @@
 // Starts the workers of the builds with threads. Each runs the same script as the thread that called
 // `init`, and finds from its own name that it is a worker.
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import { importNode, isNode } from './platform.js';
 
 const NAME = 'em-pthread';

@@ -1,5 +1,5 @@
 // Times a few small jobs on both devices, for 'auto' to weigh work against transfers.
-import { ones } from '../creation.js';
+import { ones } from '../ops/creation.js';
 import type { Device } from '../engine/devices.js';
 import { checked, send } from '../engine/exchange.js';
 import { engine } from '../engine/native.js';

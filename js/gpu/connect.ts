@@ -2,7 +2,7 @@
 import { devices } from '../engine/devices.js';
 import { engine, type Native } from '../engine/native.js';
 import { isNode } from '../engine/platform.js';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../base/errors.js';
 import { calibrate } from './calibrate.js';
 import { Driver } from './driver.js';
 

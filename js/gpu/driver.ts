@@ -1,9 +1,9 @@
 // Runs schedules on one device, and deals with its failures.
-import { throwIfAborted } from '../arguments.js';
+import { throwIfAborted } from '../base/arguments.js';
 import { Choice, devices, type GpuDriver, type SharedRun } from '../engine/devices.js';
 import { checked } from '../engine/exchange.js';
 import { engine, lastMessage } from '../engine/native.js';
-import { messageOf, OpError } from '../errors.js';
+import { messageOf, OpError } from '../base/errors.js';
 import { DeviceFault, DeviceRun, type Resources } from './device-run.js';
 import { InputCache } from './input-cache.js';
 import { DeviceMemory } from './memory.js';

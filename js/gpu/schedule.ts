@@ -1,4 +1,4 @@
-// The GPU's part of one run, as `core/runtime/gpu_schedule.cpp` writes it. Buffers are numbered, and
+// The GPU's part of one run, as `core/gpu/schedule.cpp` writes it. Buffers are numbered, and
 // sizes and offsets are in bytes.
 
 /** The part of a buffer that one binding shows. */

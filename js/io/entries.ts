@@ -1,6 +1,6 @@
 // The named entries of a file: choosing among them, and the Map that holds them.
-import { invalid, type ProgressOptions } from '../arguments.js';
-import { OpError } from '../errors.js';
+import { invalid, type ProgressOptions } from '../base/arguments.js';
+import { OpError } from '../base/errors.js';
 import type { Tensor } from '../values/classes.js';
 import { quote } from './loading.js';
 

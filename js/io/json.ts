@@ -1,5 +1,5 @@
 // JSON inside or beside a file.
-import { messageOf, OpError } from '../errors.js';
+import { messageOf, OpError } from '../base/errors.js';
 import { malformed, quote, readRange, type Input } from './loading.js';
 
 /** The limit that safetensors' reference implementation puts on a header. */

@@ -1,7 +1,7 @@
 // What every loader does around its format: options, the source, errors and clean-up.
-import { checkProgressOptions, throwIfAborted, type ProgressOptions } from '../arguments.js';
+import { checkProgressOptions, throwIfAborted, type ProgressOptions } from '../base/arguments.js';
 import { engine } from '../engine/native.js';
-import { OpError } from '../errors.js';
+import { OpError } from '../base/errors.js';
 import type { Tensor } from '../values/classes.js';
 import { createReport, type Report } from './progress.js';
 import type { Reader } from './reader.js';

@@ -1,6 +1,6 @@
 // The `descr` of an .npy header, which is any string that `numpy.dtype` takes.
-import { describe } from '../arguments.js';
-import { DTYPES, dtypeInfo, type DType } from '../dtype.js';
+import { describe } from '../base/arguments.js';
+import { DTYPES, dtypeInfo, type DType } from '../base/dtype.js';
 
 /** What an array's elements are. */
 export type Descr =

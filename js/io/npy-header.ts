@@ -1,6 +1,6 @@
 // The header of an .npy file: a signature, a version, a length, and a dictionary in Python's syntax.
-import { describe } from '../arguments.js';
-import { OpError } from '../errors.js';
+import { describe } from '../base/arguments.js';
+import { OpError } from '../base/errors.js';
 import { malformed, readRange, type Input } from './loading.js';
 import { parseDescr, RECORDS, type Descr } from './npy-descr.js';
 import { viewOf } from './reader.js';

@@ -1,7 +1,7 @@
 // NumPy's arrays of strings, each padded with NULs to one width.
-import { describe } from '../arguments.js';
-import { allocating } from '../errors.js';
-import { NestedValues } from '../upload.js';
+import { describe } from '../base/arguments.js';
+import { allocating } from '../base/errors.js';
+import { NestedValues } from '../values/upload.js';
 import { countOf, PIECE_BYTES } from './elements.js';
 import type { TextArray } from './entries.js';
 import { checkPresent, malformed, type Input } from './loading.js';
@@ -109,7 +109,7 @@ export function encodeText(label: string, text: unknown): Uint8Array {
   let length = 1;
   nested.forEach((element) => {
     if (typeof element !== 'string' || element.endsWith('\0'))
-      throw nested.fault(`must be a string that does not end in NUL, got ${describe(element)}`);
+      throw nested.errorHere(`must be a string that does not end in NUL, got ${describe(element)}`);
     strings.push(element);
     length = Math.max(length, [...element].length);
   });

@@ -1,8 +1,8 @@
 // NumPy's format for one array.
-import { checkOptions, type ProgressOptions } from '../arguments.js';
-import { OpError } from '../errors.js';
-import { scope } from '../scope.js';
-import { refuseSurplus } from '../surplus.js';
+import { checkOptions, type ProgressOptions } from '../base/arguments.js';
+import { OpError } from '../base/errors.js';
+import { scope } from '../values/scope.js';
+import { refuseSurplus } from '../base/surplus.js';
 import type { Runnable, Tensor } from '../values/classes.js';
 import { countOf, readElements, type StoredArray } from './elements.js';
 import { checkFormat } from './formats.js';

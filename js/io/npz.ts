@@ -1,8 +1,8 @@
 // NumPy's format for several arrays: a zip archive of .npy files.
 import { zipSync } from 'fflate';
-import { checkOptions, invalid } from '../arguments.js';
-import { allocating, OpError } from '../errors.js';
-import { refuseSurplus } from '../surplus.js';
+import { checkOptions, invalid } from '../base/arguments.js';
+import { allocating, OpError } from '../base/errors.js';
+import { refuseSurplus } from '../base/surplus.js';
 import {
   checkNames,
   listNames,

@@ -1,5 +1,5 @@
 // Reports a load's progress, and gives the event loop and the signal their turns.
-import { throwIfAborted, type ProgressOptions } from '../arguments.js';
+import { throwIfAborted, type ProgressOptions } from '../base/arguments.js';
 import { giveWay, timeLeft } from '../engine/event-loop.js';
 
 /** Called between pieces of work, with the share of that work that is done. */

@@ -1,7 +1,7 @@
 // The header of a safetensors file: its length, then JSON that says where each tensor is.
-import { isPlainObject } from '../arguments.js';
-import { DTYPES } from '../dtype.js';
-import { OpError } from '../errors.js';
+import { isPlainObject } from '../base/arguments.js';
+import { DTYPES } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
 import { storedBytes, type StoredArray } from './elements.js';
 import { unknownDType, whyTooDeep } from './entries.js';
 import { FLOAT8S } from './float8.js';

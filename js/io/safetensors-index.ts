@@ -1,5 +1,5 @@
 // The index of a sharded checkpoint, which says what file beside it has each tensor.
-import { isPlainObject, tagOf } from '../arguments.js';
+import { isPlainObject, tagOf } from '../base/arguments.js';
 import { isFilePath } from '../engine/platform.js';
 import { describeKind, kindOf } from './formats.js';
 import { readJson } from './json.js';

@@ -1,8 +1,8 @@
 // The safetensors format: the length of a JSON header, the header, then every tensor's bytes.
-import { checkOptions, describe } from '../arguments.js';
-import { dtypeInfo } from '../dtype.js';
-import { OpError } from '../errors.js';
-import { refuseSurplus } from '../surplus.js';
+import { checkOptions, describe } from '../base/arguments.js';
+import { dtypeInfo } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
+import { refuseSurplus } from '../base/surplus.js';
 import { readElements } from './elements.js';
 import { checkNames, Loaded, select, type LoadedTensors, type LoadOptions } from './entries.js';
 import { load, malformed, quote, withFile, within, type Input, type Job } from './loading.js';

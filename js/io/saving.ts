@@ -1,9 +1,9 @@
 // What every saver does around its format: checking values, computing them and copying them out.
-import { describe, invalid, isMap, isPlainObject } from '../arguments.js';
-import { dtypeInfo } from '../dtype.js';
+import { describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
+import { dtypeInfo } from '../base/dtype.js';
 import { runInSlices } from '../engine/async-run.js';
 import { accessBytes } from '../engine/calls.js';
-import { allocating, OpError } from '../errors.js';
+import { allocating, OpError } from '../base/errors.js';
 import { Runnable, SkeletonPromise, Tensor } from '../values/classes.js';
 import { listNames, Loaded } from './entries.js';
 

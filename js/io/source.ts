@@ -1,8 +1,8 @@
 // Opens each kind of source as a `Reader`.
-import { invalid, tagOf, throwIfAborted } from '../arguments.js';
-import { bytesOf } from '../dtype.js';
+import { invalid, tagOf, throwIfAborted } from '../base/arguments.js';
+import { bytesOf } from '../base/dtype.js';
 import { asFilePath, importNode, isFilePath } from '../engine/platform.js';
-import { allocating, messageOf, OpError } from '../errors.js';
+import { allocating, messageOf, OpError } from '../base/errors.js';
 import { part, type Report } from './progress.js';
 import type { Reader } from './reader.js';
 import { Spool } from './spool.js';

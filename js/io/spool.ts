@@ -2,7 +2,7 @@
 //
 // Left to the garbage collector, a download and the tensors made from it took 2.6 times the file's
 // size. Shrinking a resizable buffer frees its pages at once.
-import { allocating } from '../errors.js';
+import { allocating } from '../base/errors.js';
 import type { Reader } from './reader.js';
 
 const SLAB_BYTES = 2 ** 20;

@@ -1,5 +1,5 @@
 // Lists a zip archive. fflate's own listing needs the whole archive in memory, and hides the checksums.
-import { describe } from '../arguments.js';
+import { describe } from '../base/arguments.js';
 import { malformed, readRange, type Input } from './loading.js';
 import { viewOf } from './reader.js';
 

@@ -1,6 +1,6 @@
 // Extracts one entry of a zip archive, and checks it against the directory.
 import { Inflate, ZipPassThrough } from 'fflate';
-import { messageOf, OpError } from '../errors.js';
+import { messageOf, OpError } from '../base/errors.js';
 import { PIECE_BYTES } from './elements.js';
 import { malformed, type Input } from './loading.js';
 import type { Reader } from './reader.js';

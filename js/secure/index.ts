@@ -1,15 +1,15 @@
 // The `lazuli/secure` entry point.
-export type { InputOptions } from './bounds.js';
+export type { InputOptions } from './language/bounds.js';
 export {
   Computation,
   computation,
   type Description,
   type Results,
   type Reveal,
-} from './computation.js';
-export type { KeptValue } from './kept.js';
-export type { Check } from './overflow.js';
-export type { Inputs } from './party.js';
+} from './session/computation.js';
+export type { KeptValue } from './language/kept.js';
+export type { Check } from './language/overflow.js';
+export type { Inputs } from './session/party.js';
 export {
   additive,
   host,
@@ -19,17 +19,29 @@ export {
   type Mirrored,
   type Placement,
   type Sharing,
-} from './placements.js';
-export { portTransport, type Port } from './port-transport.js';
-export type { SessionOptions } from './run.js';
-export { Shares } from './shares.js';
-export type { Transport } from './transport.js';
-export { fixed, type FixedType, type Ring, type SecureType, type SharedType } from './types.js';
-export { concat, SecureValue, stack, type SecureOperand, type SecureOperations } from './value.js';
-export { createIdentity, fingerprint } from './identity.js';
+} from './language/placements.js';
+export { portTransport, type Port } from './transport/port-transport.js';
+export type { SessionOptions } from './session/run.js';
+export { Shares } from './language/shares.js';
+export type { Transport } from './transport/transport.js';
+export {
+  fixed,
+  type FixedType,
+  type Ring,
+  type SecureType,
+  type SharedType,
+} from './language/types.js';
+export {
+  concat,
+  SecureValue,
+  stack,
+  type SecureOperand,
+  type SecureOperations,
+} from './language/value.js';
+export { createIdentity, fingerprint } from './transport/identity.js';
 export {
   socketTransport,
   type SocketOptions,
   type SocketPeer,
   type SocketTransport,
-} from './socket-transport.js';
+} from './transport/socket-transport.js';

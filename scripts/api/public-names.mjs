@@ -96,22 +96,31 @@ function groupOf(title, properties, prefix = '') {
 
 const ownerOf = (member) => checker.getTypeAtLocation(member.parent).symbol;
 
+const basesOf = (symbol) => checker.getBaseTypes(checker.getDeclaredTypeOfSymbol(symbol));
+const hasEntry = (type) => type.aliasSymbol || !isUnexported(type.symbol);
+
 /** The members of a class or an interface, and of the bases that have no entry of their own. */
 function groupsOf(symbol) {
   const groups = [];
-  let type = checker.getDeclaredTypeOfSymbol(symbol);
-  for (;;) {
-    const own = type
+  const seen = new Set();
+  let base;
+  function visit(owner, isListed) {
+    if (seen.has(owner)) return;
+    seen.add(owner);
+    for (const type of basesOf(owner)) {
+      if (hasEntry(type)) base ??= (type.aliasSymbol ?? type.symbol).name;
+      if (!type.aliasSymbol) visit(type.symbol, isListed && !hasEntry(type));
+    }
+    if (!isListed) return;
+    const own = checker
+      .getDeclaredTypeOfSymbol(owner)
       .getProperties()
-      .filter((member) => member.declarations?.some((node) => ownerOf(node) === type.symbol));
-    const statics = [...(type.symbol.exports?.values() ?? [])];
-    groups.push(groupOf(type.symbol.name, own), groupOf(symbol.name, statics, `${symbol.name}.`));
-    const [base] = checker.getBaseTypes(type);
-    if (!base) return { groups };
-    if (base.aliasSymbol || !isUnexported(base.symbol))
-      return { groups, base: (base.aliasSymbol ?? base.symbol).name };
-    type = checker.getDeclaredTypeOfSymbol(base.symbol);
+      .filter((member) => member.declarations?.some((node) => ownerOf(node) === owner));
+    const statics = [...(owner.exports?.values() ?? [])];
+    groups.unshift(groupOf(owner.name, own), groupOf(symbol.name, statics, `${symbol.name}.`));
   }
+  visit(symbol, true);
+  return { groups, base };
 }
 
 function describe(symbol, name) {

@@ -7,14 +7,16 @@ Every public name, from the doc comments in \`js/\`; \`npm run docs\` writes thi
 the generics that infer dtypes. An operation with no result type here gives a \`TensorPromise\`, or a
 \`SkeletonPromise\` if a slot or a symbolic size is beneath it. [Operations](operations.md) has the rules that they share.`;
 
-// The base classes of `Value` divide its many members into topics.
+// The groups of methods divide the many members of `Value` into topics.
 const MANY_MEMBERS = 40;
 const TOPICS = {
   ValueBase: 'Shape and dtype',
   Owned: 'Release',
-  IndexingOperations: 'Products and indexing',
+  ReductionMethods: 'Reductions',
+  ProductMethods: 'Products',
+  GradientMethods: 'Gradients',
 };
-const topicOf = (base) => TOPICS[base] ?? base.replace(/Operations$/, '');
+const topicOf = (base) => TOPICS[base] ?? base.replace(/Methods$/, '');
 
 const byName = (a, b) => a.name.localeCompare(b.name, 'en');
 const oneLine = (text) => text.replace(/\s+/g, ' ');

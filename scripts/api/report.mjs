@@ -31,7 +31,7 @@ export function apiReport() {
         enabled: true,
         reportFolder: FOLDER,
         reportTempFolder: join(FOLDER, 'new'),
-        // Most methods are declared by base classes that are not exported.
+        // Most methods are declared by groups that are not exported.
         includeForgottenExports: true,
       },
       messages: {

@@ -150,6 +150,40 @@ describe('einsum', () => {
     expectValues(chain.data(), m.matmul(m).matmul(m).matmul(m).matmul(v).data());
   });
 
+  test('takes 64 operands, however long their spec is, and no more', () => {
+    const x = tensor([2, -1]).reshape([1, 1, 2]);
+    const power = (count) => einsum(`${Array(count).fill('a b c')} -> c`, ...Array(count).fill(x));
+    expect(power(64).toArray()).toEqual([2 ** 64, 1]);
+    expect(errorOf(() => power(65)).code).toBe('LimitExceeded');
+  });
+
+  test('f16 is rounded once, at the end', () => {
+    // In f16, 2048 + 1 is 2048, and 300 * 300 overflows.
+    const [a, b] = [[2048, 1], [300]].map((values) => tensor(values, { dtype: 'f16' }));
+    expect(einsum('i,j->', a, tensor([3], { dtype: 'f16' })).item()).toBe(6148);
+    expect(einsum('i,i,i->', b, b, tensor([1 / 16], { dtype: 'f16' })).item()).toBe(5624);
+  });
+
+  test('u8, i8 and f16 meet in f16, in any order', () => {
+    const [u, i, f] = ['u8', 'i8', 'f16'].map((dtype) => tensor([2], { dtype }));
+    expect([einsum('i,i,i', u, i, f).dtype, einsum('i,i,i', f, u, i).dtype]).toEqual([
+      'f16',
+      'f16',
+    ]);
+  });
+
+  test.each([
+    ['i.j,jk', "'i.j' in 'i.j,jk' must be letters, with at most one '...'"],
+    ['ié,jk', "'ié' in 'ié,jk' must be letters, with at most one '...'"],
+    ['ijk,jk', "'ijk' does not match shape [2, 3]"],
+    ['ij,jk->iz', "no operand of 'ij,jk->iz' has the label 'z'"],
+    ['ij,ik', "the label 'i' has the sizes 2 and 3"],
+    ['...j,...k', "an axis of '...' has the sizes 2 and 3"],
+  ])('says what is wrong with %s', (spec, message) => {
+    const error = errorOf(() => einsum(spec, zeros([2, 3]), zeros([3, 4])));
+    expect(error.message).toBe(`einsum: ${message}`);
+  });
+
   test('errors name it, and leave its operands alive', () => {
     const x = tensor([1, 2]);
     for (const call of [

@@ -23,7 +23,7 @@ endfunction()
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_sanitized_test(core_tests address,undefined
                    ${kernel_sources} ${cpu_sources} ${graph_sources} ${test_sources})
-compile_by_folder(core_tests ${kernel_sources} ${cpu_sources} ${graph_sources} ${test_sources})
+compile_by_layer(core_tests ${kernel_sources} ${cpu_sources} ${graph_sources} ${test_sources})
 
 add_sanitized_test(pool_tests thread thread_pool_test.cpp
-                   ${PROJECT_SOURCE_DIR}/core/cpu/thread_pool.cpp)
+                   ${PROJECT_SOURCE_DIR}/core/cpu/executor/thread_pool.cpp)

@@ -1,7 +1,7 @@
 // Graphs, plans and skeletons.
 #include "core/base/counters.h"
+#include "core/graph/node.h"
 #include "core/graph/order.h"
-#include "core/graph/primitives.h"
 #include "core/ops/indexing.h"
 #include "core/ops/matmul.h"
 #include "core/ops/ordering.h"
@@ -19,8 +19,7 @@ TEST(Graph, ADeepChainIsOrderedAndFreedWithoutRecursion) {
   constexpr int kDepth = 500'000;
   {
     Value chain = tensorOf({1}, {});
-    for (int i = 0; i < kDepth; ++i)
-      chain = makeNode(Kind::Map, DType::F64, {}, {chain.get()}, {}, Opcode::Neg);
+    for (int i = 0; i < kDepth; ++i) chain = makeMap(Opcode::Neg, DType::F64, {chain.get()});
     EXPECT_EQ(std::ssize(orderGraph(std::span(&chain, 1))), kDepth + 1);
   }
   EXPECT_EQ(counters.liveBytes, 0);

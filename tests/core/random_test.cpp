@@ -1,4 +1,4 @@
-#include "core/kernels/random.h"
+#include "core/kernels/elementwise/random.h"
 
 #include <gtest/gtest.h>
 

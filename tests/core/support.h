@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/cpu/thread_pool.h"
+#include "core/cpu/executor/thread_pool.h"
 #include "core/graph/view.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"

@@ -1,5 +1,5 @@
 // The units write plain memory, so under TSan these also check that the pool orders their writes.
-#include "core/cpu/thread_pool.h"
+#include "core/cpu/executor/thread_pool.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 import { jest } from '@jest/globals';
 import { zeros } from 'lazuli';
 import { computation, fixed, replicated } from 'lazuli/secure';
-import { Party } from '../../dist/secure/party.js';
+import { Party } from '../../dist/secure/session/party.js';
 import { startEngine } from '../api/support/engine.mjs';
 import { a, b, c, namesIn, owner, pair, payloadOf, reader, runAll, Scene, trio } from './support/parties.mjs'; // prettier-ignore
 import { parseGraph, unprovenMessages } from './support/privacy-proof.mjs';

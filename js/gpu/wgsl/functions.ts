@@ -1,5 +1,5 @@
 // WGSL for exponentials, logarithms and their relatives, with the polynomials of
-// `core/kernels/vector_math.h`. WGSL bounds only the absolute error of its own `log` near 1 and `tanh`
+// `core/kernels/simd/vector_math.h`. WGSL bounds only the absolute error of its own `log` near 1 and `tanh`
 // near 0, and lets `exp` be over 100 ulp off.
 
 export const FUNCTIONS = /* wgsl */ `

@@ -1,4 +1,4 @@
-// WGSL that watches the range of a tiled product (`core/wgsl/product_shader.cpp`), whose inner loop
+// WGSL that watches the range of a tiled product (`core/gpu/wgsl/product_shader.cpp`), whose inner loop
 // uses the device's own arithmetic. A line is a row of the left operand or a column of the right.
 
 export const PRODUCTS = /* wgsl */ `

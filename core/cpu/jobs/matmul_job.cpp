@@ -1,0 +1,230 @@
+// Shares out a batch of matrix products in tiles, and runs the epilogue on each while it is in
+// cache.
+#include <algorithm>
+#include <optional>
+
+#include "core/cpu/executor/thread_pool.h"
+#include "core/cpu/fused/epilogue.h"
+#include "core/cpu/jobs/matrix_operand.h"
+#include "core/cpu/jobs/running_totals.h"
+#include "core/kernels/matmul/gemm.h"
+
+namespace lazuli::cpu {
+namespace {
+
+using kernels::MatrixProduct;
+using kernels::Walk;
+
+// Multiply-adds in a unit of light work.
+constexpr int64_t kUnitWork = 16 * kUnitElements;
+
+// A batch that shares its right operand is one tall product, if the left one's rows line up.
+void foldBatchIntoRows(Layout& a, Layout& b) {
+  const int batchRank = a.rank() - 2;
+  const Walk batches(b.axes(0, batchRank));
+  if (batches.rank() > 1 || batches.inner().stride != 0) return;
+  const std::optional<Layout> tall =
+      a.reshaped({sizeOf(a.shape.slice(0, batchRank + 1)), a.shape.back()});
+  if (!tall) return;
+  a = *tall;
+  b = b.axes(batchRank, batchRank + 2);
+}
+
+class MatMulJob final : public Job {
+ public:
+  MatMulJob(const Routine& routine, const Kernel* epilogue)
+      : output_(routine.output), width_(bytesOf(routine.dtype)) {
+    Access a = routine.inputs[0];
+    Access b = routine.inputs[1];
+    foldBatchIntoRows(a.layout, b.layout);
+    const int64_t rows = a.layout.shape[a.layout.rank() - 2].value();
+    const int64_t depth = a.layout.shape.back().value();
+    const int64_t columns = b.layout.shape.back().value();
+
+    format_ = PanelFormat::of(a.dtype, b.dtype, routine.dtype);
+    const bool converts = a.dtype != routine.dtype || b.dtype != routine.dtype;
+    const int64_t vectors = ceilDiv(columns * width_, 16);
+    if (!converts && depth * vectors <= kernels::kTinyVectors / (rows <= 8 ? 1 : 2) &&
+        (columns > 1 || rows <= 8)) {
+      method_ = Method::Tiny;
+    } else if (rows == 1 || columns == 1) {
+      method_ = Method::Vector;
+      format_ = PanelFormat::of(routine.dtype, routine.dtype, routine.dtype);
+    }
+    a_ = MatrixOperand(a, format_.element);
+    b_ = MatrixOperand(b, format_.element);
+    if (routine.inputs.size() > 2 && method_ == Method::Blocked) {
+      const Access& panels = routine.inputs[2];
+      panels_ = panels.buffer;
+      panelBatches_ = Walk(panels.layout.axes(0, b.layout.rank() - 2));
+      panelBytes_ =
+          static_cast<Index>(ceilDiv(depth, format_.rowsPerStep()) * PanelFormat::kRowBytes);
+    }
+    chooseUnits(countOf(routine.shape) / (rows * columns), rows, depth, columns);
+    // Either way, the output adds up at most about 500 blocks.
+    totals_ = RunningTotals(*this, routine, method_ == Method::Blocked ? 64 : 1);
+
+    ScratchLayout scratch;
+    scratch.add(method_ == Method::Tiny ? 0 : kernels::kProductScratchBytes);
+    if (epilogue != nullptr) epilogue_.emplace(*epilogue, scratch);
+    scratchBytes = scratch.bytes();
+    cost = static_cast<double>(countOf(routine.shape)) * (1 + static_cast<double>(depth) / 8);
+  }
+
+  int64_t begin(int64_t phase, const Memory& /*memory*/) const override {
+    if (phase == 0 && epilogue_) epilogue_->begin();
+    return batches_.count() * rows_.count() * columns_.count();
+  }
+
+  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+    const int64_t rowPiece = unit % rows_.count();
+    const int64_t columnPiece = unit / rows_.count() % columns_.count();
+    const int64_t batchPiece = unit / rows_.count() / columns_.count();
+    const Tile tile{static_cast<Index>(rows_.first(rowPiece)),
+                    static_cast<Index>(columns_.first(columnPiece)), rows_.length(rowPiece),
+                    columns_.length(columnPiece)};
+    for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece);) {
+      const kernels::TinyBatch together = tinyBatchFrom(batch, batches_.last(batchPiece));
+      multiply(productFor(memory, batch, tile, phase), together, scratch);
+      batch += together.count;
+    }
+
+    // A unit with several matrices, or with whole rows, is one run of positions.
+    const Index runs = tile.columns == columns_.total ? 1 : tile.rows;
+    const int64_t length = batches_.length(batchPiece) * int64_t{tile.rows / runs} * tile.columns;
+    const int64_t first = positionOf(batches_.first(batchPiece), tile);
+    totals_.collect(memory, phase, first, length, runs, columns_.total);
+    if (epilogue_ && phase + 1 == phases)
+      epilogue_->run(memory, scratch, first, length, runs, columns_.total);
+  }
+
+ private:
+  enum class Method : uint8_t { Blocked, Vector, Tiny };
+
+  struct Tile {
+    Index row;
+    Index column;
+    Index rows;
+    Index columns;
+  };
+
+  void chooseUnits(int64_t batches, int64_t rows, int64_t depth, int64_t columns) {
+    // Depth is cut into phases so that no unit keeps an asynchronous run from pausing.
+    const Index blockedDepth = kernels::tileRows(format_) == 1 ? kernels::kBlockSteps : 1024;
+    depths_ = {depth, method_ == Method::Blocked ? blockedDepth : 1 << 18};
+    phases = std::max<int64_t>(depths_.count(), 1);
+    depth = std::clamp<int64_t>(depth, 1, depths_.size);
+    rows_ = {rows, rows};
+    columns_ = {columns, columns};
+    const int64_t weight = method_ == Method::Blocked ? 1 : 8;
+    batches_ = {batches, std::max<int64_t>(1, kUnitWork / (weight * rows * depth * columns + 512))};
+    if (batches_.size > 1) return;
+    if (method_ != Method::Blocked) {
+      // Wide enough to read long runs of a matrix that lies across the outputs, and a whole number
+      // of cache lines and of the kernel's groups of rows.
+      Pieces& outputs = rows == 1 ? columns_ : rows_;
+      outputs.size = roundUp(std::max<int64_t>(kUnitWork / (2 * depth), 384), 192);
+      return;
+    }
+    // Each tile copies its own rows and packs its own columns, so tiles should be large. But
+    // threads finish together only if each gets several.
+    const int64_t rowStep = kernels::tileRows(format_);
+    const int64_t columnStep = format_.columns();
+    const int64_t wanted = threadPool().threads() == 1 ? 1 : 8 * threadPool().threads();
+    // Scalar arithmetic is so slow that a few rows repay the packing. A tall tile would outlast a
+    // slice of an asynchronous run, and at each pause leave the other threads waiting for it.
+    const int64_t tallest = rowStep == 1 ? 2048 / (width_ * width_) : 4096 / width_;
+    rows_.size = roundUp(ceilDiv(rows, ceilDiv(rows, tallest)), rowStep);
+    columns_.size =
+        roundUp(ceilDiv(columns, ceilDiv(columns, kernels::kBlockPanels * columnStep)), columnStep);
+    while (batches * rows_.count() * columns_.count() < wanted &&
+           rows_.size * columns_.size * depth > kUnitWork) {
+      if (rows_.size > 2 * columns_.size ||
+          (columns_.size <= 4 * columnStep && rows_.size > 8 * rowStep)) {
+        rows_.size = roundUp(rows_.size / 2, rowStep);
+      } else if (columns_.size > 4 * columnStep) {
+        columns_.size = roundUp(columns_.size / 2, columnStep);
+      } else {
+        break;
+      }
+    }
+  }
+
+  int64_t positionOf(int64_t batch, const Tile& tile) const {
+    return (batch * rows_.total + tile.row) * columns_.total + tile.column;
+  }
+
+  MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile,
+                           int64_t phase) const {
+    const auto k = static_cast<Index>(depths_.first(phase));
+    const std::byte* panels = nullptr;
+    if (panels_ != kNoBuffer) {
+      panels = offsetBy(memory.buffers[panels_],
+                        int64_t{panelBatches_.locate(batch).offset} * bytesOf(format_.element) +
+                            int64_t{tile.column / format_.columns()} * panelBytes_ +
+                            int64_t{k / format_.rowsPerStep()} * PanelFormat::kRowBytes);
+    }
+    return {a_.matrix(memory, batch).at(tile.row, k),
+            b_.matrix(memory, batch).at(k, tile.column),
+            offsetBy(memory.buffers[output_], positionOf(batch, tile) * width_),
+            static_cast<Index>(columns_.total),
+            tile.rows,
+            tile.columns,
+            depths_.length(phase),
+            totals_.continues(phase),
+            format_,
+            panels,
+            panelBytes_};
+  }
+
+  kernels::TinyBatch tinyBatchFrom(int64_t batch, int64_t last) const {
+    if (method_ != Method::Tiny || depths_.total == 0) return {};
+    const Walk& a = a_.batches();
+    const Walk& b = b_.batches();
+    const int64_t count =
+        std::min<int64_t>({last - batch, a.locate(batch).runLength, b.locate(batch).runLength});
+    return {static_cast<Index>(count), a.inner().stride, b.inner().stride};
+  }
+
+  void multiply(MatrixProduct product, kernels::TinyBatch together, std::byte* scratch) const {
+    if (product.depth == 0) {
+      alignas(16) static constexpr std::byte kZero[16] = {};
+      kernels::copyTile(product.c, {product.cStride, 1}, kZero, {0, 0}, product.rows,
+                        product.columns, width_);
+    } else if (method_ == Method::Blocked) {
+      kernels::multiplyBlocked(product, scratch);
+    } else if (method_ == Method::Tiny) {
+      kernels::multiplyTiny(product, together);
+    } else {
+      if (columns_.total > 1) {
+        product.a = std::exchange(product.b, product.a.transposed()).transposed();
+        std::swap(product.rows, product.columns);
+      }
+      kernels::multiplyVector(product, scratch);
+    }
+  }
+
+  Method method_ = Method::Blocked;
+  PanelFormat format_{};
+  MatrixOperand a_;
+  MatrixOperand b_;
+  BufferId panels_ = kNoBuffer;
+  Walk panelBatches_;
+  Index panelBytes_ = 0;
+  BufferId output_;
+  int width_;
+  Pieces batches_;
+  Pieces rows_;
+  Pieces columns_;
+  Pieces depths_;
+  RunningTotals totals_;
+  std::optional<Epilogue> epilogue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue) {
+  return std::make_unique<MatMulJob>(routine, epilogue);
+}
+
+}  // namespace lazuli::cpu

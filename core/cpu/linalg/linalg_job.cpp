@@ -1,0 +1,339 @@
+// Each solver and decomposition as a program of dense steps, run on each matrix of a batch.
+#include "core/cpu/linalg/elimination.h"
+#include "core/cpu/linalg/orthogonal.h"
+#include "core/cpu/linalg/staged_job.h"
+#include "core/kernels/layout/walk.h"
+
+namespace lazuli::cpu {
+namespace {
+
+using Method = prim::Solver::Method;
+using Refusal = prim::Solver::Refusal;
+
+class LinalgWriter {
+ public:
+  // The first input is `m` by `n`, and the second has `sides` columns.
+  LinalgWriter(LinalgProgram& program, Index m, Index n, Index sides, bool needsScaling)
+      : program_(program), m_(m), n_(n), sides_(sides), needsScaling_(needsScaling) {}
+
+  // `digits` is the number of bits after the point in the first input's dtype.
+  void write(const prim::Solver& solver, int digits) {
+    switch (solver.method) {
+      case Method::Solve:
+      case Method::Inverse:
+      case Method::Determinant:
+      case Method::Cofactors:
+        return eliminate(solver.method, solver.refusal);
+      case Method::Cholesky:
+        return cholesky();
+      case Method::LeastSquares:
+        OrthogonalSteps steps(program_, std::max(sides_, rank()));
+        leastSquares(steps, solver.refusal == Refusal::Gradient ? digits / 2 : 0);
+    }
+  }
+
+  void write(prim::Decomposition::Method method) {
+    OrthogonalSteps steps(program_, method == prim::Decomposition::Method::Qr ? n_ : rank());
+    switch (method) {
+      case prim::Decomposition::Method::Qr:
+        return qr(steps);
+      case prim::Decomposition::Method::Eigh:
+        return eigh(steps);
+      case prim::Decomposition::Method::Svd:
+        return svd(steps);
+    }
+  }
+
+ private:
+  using Cut = LinalgProgram::Cut;
+
+  Index rank() const { return std::min(m_, n_); }
+
+  Region loaded(Index rows, Index columns, int option = 0) {
+    const Region a = program_.allocate(rows, columns);
+    program_.load(a, option);
+    return a;
+  }
+
+  // Keeps what is computed from `a` in range. Returns the shifts that it took, of which there are
+  // `count`: one for each column, or copies of the one that all share.
+  Region normalize(const Region& a, kernels::NormalizeOption option, Index count,
+                   const Region& rowShifts = LinalgProgram::kNone) {
+    const Region shifts = program_.allocate(count, 1);
+    if (needsScaling_) {
+      program_.add(kernels::normalize, option == kernels::kTogether ? Cut::Whole : Cut::Columns,
+                   option, a, rowShifts, shifts);
+    }
+    return shifts;
+  }
+
+  void restore(const Region& a, const Region& shifts,
+               const Region& rowShifts = LinalgProgram::kNone) {
+    if (needsScaling_) program_.add(kernels::restoreScale, Cut::Columns, 0, a, rowShifts, shifts);
+  }
+
+  void place(const Region& to, const Region& from, const Region& band, int option) {
+    program_.addTiled(kernels::placeInOrder, from.rows, 16, option, from, to, band);
+  }
+
+  void eliminate(Method method, Refusal refusal) {
+    const Region lu = loaded(n_, n_);
+    const Region notes = program_.allocate(n_, kernels::kNoteColumns);
+    const bool isCofactors = method == Method::Cofactors;
+    program_.add(kernels::equilibrate, Cut::Whole, 0, lu, notes);
+    factorLu(program_, lu, notes, isCofactors ? kernels::kPerturbsZeros : 0);
+    if (isCofactors || method == Method::Determinant) {
+      // The determinant times the inverse of a nearby matrix is accurate however singular this one
+      // is (Stewart, 1998). Its columns are the rows of the cofactors.
+      const Index size = isCofactors ? n_ : 1;
+      const Region result = Region::output(0, size, size);
+      program_.fill(result, kernels::kFillIdentity);
+      if (isCofactors) solveWithLu(program_, lu, notes, result);
+      if (n_ == 0) return;
+      return program_.add(kernels::scaleByDeterminant, Cut::Tiles, isCofactors ? 1 : 0, result, lu,
+                          notes);
+    }
+    const bool inverts = method == Method::Inverse;
+    int option = inverts ? kernels::kPivotsOfInverse : kernels::kPivotsOfSolve;
+    if (refusal == Refusal::Condition) option += kernels::kEstimatesCondition;
+    if (refusal == Refusal::Gradient) option = kernels::kPivotsOfGradient;
+    program_.add(kernels::checkPivots, Cut::Whole, option, lu, notes);
+    const Region x = program_.allocate(n_, inverts ? n_ : sides_);
+    inverts ? program_.fill(x, kernels::kFillIdentity) : program_.load(x, kernels::kLoadSecond);
+    // In any dtype, since the matrix may have been scaled.
+    needsScaling_ = true;
+    const Region shifts =
+        normalize(x, kernels::kEachColumn, x.columns, notes.columnRange(kernels::kRowShifts, 1));
+    solveWithLu(program_, lu, notes, x);
+    restore(x, shifts, notes.columnRange(kernels::kColumnShifts, 1));
+    program_.copy(Region::output(0, x.columns, n_), x.transposed());
+  }
+
+  // U in column-major order is L in row-major order.
+  void cholesky() {
+    const Region u = Region::output(0, n_, n_);
+    const Region shifts = program_.allocate(n_, 1);
+    program_.load(u, kernels::kLoadTransposed);
+    program_.add(kernels::checkSymmetry, Cut::Whole, kernels::kSymmetryOfCholesky, u.transposed());
+    if (needsScaling_) program_.add(kernels::raiseDiagonal, Cut::Whole, 0, u, shifts);
+    factorCholesky(program_, u);
+    program_.fill(u.transposed(), kernels::kFillZeroAbove);
+    restore(u, shifts);
+  }
+
+  void qr(OrthogonalSteps& steps) {
+    const Region a = loaded(m_, n_);
+    const Region shifts = normalize(a, kernels::kEachColumn, n_);
+    const Region r = Region::output(1, rank(), n_);
+    steps.factorQr(a, r);
+    restore(r, shifts);
+    steps.formQ(a.columnRange(0, rank()), Region::output(0, m_, rank()));
+  }
+
+  void eigh(OrthogonalSteps& steps) {
+    const Region a = loaded(n_, n_);
+    program_.add(kernels::checkSymmetry, Cut::Whole, kernels::kSymmetryOfEigh, a);
+    program_.fill(a, kernels::kFillZeroAbove);
+    const Region shift = normalize(a, kernels::kTogether, 1);
+    const Region vectors = program_.allocate(n_, n_);
+    const Region band = steps.decomposeSymmetric(a, vectors);
+    place(Region::output(0, 1, n_), vectors, band, kernels::kValuesOnly);
+    restore(Region::output(0, n_, 1), shift);
+    place(Region::output(1, n_, n_), vectors, band, 0);
+  }
+
+  struct Singular {
+    Region u;
+    Region v;
+    Region band;
+  };
+
+  // A tall matrix keeps the reflectors of its QR, and the vectors are those of R.
+  Singular decompose(OrthogonalSteps& steps, const Region& a) {
+    const Index k = rank();
+    const Region square = m_ == n_ ? a : program_.allocate(k, k);
+    if (m_ != n_) steps.factorQr(a, square);
+    const Region u = program_.allocate(k, k);
+    const Region v = program_.allocate(k, k);
+    return {u, v, steps.decomposeSingular(square, u, v)};
+  }
+
+  void svd(OrthogonalSteps& steps) {
+    const Region a = loaded(m_, n_);
+    const Region shift = normalize(a, kernels::kTogether, 1);
+    const auto [u, v, band] = decompose(steps, a);
+    const Region left = Region::output(0, m_, n_);
+    place(left, u, band, kernels::kBidiagonal);
+    program_.fill(left.from(n_, 0), kernels::kFillZero);
+    if (m_ > n_) steps.applyQ(a, left);
+    place(Region::output(1, 1, n_), u, band, kernels::kBidiagonal | kernels::kValuesOnly);
+    restore(Region::output(1, n_, 1), shift);
+    place(Region::output(2, n_, n_), v, band, kernels::kBidiagonal | kernels::kRightVectors);
+  }
+
+  // A wide matrix is decomposed as its transpose, so there the factors apply in the other order.
+  void leastSquares(OrthogonalSteps& steps, int gapBits) {
+    const bool isWide = m_ < n_;
+    const Index k = rank();
+    const Index longer = std::max(m_, n_);
+    const Region a = loaded(longer, k, isWide ? kernels::kLoadTransposed : 0);
+    const Region work = program_.allocate(longer, sides_);
+    const Region b = work.rowRange(0, m_);
+    const Region x = work.rowRange(0, n_);
+    program_.load(b, kernels::kLoadSecond);
+    program_.fill(work.from(m_, 0), kernels::kFillZero);
+    const Region shiftsOfA = normalize(a, kernels::kTogether, n_);
+    const Region shiftsOfB = normalize(b, kernels::kEachColumn, sides_);
+    const auto [u, v, band] = decompose(steps, a);
+    if (m_ > n_) steps.applyTransposedQ(a, b);
+    const Region top = work.rowRange(0, k);
+    const Region weights = program_.allocate(k, sides_);
+    program_.multiply(weights, kernels::kProductSet, (isWide ? v : u).transposed(), top);
+    program_.add(kernels::divideBySingularValues, Cut::Columns, gapBits, weights, weights, band);
+    program_.multiply(top, kernels::kProductSet, isWide ? u : v, weights);
+    if (isWide) steps.applyQ(a, x);
+    if (m_ > 0) restore(x, shiftsOfB, shiftsOfA);
+    program_.copy(Region::output(0, sides_, n_), x.transposed());
+  }
+
+  LinalgProgram& program_;
+  Index m_;
+  Index n_;
+  Index sides_;
+  bool needsScaling_;
+};
+
+class LinalgJob final : public StagedJob {
+ public:
+  explicit LinalgJob(const Routine& routine)
+      : inputCount_(static_cast<int>(routine.inputs.size())) {
+    const Shape& shape = routine.inputs[0].layout.shape;
+    const int batchRank = shape.size() - 2;
+    bool hasF64 = false;
+    for (int i = 0; i < inputCount_; ++i) {
+      const auto& [buffer, dtype, layout, offsetArgument] = routine.inputs[i];
+      inputs_[i] = {buffer,
+                    kernels::Walk(layout.axes(0, batchRank)),
+                    {static_cast<Index>(layout.strides[batchRank].value()),
+                     static_cast<Index>(layout.strides.back().value())},
+                    kernels::Conversion(dtype, DType::F64)};
+      hasF64 |= dtype == DType::F64;
+    }
+    const auto m = static_cast<Index>(shape[batchRank].value());
+    const auto n = static_cast<Index>(shape.back().value());
+    const auto sides = static_cast<Index>(inputCount_ > 1 ? routine.shape.back().value() : 0);
+    // An integer is taken to have been rounded as an f64 is.
+    const DType given = routine.inputs[0].dtype;
+    const int digits = infoOf(isFloat(given) ? given : DType::F64).fractionBits;
+    tolerance_ = std::ldexp(1.0, -digits);
+    const int64_t items = countOf(shape.slice(0, batchRank));
+    outputs_.push_back({routine.output, countOf(routine.shape) / items});
+    // No other dtype has the range to overflow an f64.
+    LinalgWriter writer(program_, m, n, sides, hasF64);
+    if (routine.kind() == Kind::Solver) {
+      const auto& solver = routine.as<prim::Solver>();
+      // The rounding of the input, or that of the decomposition, which grows with the matrix.
+      if (solver.method == Method::LeastSquares)
+        tolerance_ =
+            solver.rcond < 0 ? std::max(tolerance_, 0x1p-52 * std::max(m, n)) : solver.rcond;
+      writer.write(solver, digits);
+    } else {
+      const auto& [method, results] = routine.as<prim::Decomposition>();
+      for (const BufferId output : routine.laterOutputs)
+        outputs_.push_back({output, countOf(results[outputs_.size()].shape) / items});
+      writer.write(method);
+    }
+    const int64_t stages = std::ssize(program_.steps);
+    const double work = static_cast<double>(m) * static_cast<double>(n) * (std::min(m, n) + sides);
+    arrange({items, stages, 0, 0, program_.areaElements * 8, program_.scratchBytes,
+             work + static_cast<double>(32 * stages + outputs_[0].elements)});
+  }
+
+ private:
+  static constexpr int kMostOutputs = 3;
+
+  struct Output {
+    BufferId buffer;
+    int64_t elements;  // of each item
+  };
+
+  struct Input {
+    BufferId buffer;
+    kernels::Walk batch;
+    kernels::TileStrides strides;
+    kernels::Conversion conversion;
+  };
+
+  int64_t piecesOf(int64_t stage) const override { return program_.steps[stage].tiles(); }
+
+  void runStages(const Stretch& stretch, const Memory& memory) const override {
+    kernels::Matrix inputs[2];
+    for (int i = 0; i < inputCount_; ++i) {
+      const Input& input = inputs_[i];
+      const int64_t offset = input.batch.locate(stretch.item).offset;
+      inputs[i] = {offsetBy(memory.buffers[input.buffer], offset * input.conversion.fromWidth()),
+                   input.strides, &input.conversion};
+    }
+    // The work area, then each output.
+    std::byte* homes[1 + kMostOutputs] = {stretch.area};
+    for (int i = 0; i < outputs_.size(); ++i)
+      homes[1 + i] =
+          offsetBy(memory.buffers[outputs_[i].buffer], stretch.item * outputs_[i].elements * 8);
+    // Field by field, since clearing or copying a struct costs as much as a small matrix's step.
+    const auto locate = [&](const Region& x,
+                            kernels::MatrixView& to) __attribute__((always_inline)) {
+      std::byte* const data = offsetBy(homes[1 + x.outputIndex], int64_t{x.offset} * 8);
+      to.data = reinterpret_cast<double*>(data);
+      to.rows = x.rows;
+      to.columns = x.columns;
+      to.rowStep = x.rowStep;
+      to.columnStep = x.columnStep;
+    };
+    kernels::LinalgCall call;
+    call.item = stretch.item;
+    call.tolerance = tolerance_;
+    call.inputs = inputs;
+    call.scratch = stretch.scratch;
+    for (int64_t stage = stretch.first; stage < stretch.last; ++stage) {
+      const LinalgStage& step = program_.steps[stage];
+      locate(step.a, call.a);
+      locate(step.b, call.b);
+      locate(step.c, call.c);
+      call.option = step.option;
+      call.row = call.column = 0;
+      if (step.a.rows <= step.tileRows && step.a.columns <= step.tileColumns) {
+        step.kernel(call);
+        continue;
+      }
+      const kernels::MatrixView a = call.a;
+      if (stretch.piece != kEveryPiece) {
+        call.row = static_cast<Index>(stretch.piece % step.tilesDown()) * step.tileRows;
+        call.column = static_cast<Index>(stretch.piece / step.tilesDown()) * step.tileColumns;
+      }
+      do {
+        call.a.data = &a(call.row, call.column);
+        call.a.rows = std::min(step.tileRows, a.rows - call.row);
+        call.a.columns = std::min(step.tileColumns, a.columns - call.column);
+        step.kernel(call);
+        call.row += call.a.rows;
+        if (call.row < a.rows) continue;
+        call.row = 0;
+        call.column += call.a.columns;
+      } while (stretch.piece == kEveryPiece && call.column < a.columns);
+    }
+  }
+
+  LinalgProgram program_;
+  Input inputs_[2];
+  int inputCount_;
+  SmallVector<Output, kMostOutputs> outputs_;
+  double tolerance_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> makeLinalgJob(const Routine& routine) {
+  return std::make_unique<LinalgJob>(routine);
+}
+
+}  // namespace lazuli::cpu

@@ -1,0 +1,99 @@
+#include "core/plan/common_subexpressions.h"
+
+#include <bit>
+#include <bitset>
+
+#include "core/plan/trace.h"
+
+namespace lazuli {
+namespace {
+
+bool isCostly(const Node& node) {
+  if (node.kind == Kind::Map) {
+    const Opcode opcode = node.as<prim::Map>().opcode;
+    const bool isOneInstruction = opcode == Opcode::Div || opcode == Opcode::Sqrt;
+    return (infoOf(opcode).signature == Signature::Float && !isOneInstruction) ||
+           opcode == Opcode::Pow || opcode == Opcode::Mod || opcode == Opcode::FloorDiv;
+  }
+  const Family family = familyOf(node.kind);
+  return (family == Family::Sink || family == Family::Routine) && !isCache(node);
+}
+
+// Most small graphs have no two costly nodes of one kind, and are spared the hashing.
+bool mayHaveDuplicates(const std::vector<Node*>& order) {
+  std::bitset<std::size(kKindNames) + std::size(kOpcodes)> seen;
+  for (const Node* node : order) {
+    if (!isCostly(*node)) continue;
+    auto bit = static_cast<size_t>(node->kind);
+    if (node->kind == Kind::Map)
+      bit = std::size(kKindNames) + static_cast<size_t>(node->as<prim::Map>().opcode);
+    if (seen[bit]) return true;
+    seen[bit] = true;
+  }
+  return false;
+}
+
+// For each position, that of the first node with the same values.
+std::vector<int> numberValues(const std::vector<Node*>& order) {
+  constexpr int kFree = -1;
+  std::vector<int> firsts(order.size());
+  std::vector<int> table(std::bit_ceil(2 * order.size()), kFree);
+  // Each node's description, one after the other.
+  std::string text;
+  text.reserve(20 * order.size());
+  std::vector<int> starts(order.size() + 1);
+  const auto descriptionAt = [&](int position) {
+    return std::string_view(text.data() + starts[position], text.data() + starts[position + 1]);
+  };
+  for (Node* node : order) {
+    const int position = node->position;
+    firsts[position] = position;
+    const bool isUnique = node->kind == Kind::Slot || node->kind == Kind::Boundary;
+    if (!isUnique) {
+      appendStructure(text, *node);
+      appendArguments(text, *node);
+      for (int input = 0; !isArgument(*node) && input < node->inputs.size(); ++input)
+        appendNumber(text, firsts[node->inputs[input]->position]);
+    }
+    starts[position + 1] = static_cast<int>(text.size());
+    if (isUnique) continue;
+    const std::string_view description = descriptionAt(position);
+    size_t at = std::hash<std::string_view>()(description) & (table.size() - 1);
+    while (table[at] != kFree && descriptionAt(table[at]) != description)
+      at = (at + 1) & (table.size() - 1);
+    if (table[at] == kFree) table[at] = position;
+    firsts[position] = table[at];
+  }
+  return firsts;
+}
+
+}  // namespace
+
+void mergeCommonSubexpressions(std::span<const Value> roots, std::vector<Node*>& order) {
+  if (!mayHaveDuplicates(order)) return;
+  std::vector<int> standIns = numberValues(order);
+  bool hasDuplicates = false;
+  for (const Node* node : order) {
+    if (!isCostly(*node)) standIns[node->position] = node->position;
+    hasDuplicates |= standIns[node->position] != node->position;
+  }
+  if (!hasDuplicates) return;
+
+  std::vector<int> isRead(order.size());
+  for (const Value& root : roots) isRead[standIns[root->position]] = 1;
+  for (size_t position = order.size(); position-- > 0;) {
+    if (isRead[position] == 0 || isArgument(*order[position])) continue;
+    for (const Node* input : order[position]->inputs) isRead[standIns[input->position]] = 1;
+  }
+  std::vector<Node*> kept;
+  for (size_t position = 0; position < order.size(); ++position) {
+    Node* const node = order[position];
+    node->position = order[standIns[position]]->position;
+    if (isRead[position] == 0) continue;
+    node->position = static_cast<int>(kept.size());
+    kept.push_back(node);
+  }
+  order = std::move(kept);
+}
+
+}  // namespace lazuli

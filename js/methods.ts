@@ -1,0 +1,70 @@
+// Puts each group of methods on the class that has it.
+//
+// A group is written as a class, so that its methods are typed and documented like any others, but
+// nothing is an instance of one. To add a group, name it in an interface and in the call below that.
+import type { DType } from './base/dtype.js';
+import { guardMethods } from './base/surplus.js';
+import { ImageMethods } from './display/image.js';
+import { DisplayMethods } from './display/printing.js';
+import { ArithmeticMethods } from './ops/arithmetic.js';
+import { ConvolutionMethods } from './ops/convolution.js';
+import { GradientMethods } from './ops/gradients.js';
+import { IndexingMethods } from './ops/indexing.js';
+import { IntoSkeletonMethod } from './ops/into-skeleton.js';
+import { LayoutMethods } from './ops/layout.js';
+import { LogicMethods } from './ops/logic.js';
+import { OrderingMethods } from './ops/ordering.js';
+import { ProductMethods } from './ops/products.js';
+import { ReadingMethods, SymbolicIterationMethod } from './ops/reading.js';
+import { ReductionMethods } from './ops/reductions.js';
+import { SelectionMethods } from './ops/selection.js';
+import { StatisticsMethods } from './ops/statistics.js';
+import { Runnable, SkeletonPromise, Value } from './values/classes.js';
+
+// These take any number of indices, or are called by the language.
+const UNGUARDED = ['slice', 'get', 'toJSON'];
+
+function addMethods(target: { prototype: object }, groups: readonly { prototype: object }[]): void {
+  for (const { prototype } of groups) {
+    const methods = Object.getOwnPropertyDescriptors(guardMethods(prototype, UNGUARDED));
+    Reflect.deleteProperty(methods, 'constructor');
+    Object.defineProperties(target.prototype, methods);
+  }
+}
+
+export interface ValueMethods<D extends DType, S extends boolean>
+  extends
+    LayoutMethods<D, S>,
+    ArithmeticMethods<D, S>,
+    LogicMethods<D, S>,
+    ReductionMethods<D, S>,
+    OrderingMethods<D, S>,
+    ProductMethods<D, S>,
+    IndexingMethods<D, S>,
+    ConvolutionMethods<D, S>,
+    GradientMethods<D, S>,
+    StatisticsMethods<D, S>,
+    DisplayMethods<D, S> {}
+addMethods(Value, [
+  LayoutMethods,
+  ArithmeticMethods,
+  LogicMethods,
+  ReductionMethods,
+  OrderingMethods,
+  ProductMethods,
+  IndexingMethods,
+  ConvolutionMethods,
+  GradientMethods,
+  StatisticsMethods,
+  DisplayMethods,
+]);
+
+export interface RunnableMethods<D extends DType>
+  extends SelectionMethods<D>, ReadingMethods<D>, ImageMethods<D> {}
+addMethods(Runnable, [ReadingMethods, ImageMethods]);
+// Other values have these too, though not in their types, so that they can say why they refuse.
+addMethods(Value, [SelectionMethods]);
+
+export interface SkeletonPromiseMethods<D extends DType>
+  extends IntoSkeletonMethod<D>, SymbolicIterationMethod<D> {}
+addMethods(SkeletonPromise, [IntoSkeletonMethod, SymbolicIterationMethod]);

@@ -1,0 +1,202 @@
+// Turns a function of tensors into one that replays a skeleton.
+import { checkFunction, describe, isPlainObject } from '../base/arguments.js';
+import type { DType } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
+import { outsideScopes } from '../values/scope.js';
+import { createSkeleton, type Skeleton } from '../values/skeleton.js';
+import { refuseSurplus } from '../base/surplus.js';
+import { SkeletonPromise, Value, type Runnable, type Tensor } from '../values/classes.js';
+
+const MAX_TRACES = 64;
+const MAX_DEPTH = 64;
+// What traces may hold that were made for one number, and have not been called again.
+const MAX_UNREPEATED_BYTES = 16 * 2 ** 20;
+
+/** What a compiled function takes where the traced one takes `T`. */
+export type CompiledInput<T> = T extends { readonly dtype: infer D extends DType }
+  ? Runnable<D>
+  : T extends object
+    ? { readonly [K in keyof T]: CompiledInput<T[K]> }
+    : T;
+
+/** What a compiled function gives where the traced one gives `T`. */
+export type CompiledOutput<T> = T extends { readonly dtype: infer D extends DType }
+  ? Tensor<D>
+  : T extends object
+    ? { -readonly [K in keyof T]: CompiledOutput<T[K]> }
+    : T;
+
+function checkDepth(depth: number): void {
+  if (depth <= MAX_DEPTH) return;
+  throw new OpError(
+    'InvalidArgument',
+    `compile: arguments and results may nest ${MAX_DEPTH} deep, and not in a cycle`,
+  );
+}
+
+/** Copies nested arrays and plain objects, with `replace` applied to everything else in them. */
+function mapLeaves(tree: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
+  checkDepth(depth);
+  if (Array.isArray(tree)) return tree.map((item) => mapLeaves(item, replace, depth + 1));
+  if (!isPlainObject(tree)) return replace(tree);
+  return Object.fromEntries(
+    Object.entries(tree).map(([key, item]) => [key, mapLeaves(item, replace, depth + 1)]),
+  );
+}
+
+const isPrimitive = (leaf: unknown): boolean =>
+  leaf === null || !['object', 'function', 'symbol'].includes(typeof leaf);
+
+function refuse(role: string, leaf: unknown): never {
+  throw new OpError(
+    'InvalidArgument',
+    `compile: ${role} may hold tensors and primitive values, in arrays and plain objects, but not ${describe(leaf)}`,
+  );
+}
+
+/** Stands in a traced result for one of the skeleton's outputs. */
+class Output {
+  constructor(readonly index: number) {}
+}
+
+interface Trace {
+  skeleton: Skeleton<readonly DType[]>;
+  results: unknown;
+  /** Equal for traces that differ in their numbers alone. */
+  form: string;
+  isRepeated: boolean;
+}
+
+/** The arguments of one call, as far as they decide the trace. */
+class Signature {
+  readonly values: Value[] = [];
+  form = '';
+  numbers = '';
+
+  add(item: unknown, depth: number): void {
+    checkDepth(depth);
+    if (item instanceof Value) {
+      const value = item as Value;
+      this.values.push(value);
+      this.form += `${value.isNumber ? 'scalar' : value.dtype} ${value.shape.join()};`;
+    } else if (typeof item === 'number') {
+      this.form += '#';
+      this.numbers += Object.is(item, -0) ? '-0,' : `${item},`;
+    } else if (Array.isArray(item)) {
+      this.form += '[';
+      for (const entry of item) this.add(entry, depth + 1);
+      this.form += ']';
+    } else if (isPlainObject(item)) {
+      this.form += '{';
+      for (const key of Object.keys(item)) {
+        this.form += `${key.length}:${key}`;
+        this.add(item[key], depth + 1);
+      }
+      this.form += '}';
+    } else {
+      const text = isPrimitive(item) ? String(item) : refuse('arguments', item);
+      this.form += `${typeof item} ${text.length}:${text}`;
+    }
+  }
+}
+
+let tracingDepth = 0;
+
+/** Whether a compiled function is being traced. */
+export const isTracing = (): boolean => tracingDepth > 0;
+
+function whileTracing<T>(fn: () => T): T {
+  tracingDepth++;
+  try {
+    return fn();
+  } finally {
+    tracingDepth--;
+  }
+}
+
+function trace(fn: (...inputs: unknown[]) => unknown, inputs: unknown[], form: string): Trace {
+  const slots: Value[] = [];
+  // What `fn` makes is not disposed, since it may keep some of it for its later traces.
+  return outsideScopes(() => {
+    try {
+      const traced = mapLeaves(inputs, (leaf) =>
+        leaf instanceof Value ? slots[slots.push((leaf as Value).toSlot()) - 1] : leaf,
+      );
+      const outputs: Value[] = [];
+      const returned = whileTracing(() => fn(...(traced as unknown[])));
+      const results = mapLeaves(returned, (leaf) => {
+        if (leaf instanceof Value) return new Output(outputs.push(leaf as Value) - 1);
+        return isPrimitive(leaf) ? leaf : refuse('results', leaf);
+      });
+      return { skeleton: createSkeleton(outputs, slots), results, form, isRepeated: false };
+    } finally {
+      for (const slot of slots) slot.dispose();
+    }
+  });
+}
+
+/** The traces of one function, in order of last use. */
+class Traces {
+  readonly #byKey = new Map<string, Trace>();
+  #latestKey: string | undefined;
+
+  find(key: string): Trace | undefined {
+    const found = this.#byKey.get(key);
+    if (!found) return undefined;
+    found.isRepeated = true;
+    if (key !== this.#latestKey) this.#byKey.delete(key);
+    this.#byKey.set((this.#latestKey = key), found);
+    return found;
+  }
+
+  add(key: string, added: Trace): Trace {
+    if (this.#byKey.size === MAX_TRACES) this.#drop(this.#byKey.keys().next().value as string);
+    if (added.skeleton.ownBytes > 0) this.#dropUnrepeated(added.form);
+    this.#byKey.set((this.#latestKey = key), added);
+    return added;
+  }
+
+  // A number that changes at every call would otherwise leave 64 copies of `weights.mul(number)`.
+  #dropUnrepeated(form: string): void {
+    let bytes = 0;
+    for (const [key, known] of [...this.#byKey].reverse()) {
+      if (known.isRepeated || known.form !== form) continue;
+      bytes += known.skeleton.ownBytes;
+      if (bytes > MAX_UNREPEATED_BYTES) this.#drop(key);
+    }
+  }
+
+  #drop(key: string): void {
+    this.#byKey.get(key)?.skeleton.dispose();
+    this.#byKey.delete(key);
+  }
+}
+
+/**
+ * Returns a function that traces `fn` once for each combination of input shapes, dtypes and
+ * primitive values, and otherwise only runs the plan. `scalar()` makes a number a run-time input.
+ * Whatever `fn` captures is frozen as it was when it was traced.
+ */
+export function compile<Inputs extends unknown[], Result>(
+  fn: (...inputs: Inputs) => Result,
+): (...inputs: { [K in keyof Inputs]: CompiledInput<Inputs[K]> }) => CompiledOutput<Result>;
+export function compile(fn: (...inputs: unknown[]) => unknown): (...inputs: unknown[]) => unknown {
+  refuseSurplus('compile', arguments, 1);
+  checkFunction('compile', 'the argument', fn);
+  const traces = new Traces();
+
+  return (...inputs) => {
+    const signature = new Signature();
+    signature.add(inputs, 0);
+    const { values, form, numbers } = signature;
+    // Inside another trace, it becomes part of that one.
+    if (values.some((value) => value instanceof SkeletonPromise)) return fn(...inputs);
+
+    const key = form + numbers;
+    const traced = traces.find(key) ?? traces.add(key, trace(fn, inputs, form));
+    const outputs = traced.skeleton.run(values as Runnable[]);
+    return mapLeaves(traced.results, (leaf) =>
+      leaf instanceof Output ? outputs[leaf.index] : leaf,
+    );
+  };
+}

@@ -1,0 +1,107 @@
+// Seeded random numbers.
+import { checkOptions, invalid } from '../base/arguments.js';
+import { isTracing } from './compile.js';
+import type { Size } from '../values/dim.js';
+import type { DType } from '../base/dtype.js';
+import { build } from '../engine/calls.js';
+import { OpError } from '../base/errors.js';
+import type { HasSlot } from '../values/result-types.js';
+import { guardMethods, refuseSurplus } from '../base/surplus.js';
+import type { Lazy, Shape } from '../values/value-base.js';
+import { PROMISES } from '../values/classes.js';
+
+/** The options of `Rng.uniform`. */
+export interface UniformOptions<D extends DType> {
+  /** The least value. The default is 0. */
+  low?: number;
+  /** Every value is below this. The default is 1. */
+  high?: number;
+  /** The default is `f64`. */
+  dtype?: D;
+}
+
+/** The options of `Rng.normal`. */
+export interface NormalOptions<D extends DType> {
+  /** The default is 0. */
+  mean?: number;
+  /** The standard deviation. The default is 1. */
+  std?: number;
+  /** The default is `f64`. */
+  dtype?: D;
+}
+
+/** The options of `Rng.integers`. */
+export interface IntegersOptions<D extends DType> {
+  /** The least value. The default is 0. */
+  low?: number | bigint;
+  /** One more than the largest value. */
+  high: number | bigint;
+  /** The default is `i64`. */
+  dtype?: D;
+}
+
+/**
+ * A generator of random tensors. Each call advances it, and makes a promise that gives the same
+ * numbers whenever it runs. It is not for keys or other secrets.
+ */
+export interface Rng {
+  /** Floats that are spread evenly from `low` up to, but never at, `high`. */
+  uniform<T extends Shape, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
+    shape: T,
+    options?: UniformOptions<D>,
+  ): Lazy<NoInfer<D>, HasSlot<T>>;
+
+  /** Floats from a normal distribution. */
+  normal<T extends Shape, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
+    shape: T,
+    options?: NormalOptions<D>,
+  ): Lazy<NoInfer<D>, HasSlot<T>>;
+
+  /** Integers from `low` up to but not including `high`, each exactly as likely as the others. */
+  integers<T extends Shape, D extends Exclude<DType, `f${string}` | 'u128'> = 'i64'>(
+    shape: T,
+    options: IntegersOptions<D>,
+  ): Lazy<NoInfer<D>, HasSlot<T>>;
+
+  /** The integers from 0 up to `count`, shuffled. */
+  permutation<T extends Size>(count: T): Lazy<'i32', HasSlot<T>>;
+}
+
+/** A generator whose numbers follow from `seed`, an integer from 0 to 2^64 - 1. */
+export function rng(seed: number | bigint): Rng {
+  refuseSurplus('rng', arguments, 1);
+  if (!(typeof seed === 'bigint' || Number.isInteger(seed)) || seed < 0 || seed >= 2n ** 64n)
+    throw invalid('rng', 'the seed', 'an integer from 0 to 2^64 - 1', seed);
+  // The seed, with the number of the next call above it.
+  let next = BigInt(seed);
+
+  function draw(operation: string, ...items: unknown[]): never {
+    if (isTracing()) {
+      throw new OpError(
+        'InvalidArgument',
+        `${operation}: a compiled function would repeat the same random numbers at every call; draw them outside it and pass them in`,
+      );
+    }
+    const drawn = build(PROMISES, operation, [next, ...items]);
+    next += 2n ** 64n;
+    return drawn as never;
+  }
+
+  return guardMethods<Rng>({
+    uniform(shape, options) {
+      const known = ['low', 'high', 'dtype'] as const;
+      const { low = 0, high = 1, dtype } = checkOptions('uniform', options, known);
+      return draw('uniform', shape, low, high, dtype);
+    },
+    normal(shape, options) {
+      const known = ['mean', 'std', 'dtype'] as const;
+      const { mean = 0, std = 1, dtype } = checkOptions('normal', options, known);
+      return draw('normal', shape, mean, std, dtype);
+    },
+    integers(shape, options) {
+      const { low = 0, high, dtype } = checkOptions('integers', options, ['low', 'high', 'dtype']);
+      return draw('integers', shape, low, high, dtype);
+    },
+    permutation: (count) => draw('permutation', count),
+  });
+}

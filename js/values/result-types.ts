@@ -1,0 +1,149 @@
+// The engine's rules for result dtypes, restated as types so that TypeScript can infer them.
+import type { Dim } from './dim.js';
+import type { DType } from '../base/dtype.js';
+
+type Floats = 'f16' | 'f32' | 'f64';
+
+// The dtypes that can hold each one's values.
+interface HeldBy {
+  bool: Exclude<DType, 'u128'>;
+  u8: 'u8' | 'u16' | 'u32' | 'u64' | 'i16' | 'i32' | 'i64' | Floats;
+  u16: 'u16' | 'u32' | 'u64' | 'i32' | 'i64' | 'f32' | 'f64';
+  u32: 'u32' | 'u64' | 'i64' | 'f64';
+  u64: 'u64' | 'f64';
+  i8: 'i8' | 'i16' | 'i32' | 'i64' | Floats;
+  i16: 'i16' | 'i32' | 'i64' | 'f32' | 'f64';
+  i32: 'i32' | 'i64' | 'f64';
+  i64: 'i64' | 'f64';
+  f16: Floats;
+  f32: 'f32' | 'f64';
+  f64: 'f64';
+  u128: 'u128';
+}
+
+type Ascending = [
+  'bool',
+  'u8',
+  'i8',
+  'u16',
+  'i16',
+  'u32',
+  'i32',
+  'u64',
+  'i64',
+  'f16',
+  'f32',
+  'f64',
+  'u128',
+];
+
+type Narrowest<Allowed, Rest = Ascending> = Rest extends [infer Head extends DType, ...infer Tail]
+  ? Head extends Allowed
+    ? Head
+    : Narrowest<Allowed, Tail>
+  : never;
+
+/** The dtype in which tensors of `A` and `B` meet. */
+export type Promote<A extends DType, B extends DType> = A extends DType
+  ? B extends DType
+    ? Narrowest<HeldBy[A] & HeldBy[B]>
+    : never
+  : never;
+
+/** The dtype in which tensors of all the dtypes in the union `D` meet. */
+export type PromoteAll<D extends DType> = DType extends D
+  ? DType
+  : (D extends DType ? (held: HeldBy[D]) => void : never) extends (held: infer Common) => void
+    ? Narrowest<Common>
+    : never;
+
+/** The dtype that a tensor or a scalar has alone. */
+export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
+  ? D
+  : T extends boolean
+    ? 'bool'
+    : T extends number
+      ? 'f64'
+      : 'i64';
+
+// Only a literal can tell.
+type IsFraction<T> = T extends number
+  ? `${T}` extends `${string}${'.' | 'e-'}${string}`
+    ? true
+    : false
+  : false;
+
+/** The dtype in which a tensor of `D` meets the operand `T`. */
+export type Beside<D extends DType, T> = T extends { readonly dtype: infer E extends DType }
+  ? Promote<D, E>
+  : IsFraction<T> extends true
+    ? FloatOf<D>
+    : D extends 'bool'
+      ? T extends number
+        ? 'i32'
+        : DTypeOf<T>
+      : D;
+
+/** The dtype in which two operands meet, of which both may be scalars. */
+export type Common<A, B> = A extends { readonly dtype: infer D extends DType }
+  ? Beside<D, B>
+  : B extends { readonly dtype: infer D extends DType }
+    ? Beside<D, A>
+    : Promote<DTypeOf<A>, DTypeOf<B>>;
+
+export type FloatOf<D extends DType> = D extends Floats ? D : 'f64';
+export type NumberOf<D extends DType> = D extends 'bool' ? 'i8' : D;
+export type ProductOf<D extends DType> = D extends Floats | 'u128'
+  ? D
+  : D extends `u${string}`
+    ? 'u64'
+    : 'i64';
+export type SumOf<D extends DType> = D extends 'bool' ? 'i32' : ProductOf<D>;
+
+/** What one element reads as. */
+export type ElementOf<D extends DType> = D extends 'bool'
+  ? boolean
+  : D extends 'i64' | 'u64' | 'u128'
+    ? bigint
+    : number;
+
+/** What `data()` gives. */
+export interface DataOf {
+  bool: Uint8Array;
+  i8: Int8Array;
+  i16: Int16Array;
+  i32: Int32Array;
+  i64: BigInt64Array;
+  u8: Uint8Array;
+  u16: Uint16Array;
+  u32: Uint32Array;
+  u64: BigUint64Array;
+  f16: Float32Array;
+  f32: Float32Array;
+  f64: Float64Array;
+  u128: bigint[];
+}
+
+/** One element, or arrays of them to any depth. */
+export type Nested<T> = T | readonly Nested<T>[];
+
+/** Marks, in types alone, whether a value has a slot beneath it. */
+export declare const slotted: unique symbol;
+
+type SlotsIn<T> = T extends Dim
+  ? true
+  : T extends { readonly [slotted]: infer S extends boolean }
+    ? S
+    : false;
+
+type Leaves<T, Depth extends unknown[] = []> = Depth['length'] extends 5
+  ? never
+  : T extends readonly (infer Item)[]
+    ? Leaves<Item, [...Depth, 0]>
+    : T;
+
+/** Whether a slot or a symbolic size is anywhere in `T`, which may nest in arrays. */
+export type HasSlot<T> = true extends SlotsIn<Leaves<T>> ? true : false;
+
+/** Whether a result has a slot beneath it, given its receiver's `S` and its arguments `T`. */
+export type Or<S extends boolean, T> = S extends true ? true : HasSlot<T>;
