@@ -43,6 +43,8 @@ endif()
 
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 add_compile_options(-fwasm-exceptions -msimd128 -DNDEBUG)
+# The engine never exits, so these would only add to the download.
+add_compile_options(-fno-c++-static-destructors)
 add_link_options(
   -O3 --profiling-funcs -fwasm-exceptions -lembind
   -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
@@ -57,8 +59,9 @@ add_link_options(
 set(small_sources ${graph_sources} ${cpu_sources} ${binding_sources})
 set(quick_sources ${small_sources})
 string(JOIN "|" quick_names
-       "(base|graph|primitives)/[a-z_]+" "ops/(operand|elementwise|layout|derived_views|matmul|axes)" trace
-       common_subexpressions
+       "base/(block|dim|dtype|heap|layout|scalar|storage)" "graph/[a-z_]+"
+       "primitives/(elementwise|indexing|products|reductions|sources)"
+       "ops/(operand|elementwise|layout|matmul|axes)" trace common_subexpressions
        "runtime/(run|skeleton|compiled_plan|tensor)" execution thread_pool reducer
        "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job"
        exchange embind allocator "(promises|skeletons)_class")
@@ -67,15 +70,23 @@ list(REMOVE_ITEM small_sources ${quick_sources})
 
 # Everything but the kernels is the same with and without relaxed SIMD, and is compiled once.
 function(add_engines name)
-  add_library(${name}-quick OBJECT ${quick_sources})
-  add_library(${name}-small OBJECT ${small_sources})
-  target_compile_options(${name}-quick PRIVATE -Os ${ARGN})
-  target_compile_options(${name}-small PRIVATE -Oz ${ARGN})
-  compile_by_layer(${name}-quick ${quick_sources})
-  compile_by_layer(${name}-small ${small_sources})
+  set(core_filter EXCLUDE)
+  set(bindings_filter INCLUDE)
+  foreach(part quick small)
+    foreach(layer core bindings)
+      set(sources ${${part}_sources})
+      list(FILTER sources ${${layer}_filter} REGEX "/bindings/[a-z_]+.cpp$")
+      set(target ${name}-${layer}-${part})
+      add_library(${target} OBJECT ${sources})
+      # Only embind asks for the names of types.
+      target_compile_options(${target} PRIVATE ${ARGN} $<IF:$<STREQUAL:${part},quick>,-Os,-Oz>
+                             $<$<STREQUAL:${layer},core>:-fno-rtti>)
+      compile_by_layer(${target} ${sources})
+      list(APPEND objects $<TARGET_OBJECTS:${target}>)
+    endforeach()
+  endforeach()
   foreach(engine ${name} ${name}-relaxed)
-    add_executable(${engine} ${kernel_sources} $<TARGET_OBJECTS:${name}-quick>
-                   $<TARGET_OBJECTS:${name}-small>)
+    add_executable(${engine} ${kernel_sources} ${objects})
     target_compile_options(${engine} PRIVATE -O2 ${ARGN})
     target_link_options(${engine} PRIVATE ${ARGN})
   endforeach()

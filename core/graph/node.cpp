@@ -20,7 +20,9 @@ struct SymbolBinder final : FieldVisitor {
 
 }  // namespace
 
-Node::~Node() = default;
+// Out of line, or each primitive would have a copy.
+[[gnu::noinline]] Node::Node(Kind given) noexcept : kind(given) {}
+[[gnu::noinline]] Node::~Node() = default;
 
 Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& inputs) {
   static uint64_t serial = 0;

@@ -14,7 +14,7 @@ class Ancestry;
 
 // Every node but a View is row-major.
 struct Node {
-  Kind kind = Kind::Input;
+  Kind kind;
   DType dtype = DType::Bool;
   // Whether a slot or a symbol is at or beneath this node, so that only a skeleton can run it.
   bool symbolic = false;
@@ -34,6 +34,7 @@ struct Node {
   // Of a node that stands for a graph which is no longer beneath it.
   std::shared_ptr<Ancestry> ancestry;
 
+  explicit Node(Kind given) noexcept;
   virtual ~Node();
 
   // The primitive, which must be of the node's kind.
@@ -50,7 +51,8 @@ struct Node {
 // The primitive lies behind its node, so that the two take one allocation and no spare room.
 template <typename P>
 struct NodeOf final : Node {
-  explicit NodeOf(P given) : primitive(std::move(given)) { kind = kindOf(primitive); }
+  explicit NodeOf(P&& given) : Node(kindOf(given)), primitive(std::move(given)) {}
+  explicit NodeOf(const P& given) : Node(kindOf(given)), primitive(given) {}
 
   void visitFields(FieldVisitor& visitor) override { visitField(primitive, visitor); }
   Node* withSamePrimitive() const override { return new NodeOf(primitive); }
@@ -73,8 +75,8 @@ inline DType Value::dtype() const { return node_->dtype; }
 Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& inputs);
 
 template <typename P>
-Value makeNode(P primitive, DType dtype, const Shape& shape, const NodeList& inputs = {}) {
-  return finishNode(new NodeOf<P>(std::move(primitive)), dtype, shape, inputs);
+Value makeNode(P&& primitive, DType dtype, const Shape& shape, const NodeList& inputs = {}) {
+  return finishNode(new NodeOf<std::remove_cvref_t<P>>(std::forward<P>(primitive)), dtype, shape, inputs);
 }
 
 // A node like `model`, over other inputs and with some symbols bound.
