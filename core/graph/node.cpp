@@ -30,14 +30,13 @@ Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& i
   checkShape(shape);
   node->serial = ++serial;
   node->dtype = dtype;
-  node->shape = shape;
-  node->inputs = inputs;
-  node->symbolic = node->kind == Kind::Slot || node->kind == Kind::Boundary;
+  node->shape.append(shape);
+  node->inputs.append(inputs);
+  node->symbolic |= node->kind == Kind::Slot || node->kind == Kind::Boundary || anySymbolic(shape);
   for (Node* input : inputs) {
     ++input->references;
     node->symbolic |= input->symbolic;
   }
-  node->symbolic = node->symbolic || !symbolicSizesOf(*node).empty();
   return node;
 }
 
@@ -45,6 +44,7 @@ Value remakeNode(const Node& model, const NodeList& inputs, const Bindings& bind
   const Value node(model.withSamePrimitive());
   SymbolBinder binder(bindings);
   node->visitFields(binder);
+  node->symbolic = !symbolicSizesOf(*node).empty();
   return finishNode(node.get(), model.dtype, bindings.apply(model.shape), inputs);
 }
 

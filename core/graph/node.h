@@ -74,9 +74,11 @@ inline DType Value::dtype() const { return node_->dtype; }
 // Takes a node that has only its primitive.
 Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& inputs);
 
-template <typename P>
-Value makeNode(P&& primitive, DType dtype, const Shape& shape, const NodeList& inputs = {}) {
-  return finishNode(new NodeOf<std::remove_cvref_t<P>>(std::forward<P>(primitive)), dtype, shape, inputs);
+template <typename Given, typename P = std::remove_cvref_t<Given>>
+Value makeNode(Given&& primitive, DType dtype, const Shape& shape, const NodeList& inputs = {}) {
+  auto* const node = new NodeOf<P>(std::forward<Given>(primitive));
+  node->symbolic = holdsSymbol(node->primitive);
+  return finishNode(node, dtype, shape, inputs);
 }
 
 // A node like `model`, over other inputs and with some symbols bound.

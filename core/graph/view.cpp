@@ -15,7 +15,7 @@ Value newView(const Value& origin, const Layout& layout, DType dtype, const Deri
   if (panels != nullptr) inputs.push_back(panels);
   if (origin->kind == Kind::View) {
     view.offset.varies |= origin->as<prim::View>().offset.varies;
-    view.guards = origin->as<prim::View>().guards;
+    for (const Guard& inherited : guardsOf(*origin)) view.guards.push_back(inherited);
     inputs.push_back(origin.get());
   }
   if (guard != nullptr) view.guards.push_back(*guard);

@@ -1,7 +1,6 @@
 #include "core/plan/common_subexpressions.h"
 
 #include <bit>
-#include <bitset>
 
 #include "core/plan/trace.h"
 
@@ -19,16 +18,39 @@ bool isCostly(const Node& node) {
   return (family == Family::Sink || family == Family::Routine) && !isCache(node);
 }
 
-// Most small graphs have no two costly nodes of one kind, and are spared the hashing.
+// Equal for equal values. It leaves out most fields, and so is quick.
+uint32_t roughHashOf(Node& node, const SmallVector<uint32_t, 64>& earlier) {
+  auto hash = static_cast<uint32_t>(node.kind);
+  const auto mix = [&](auto word) {
+    hash = (std::rotl(hash, 7) + static_cast<uint32_t>(word)) * 0x9E3779B1;
+  };
+  if (node.kind == Kind::Map) mix(node.as<prim::Map>().opcode);
+  if (node.kind == Kind::Constant)
+    mix(node.as<prim::Constant>().words[0] ^ node.as<prim::Constant>().words[1]);
+  if (node.kind == Kind::Slot) mix(node.position);
+  if (const Storage* storage = baseOf(node)->storage.get()) mix(storage->id());
+  mix(offsetOf(node).value());
+  for (int input = 0; !isArgument(node) && input < node.inputs.size(); ++input)
+    mix(earlier[node.inputs[input]->position]);
+  return hash;
+}
+
+// Most graphs have none, and are spared the exact comparison.
 bool mayHaveDuplicates(const std::vector<Node*>& order) {
-  std::bitset<std::size(kKindNames) + std::size(kOpcodes)> seen;
-  for (const Node* node : order) {
+  const auto costly = std::ranges::count_if(order, [](Node* node) { return isCostly(*node); });
+  if (costly < 2) return false;
+  SmallVector<uint32_t, 64> hashes;
+  const uint32_t size = std::bit_ceil(2 * static_cast<uint32_t>(costly));
+  SmallVector<uint32_t, 64> seen(static_cast<int>(size), 0);
+  for (Node* node : order) {
+    hashes.push_back(roughHashOf(*node, hashes));
     if (!isCostly(*node)) continue;
-    auto bit = static_cast<size_t>(node->kind);
-    if (node->kind == Kind::Map)
-      bit = std::size(kKindNames) + static_cast<size_t>(node->as<prim::Map>().opcode);
-    if (seen[bit]) return true;
-    seen[bit] = true;
+    const uint32_t mark = hashes.back() | 1;
+    uint32_t at = mark >> (32 - std::countr_zero(size));
+    for (; seen[static_cast<int>(at)] != 0; at = (at + 1) % size) {
+      if (seen[static_cast<int>(at)] == mark) return true;
+    }
+    seen[static_cast<int>(at)] = mark;
   }
   return false;
 }
@@ -39,8 +61,7 @@ std::vector<int> numberValues(const std::vector<Node*>& order) {
   std::vector<int> firsts(order.size());
   std::vector<int> table(std::bit_ceil(2 * order.size()), kFree);
   // Each node's description, one after the other.
-  std::string text;
-  text.reserve(20 * order.size());
+  Key text;
   std::vector<int> starts(order.size() + 1);
   const auto descriptionAt = [&](int position) {
     return std::string_view(text.data() + starts[position], text.data() + starts[position + 1]);
@@ -55,7 +76,7 @@ std::vector<int> numberValues(const std::vector<Node*>& order) {
       for (int input = 0; !isArgument(*node) && input < node->inputs.size(); ++input)
         appendNumber(text, firsts[node->inputs[input]->position]);
     }
-    starts[position + 1] = static_cast<int>(text.size());
+    starts[position + 1] = text.size();
     if (isUnique) continue;
     const std::string_view description = descriptionAt(position);
     size_t at = std::hash<std::string_view>()(description) & (table.size() - 1);

@@ -7,7 +7,7 @@ namespace lazuli {
 namespace {
 
 struct KeyWriter final : FieldVisitor {
-  KeyWriter(std::string& to, bool leavesOffsetsOut) : key(to), leavesOffsets(leavesOffsetsOut) {
+  KeyWriter(Key& to, bool leavesOffsetsOut) : key(to), leavesOffsets(leavesOffsetsOut) {
     skipsLineage = true;
   }
 
@@ -18,7 +18,7 @@ struct KeyWriter final : FieldVisitor {
     if (!isLeftOut) visit(offset.elements);
   }
 
-  std::string& key;
+  Key& key;
   bool leavesOffsets;
 };
 
@@ -47,13 +47,13 @@ Dims offsetArgumentsOf(Node& node) {
 }
 
 // Seven bits a byte, so that the usual small numbers keep a key short.
-void appendNumber(std::string& key, int64_t number) {
+void appendNumber(Key& key, int64_t number) {
   auto rest = static_cast<uint64_t>(number);
   for (; rest >= 0x80; rest >>= 7) key.push_back(static_cast<char>(rest | 0x80));
   key.push_back(static_cast<char>(rest));
 }
 
-void appendStructure(std::string& key, Node& node) {
+void appendStructure(Key& key, Node& node) {
   const bool isLeaf = isArgument(node);
   appendNumber(key, 2 * static_cast<int>(node.kind) + (isLeaf ? 1 : 0));
   appendNumber(key, static_cast<int>(node.dtype));
@@ -64,7 +64,7 @@ void appendStructure(std::string& key, Node& node) {
   node.visitFields(writer);
 }
 
-void appendArguments(std::string& key, Node& node) {
+void appendArguments(Key& key, Node& node) {
   if (const Storage* storage = baseOf(node)->storage.get(); storage != nullptr) {
     // Data never changes, and its ids are never reused.
     appendNumber(key, storage->id());
@@ -97,8 +97,7 @@ PlanInputs Trace::inputsFor(const Plan& plan) const {
 }
 
 std::string Trace::key() const {
-  std::string key;
-  key.reserve(12 * order.size());
+  Key key;
   appendNumber(key, std::ssize(roots));
   for (const Value& root : roots) appendNumber(key, root->position);
   for (Node* node : order) {
@@ -107,7 +106,7 @@ std::string Trace::key() const {
     appendNumber(key, node->inputs.size());
     for (const Node* input : node->inputs) appendNumber(key, node->position - input->position);
   }
-  return key;
+  return {key.begin(), key.end()};
 }
 
 }  // namespace lazuli

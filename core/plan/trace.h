@@ -18,11 +18,14 @@ inline bool isCache(const Node& node) { return node.kind == Kind::Cache; }
 // Those of a node's offsets that plans take at each run.
 Dims offsetArgumentsOf(Node& node);
 
+// Not a string, which takes a call for each byte.
+using Key = SmallVector<char, 512>;
+
 // Adds all that a plan depends on, but for the node's inputs.
-void appendStructure(std::string& key, Node& node);
+void appendStructure(Key& key, Node& node);
 // Adds what `appendStructure` leaves to each run: which data, which bits, which offsets.
-void appendArguments(std::string& key, Node& node);
-void appendNumber(std::string& key, int64_t number);
+void appendArguments(Key& key, Node& node);
+void appendNumber(Key& key, int64_t number);
 
 // Valid until another graph is ordered, since it relies on the nodes' positions.
 struct Trace {

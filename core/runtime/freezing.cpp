@@ -39,9 +39,9 @@ Values findConstantSteps(const Values& outputs) {
 // Equal for steps with equal results.
 std::string identityOf(const Value& step) {
   const Trace trace(std::span(&step, 1));
-  std::string identity = trace.key();
-  for (Node* node : trace.order) appendArguments(identity, *node);
-  return identity;
+  Key arguments;
+  for (Node* node : trace.order) appendArguments(arguments, *node);
+  return trace.key().append(arguments.begin(), arguments.end());
 }
 
 // The results that live skeletons hold.

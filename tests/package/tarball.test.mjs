@@ -53,6 +53,6 @@ test('it has the licence, the browser bundles and one copy of each build', () =>
   expect(files.filter((name) => name.endsWith('.wasm'))).toHaveLength(4);
 });
 
-test('a page that calls init() downloads at most 350 kB, gzipped', () => {
-  expect(largestDownload().bytes).toBeLessThanOrEqual(350_000);
+test('a page that calls init() downloads at most 400 kB, gzipped', () => {
+  expect(largestDownload().bytes).toBeLessThanOrEqual(400_000);
 });

@@ -2,6 +2,7 @@
 // each kind. A field is a number, an enum, a Dim, an Offset, a list, or a struct of those.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <tuple>
@@ -39,6 +40,22 @@ class FieldVisitor {
  protected:
   ~FieldVisitor() = default;
 };
+
+// Every new node asks this, so it takes no visitor.
+template <typename T>
+bool holdsSymbol(T& field) {
+  if constexpr (std::is_same_v<T, Dim>) {
+    return field.isSymbolic();
+  } else if constexpr (std::is_same_v<T, Offset>) {
+    return field.elements.isSymbolic();
+  } else if constexpr (requires { field.begin(); }) {
+    return std::ranges::any_of(field, [](auto& item) { return holdsSymbol(item); });
+  } else if constexpr (requires { field.fields(); }) {
+    return std::apply([](auto&... members) { return (holdsSymbol(members) || ...); },
+                      field.fields());
+  }
+  return false;
+}
 
 inline void visitNumber(Dim number, FieldVisitor& visitor) { visitor.visit(number); }
 

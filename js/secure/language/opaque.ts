@@ -2,6 +2,7 @@
 import { OpError } from '../../base/errors.js';
 
 export abstract class Opaque {
+  /** The type, shape and placement, and nothing secret. */
   abstract toString(): string;
 
   /** @internal Only a template or `String()` may turn it into a primitive. */
