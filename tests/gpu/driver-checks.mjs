@@ -33,6 +33,35 @@ export async function placement(lib) {
   assert(/transfers/.test(tiny.explain().steps[0].why), 'the choice is not explained');
 }
 
+// One plan serves every offset, on either side of a step that the CPU does.
+export async function movingSlices(lib) {
+  for (const row of [0, 7, 31, 7]) {
+    const rows = product(lib).slice([row, row + 4]);
+    const results = [
+      rows,
+      rows.mul(2).sum(0),
+      rows
+        .sort()
+        .slice(row % 4)
+        .neg(),
+    ];
+    const onGpu = await lib.materializeAsync(results, ON_GPU);
+    const whole = product(lib)
+      .materialize()
+      .slice([row, row + 4]);
+    const expected = [
+      whole,
+      whole.mul(2).sum(0),
+      whole
+        .sort()
+        .materialize()
+        .slice(row % 4)
+        .neg(),
+    ];
+    onGpu.forEach((result, at) => assertSame(`row ${row}`, result, expected[at].materialize()));
+  }
+}
+
 export async function skeletonsAndCaches(lib) {
   const corpus = wholeNumbers(lib, [500, 32]);
   const queries = lib.slot([lib.dim('n'), 32], 'f32');
