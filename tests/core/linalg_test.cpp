@@ -9,7 +9,8 @@
 namespace lazuli::test {
 namespace {
 
-using ops::LinalgRoutine;
+using Method = prim::Solver::Method;
+using Factors = prim::Decomposition::Method;
 
 class Linalg : public KernelTest {
  protected:
@@ -29,11 +30,11 @@ TEST_F(Linalg, SolvesAndFactorsSquares) {
     SCOPED_TRACE(n);
     const Value a = noise({n, n});
     const Value b = noise({n, 3});
-    EXPECT_LT(distance(product(a, ops::solveBy(LinalgRoutine::Solve, a, b)), b), 1e-10);
+    EXPECT_LT(distance(product(a, ops::solveBy({Method::Solve}, a, b)), b), 1e-10);
     const Value positive = materialize(ops::add(gram(a), ops::eye(n, DType::F64)));
-    const Value l = ops::squareFunction(LinalgRoutine::Cholesky, positive);
+    const Value l = ops::squareFunction({Method::Cholesky}, positive);
     EXPECT_LT(distance(gram(ops::transposeMatrices(l)), positive), 1e-12);
-    const Values eigen = ops::decompose(LinalgRoutine::Eigh, positive);
+    const Values eigen = ops::decompose(Factors::Eigh, positive);
     EXPECT_LT(distance(product(positive, eigen[1]), ops::mul(eigen[1], eigen[0])), 1e-10);
   }
 }
@@ -42,19 +43,19 @@ TEST_F(Linalg, FactorsAndFitsEveryShape) {
   for (const auto& [m, n] : {std::pair{1, 4}, {4, 1}, {51, 51}, {70, 35}, {35, 70}}) {
     SCOPED_TRACE(formatText("{} by {}", m, n));
     const Value a = noise({2, m, n});
-    const Values qr = ops::decompose(LinalgRoutine::Qr, a);
+    const Values qr = ops::decompose(Factors::Qr, a);
     EXPECT_LT(distance(product(qr[0], qr[1]), a), 1e-12);
-    const Values svd = ops::decompose(LinalgRoutine::Svd, a);
+    const Values svd = ops::decompose(Factors::Svd, a);
     EXPECT_LT(distance(product(ops::mul(svd[0], ops::unsqueeze(svd[1], 1)), svd[2]), a), 1e-12);
     const Value b = product(a, noise({n, 9}));
-    EXPECT_LT(distance(product(a, ops::solveBy(LinalgRoutine::LeastSquares, a, b)), b), 1e-11);
+    EXPECT_LT(distance(product(a, ops::solveBy({Method::LeastSquares}, a, b)), b), 1e-11);
   }
 }
 
 TEST_F(Linalg, ReportsASingularMatrix) {
   const Value a = tensorOf({1, 2, 2, 4}, {2, 2});
-  EXPECT_EQ(numbersOf(ops::squareFunction(LinalgRoutine::Determinant, a)), Numbers{0});
-  EXPECT_EQ(codeOf([&] { materialize(ops::squareFunction(LinalgRoutine::Inverse, a)); }),
+  EXPECT_EQ(numbersOf(ops::squareFunction({Method::Determinant}, a)), Numbers{0});
+  EXPECT_EQ(codeOf([&] { materialize(ops::squareFunction({Method::Inverse}, a)); }),
             ErrorCode::SingularMatrix);
 }
 
