@@ -12,7 +12,7 @@ import {
   type Lineage,
 } from '../language/held.js';
 import { elementsToKeep, headerOf } from '../language/kept.js';
-import { labelOf, lower, protocol, type LoweredNode } from '../language/native.js';
+import { lower, protocol, type LoweredNode } from '../language/native.js';
 import { OverflowGuard, type Check } from '../language/overflow.js';
 import type { SharesHeader } from '../language/shares.js';
 
