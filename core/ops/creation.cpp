@@ -31,7 +31,7 @@ Value symbolicRange(Dim start, Dim stop, Dim step, DType dtype) {
   const Dim count = (stop - start).ceilDiv(step.value());
   const Dim last = start + (count - 1) * step;
   const Value index = convert(makeIota(count), DType::I64);
-  const Value values = convert(add(mul(index, step), start), dtype);
+  Value values = convert(add(mul(index, step), start), dtype);
   if (isFloat(dtype)) return values;
   const auto [lowest, highest] = step.value() > 0 ? std::pair(start, last) : std::pair(last, start);
   const int bits = std::min(8 * bytesOf(dtype) - (isSigned(dtype) ? 1 : 0), 53);

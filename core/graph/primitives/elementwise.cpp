@@ -7,7 +7,7 @@ namespace lazuli {
 Value makeMap(Opcode opcode, DType dtype, const NodeList& operands) {
   Shape shape = operands[0]->shape;
   for (int i = 1; i < operands.size(); ++i) shape = broadcastShapes(shape, operands[i]->shape);
-  Value map = makeNode(prim::Map{opcode}, dtype, std::move(shape), operands);
+  Value map = makeNode(prim::Map{opcode}, dtype, shape, operands);
   map->isNumber = dtype == DType::F64 && std::ranges::any_of(operands, &Node::isNumber) &&
                   std::ranges::all_of(operands, [](const Node* operand) {
                     return operand->isNumber || operand->kind == Kind::Constant;
