@@ -6,14 +6,16 @@ import { importNode, isNode } from './platform.js';
 const NAME = 'em-pthread';
 
 // The script is written for browsers, so this gives a Node worker the globals that it looks for. It
-// is text because a bundler would lose one more file.
+// is text because a bundler would lose one more file. It listens before the script has loaded, since
+// Bun drops a message that finds no listener.
 const NODE_PROGRAM = `import('node:worker_threads').then(async ({ parentPort, workerData }) => {
   const postMessage = (message) => parentPort.postMessage(message);
   const globals = { self: globalThis, name: '${NAME}', WorkerGlobalScope: Object, postMessage, onmessage: null };
   for (const [key, value] of Object.entries(globals))
     Object.defineProperty(globalThis, key, { value, writable: true });
-  await import(workerData);
-  parentPort.on('message', (data) => onmessage({ data }));
+  const script = import(workerData);
+  parentPort.on('message', (data) => script.then(() => onmessage({ data })));
+  await script;
 })`;
 
 interface Listeners {
