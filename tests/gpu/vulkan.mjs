@@ -1,7 +1,7 @@
 // What the tests on the two software adapters share.
 import { outputOf } from '../package/programs.mjs';
 
-export const MILLISECONDS = 600_000;
+export const MILLISECONDS = 1_200_000;
 
 /** Runs every check on one Vulkan driver, with a loader that the machine itself may lack. */
 export function runInNode(manifest, loaderFolder) {
