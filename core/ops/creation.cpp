@@ -36,14 +36,13 @@ Value symbolicRange(Dim start, Dim stop, Dim step, DType dtype) {
   const auto [lowest, highest] = step.value() > 0 ? std::pair(start, last) : std::pair(last, start);
   const int bits = std::min(8 * bytesOf(dtype) - (isSigned(dtype) ? 1 : 0), 53);
   const Dim bound = int64_t{1} << bits;
-  Value checked = values;
   for (const Dim margin : {lowest + (isSigned(dtype) ? bound : 0), bound - 1 - highest}) {
     if (margin.isKnownBelow(0))
       fail(ErrorCode::InvalidArgument, "{} cannot hold the values from {} to {}", dtype, start,
            last);
-    checked = guarded(checked, margin, Guard::Reason::Fits);
+    values = guarded(values, margin, Guard::Reason::Fits);
   }
-  return checked;
+  return values;
 }
 
 // A power of two by which to multiply two bounds, so that the distance between them is finite and

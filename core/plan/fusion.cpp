@@ -57,9 +57,14 @@ bool hasOffsetArgument(const Node& input) {
 
 Node* sourceOf(Node& input) { return isArgument(input) ? &input : baseOf(input); }
 
+Layout plannedLayout(const Node& node) {
+  Layout layout = layoutOf(node);
+  if (isArgument(node) || hasOffsetArgument(node)) layout.offset = 0;
+  return layout;
+}
+
 Layout readLayout(const Node& input, const Node& consumer) {
-  Layout layout = layoutOf(input);
-  if (isArgument(input) || hasOffsetArgument(input)) layout.offset = 0;
+  Layout layout = plannedLayout(input);
   return fusesItsInputs(consumer) ? layout.broadcastTo(iterationShape(consumer)) : layout;
 }
 

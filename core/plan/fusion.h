@@ -23,8 +23,9 @@ bool hasOffsetArgument(const Node& input);
 // The node whose elements an input reads: itself, or the base of a view.
 Node* sourceOf(Node& input);
 
-// How `consumer` reads `input`, over the consumer's own iteration shape, and less any offset that
-// is given at each run.
+// The node's layout, less any offset that is given at each run.
+Layout plannedLayout(const Node& node);
+// The same, as `consumer` reads it over its own iteration shape.
 Layout readLayout(const Node& input, const Node& consumer);
 
 }  // namespace lazuli

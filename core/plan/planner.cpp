@@ -44,9 +44,7 @@ class Planner {
       }
     }
     for (const Value& root : trace_.roots) {
-      Layout layout = layoutOf(root);
-      if (isArgument(*root) || hasOffsetArgument(*root)) layout.offset = 0;
-      plan_.roots.push_back({accessTo(*root, layout), sourceOf(*root) == root.get()});
+      plan_.roots.push_back({accessTo(*root, plannedLayout(*root)), sourceOf(*root) == root.get()});
       Buffer& buffer = plan_.buffers[plan_.roots.back().access.buffer];
       if (buffer.role == Buffer::Role::Temporary) buffer.role = Buffer::Role::Result;
     }

@@ -1,5 +1,5 @@
 // The named entries of a file: choosing among them, and the Map that holds them.
-import { invalid, type ProgressOptions } from '../base/arguments.js';
+import { checkOptions, invalid, type ProgressOptions } from '../base/arguments.js';
 import { OpError } from '../base/errors.js';
 import type { Tensor } from '../values/classes.js';
 import { quote } from './loading.js';
@@ -50,13 +50,25 @@ export function listNames(names: string[]): string {
 }
 
 /** Gives a copy, since the load outlasts the call. */
-export function checkNames(operation: string, names: unknown): string[] | undefined {
+function checkNames(operation: string, names: unknown): string[] | undefined {
   if (names === undefined) return undefined;
   if (!Array.isArray(names)) throw invalid(operation, 'names', 'an array of strings', names);
   return Array.from(names, (name: unknown) => {
     if (typeof name === 'string') return name;
     throw invalid(operation, 'each of names', 'a string', name);
   });
+}
+
+export function checkLoadOptions(
+  operation: string,
+  options?: LoadOptions,
+): ProgressOptions & { names?: string[] } {
+  const { names, ...progress } = checkOptions(operation, options, [
+    'names',
+    'signal',
+    'onProgress',
+  ]);
+  return { ...progress, names: checkNames(operation, names) };
 }
 
 /** The entries that `names` asks for, which must all be there. */

@@ -4,7 +4,7 @@ import { checkOptions, invalid } from '../base/arguments.js';
 import { allocating, OpError } from '../base/errors.js';
 import { refuseSurplus } from '../base/surplus.js';
 import {
-  checkNames,
+  checkLoadOptions,
   listNames,
   Loaded,
   select,
@@ -134,12 +134,7 @@ async function decodeNpz(input: Input, names: string[] | undefined): Promise<Loa
 export async function loadNpz(source: Source, options?: LoadOptions): Promise<LoadedTensors> {
   refuseSurplus('loadNpz', arguments, 2);
   const operation = 'loadNpz';
-  const { names: given, ...progress } = checkOptions(operation, options, [
-    'names',
-    'signal',
-    'onProgress',
-  ]);
-  const names = checkNames(operation, given);
+  const { names, ...progress } = checkLoadOptions(operation, options);
   return load(operation, progress, (job) =>
     withFile(job, source, (input) => decodeNpz(input, names)),
   );

@@ -4,7 +4,13 @@ import { dtypeInfo } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { readElements } from './elements.js';
-import { checkNames, Loaded, select, type LoadedTensors, type LoadOptions } from './entries.js';
+import {
+  checkLoadOptions,
+  Loaded,
+  select,
+  type LoadedTensors,
+  type LoadOptions,
+} from './entries.js';
 import { load, malformed, quote, withFile, within, type Input, type Job } from './loading.js';
 import { part } from './progress.js';
 import { METADATA, readHeader, writeHeader, type Entry } from './safetensors-header.js';
@@ -107,12 +113,7 @@ async function loadShards(
 export async function loadSafetensors(source: Source, options?: LoadOptions): Promise<Safetensors> {
   refuseSurplus('loadSafetensors', arguments, 2);
   const operation = 'loadSafetensors';
-  const { names: given, ...progress } = checkOptions(operation, options, [
-    'names',
-    'signal',
-    'onProgress',
-  ]);
-  const names = checkNames(operation, given);
+  const { names, ...progress } = checkLoadOptions(operation, options);
   return load(operation, progress, (job) =>
     isIndex(source)
       ? loadShards(job, source, names)

@@ -4,6 +4,7 @@
 #include "core/ops/convolution.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/layout.h"
+#include "core/ops/linalg.h"
 #include "core/ops/matmul.h"
 #include "core/transforms/gradient/rules.h"
 
@@ -11,8 +12,6 @@ namespace lazuli::autodiff {
 namespace {
 
 using namespace ops;
-
-Value transposedMatrices(const Value& x) { return swapAxes(x, x.rank() - 2, x.rank() - 1); }
 
 // [a, b, c, groups * d] becomes [a, b, d, groups * c].
 Value swapWithinGroups(const Value& x, int64_t groups) {
@@ -76,12 +75,12 @@ Value imageGradient(const Value& x, const Value& kernel, const Value& g,
 }  // namespace
 
 Value productGradient(const Value& a, const Value& b, const Value& g, int input) {
-  const Value left = input == 0 ? g : transposedMatrices(a);
-  const Value right = input == 0 ? transposedMatrices(b) : g;
+  const Value left = input == 0 ? g : transposeMatrices(a);
+  const Value right = input == 0 ? transposeMatrices(b) : g;
   // The gradient of a transposed operand is computed transposed, so that nothing has to copy it.
   const Layout own = layoutOf(input == 0 ? a : b);
   if (!own.axes(own.rank() - 2, own.rank()).isTransposed()) return matmul(left, right, g.dtype());
-  return transposedMatrices(matmul(transposedMatrices(right), transposedMatrices(left), g.dtype()));
+  return transposeMatrices(matmul(transposeMatrices(right), transposeMatrices(left), g.dtype()));
 }
 
 Value convolutionGradient(const Value& node, const Value& g, int input) {
