@@ -18,9 +18,20 @@ struct Runs {
     return 0;
   }
 
-  static double skipTo(int handle, int endStep) {
+  static double skipTo(int handle, int endStep, double milliseconds) {
+    runHandles[handle]->noteGpuTime(endStep - 1, milliseconds);
     execution(handle).skipTo(endStep);
     return execution(handle).progress();
+  }
+
+  static double startTiming(int handle) {
+    runHandles[handle]->startTiming();
+    return 0;
+  }
+
+  static double profile(int handle, int choice) {
+    message = runHandles[handle]->profile(static_cast<DeviceChoice>(choice));
+    return 0;
   }
 
   static double restart(int handle) {
@@ -43,6 +54,8 @@ EMSCRIPTEN_BINDINGS(runs) {
       .GUARDED(Runs, advance)
       .GUARDED(Runs, schedule)
       .GUARDED(Runs, skipTo)
+      .GUARDED(Runs, startTiming)
+      .GUARDED(Runs, profile)
       .GUARDED(Runs, restart)
       .GUARDED(Runs, addressOf)
       .GUARDED(Runs, finish)

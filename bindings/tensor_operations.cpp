@@ -24,6 +24,9 @@ double ddof(Argument ddof) { return ddof.tag() == Tag::Absent ? 0 : ddof.number(
 Range range(Argument item) {
   if (item.tag() == Tag::Null) return {};
   if (item.tag() == Tag::Text) return Range::parse(item.text(""));
+  if (item.tag() == Tag::Value)
+    item.reject("a range",
+                "a number, an array, a string or null (masks and indices go to at and withAt)");
   if (!item.isList())
     return Range::single(item.dim("a range that is not an array, a string or null"));
   Range span;
@@ -34,7 +37,9 @@ Range range(Argument item) {
       (count == 1 ? span.start : span.stop) = bound.dim("a range's bound");
   });
   if (count < 2 || count > 3)
-    item.reject("a range", "[start, stop] or [start, stop, step], not another length");
+    item.reject("a range",
+                "[start, stop] or [start, stop, step], not another length (give at and withAt a "
+                "list of indices as a tensor or a typed array)");
   return span;
 }
 
@@ -156,6 +161,8 @@ constexpr Operation kTensorOperations[] = {
 
     OPERATION("matmul", matmul(a[0].value(), a[1].operand(), a[2].tag() == Tag::Absent ? std::nullopt : std::optional(a[2].dtype()))),
     OPERATION("take", take(a[0].value(), a[1].operand("the indices"), axisOr(a[2], 0))),
+    OPERATION("takeAt", takeAt(a[0].value(), a[1].values(""), a[2].integers(""), a[3].integer(""))),
+    OPERATION("resolveIndices", resolveIndices(a[0].value(), a[1].dim(""))),
     OPERATION("takeAlong", takeAlong(a[0].value(), a[1].operand("the indices"), a[2].integer("the axis"))),
     OPERATION("oneHot", oneHot(a[0].value(), a[1].dim("the depth"), a[2].dtype(DType::F64))),
     OPERATION("gather", gather(a[0].value(), a[1].operand("the indices"), windowSpec(a, 2), a[6].dims("sliceSizes"))),

@@ -21,6 +21,7 @@ export {
   type InitOptions,
   type Stats,
 } from './init.js';
+export type { Index } from './ops/advanced-indexing.js';
 export { compile } from './ops/compile.js';
 export type { ConvolutionOptions, OneOrPair, PoolOptions } from './ops/convolution.js';
 export {

@@ -6,6 +6,8 @@ import type { DType } from './base/dtype.js';
 import { guardMethods } from './base/surplus.js';
 import { ImageMethods } from './display/image.js';
 import { DisplayMethods } from './display/printing.js';
+import { ProfileMethod, SkeletonProfileMethod } from './display/profiling.js';
+import { AdvancedIndexingMethods } from './ops/advanced-indexing.js';
 import { ArithmeticMethods } from './ops/arithmetic.js';
 import { ConvolutionMethods } from './ops/convolution.js';
 import { GradientMethods } from './ops/gradients.js';
@@ -20,9 +22,10 @@ import { ReductionMethods } from './ops/reductions.js';
 import { SelectionMethods } from './ops/selection.js';
 import { StatisticsMethods } from './ops/statistics.js';
 import { Runnable, SkeletonPromise, Value } from './values/classes.js';
+import { Skeleton } from './values/skeleton.js';
 
 // These take any number of indices, or are called by the language.
-const UNGUARDED = ['slice', 'get', 'toJSON'];
+const UNGUARDED = ['slice', 'at', 'get', 'toJSON'];
 
 function addMethods(target: { prototype: object }, groups: readonly { prototype: object }[]): void {
   for (const { prototype } of groups) {
@@ -41,6 +44,7 @@ export interface ValueMethods<D extends DType, S extends boolean>
     OrderingMethods<D, S>,
     ProductMethods<D, S>,
     IndexingMethods<D, S>,
+    AdvancedIndexingMethods<D, S>,
     ConvolutionMethods<D, S>,
     GradientMethods<D, S>,
     StatisticsMethods<D, S>,
@@ -53,6 +57,7 @@ addMethods(Value, [
   OrderingMethods,
   ProductMethods,
   IndexingMethods,
+  AdvancedIndexingMethods,
   ConvolutionMethods,
   GradientMethods,
   StatisticsMethods,
@@ -60,11 +65,14 @@ addMethods(Value, [
 ]);
 
 export interface RunnableMethods<D extends DType>
-  extends SelectionMethods<D>, ReadingMethods<D>, ImageMethods<D> {}
-addMethods(Runnable, [ReadingMethods, ImageMethods]);
+  extends SelectionMethods<D>, ReadingMethods<D>, ImageMethods<D>, ProfileMethod<D> {}
+addMethods(Runnable, [ReadingMethods, ImageMethods, ProfileMethod]);
 // Other values have these too, though not in their types, so that they can say why they refuse.
 addMethods(Value, [SelectionMethods]);
 
 export interface SkeletonPromiseMethods<D extends DType>
   extends IntoSkeletonMethod<D>, SymbolicIterationMethod<D> {}
 addMethods(SkeletonPromise, [IntoSkeletonMethod, SymbolicIterationMethod]);
+
+export type SkeletonMethods = SkeletonProfileMethod;
+addMethods(Skeleton, [SkeletonProfileMethod]);

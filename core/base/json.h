@@ -14,6 +14,7 @@ class Json {
   Json(bool flag) : text_(flag ? "true" : "false") {}
   template <std::integral T>
   Json(T number) : text_(toString(number)) {}
+  Json(double finite) : text_(toString(finite)) {}
   // NOLINTEND(google-explicit-constructor)
 
   static Json list() { return empty("[]"); }

@@ -13,6 +13,7 @@ namespace lazuli::cpu {
 struct Memory {
   std::byte* const* buffers;  // by BufferId
   std::byte* workspace;       // shared by the threads, for the length of the job
+  const Dim* offsets;         // for reads of positions, which have no buffer to alias
 };
 
 // Elements in a unit of light work: enough to hide the cost of claiming it, and few enough to share
@@ -70,7 +71,8 @@ inline const std::byte* elementOf(const Access& input, const Memory& memory, int
 
 // One for each kind of routine, with sizes bound. Only those that check something take an empty
 // output.
-std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue);
+std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue,
+                                   const Selection* selection = nullptr);
 std::unique_ptr<Job> makePackJob(const Routine& routine);
 std::unique_ptr<Job> makeScanJob(const Routine& routine);
 std::unique_ptr<Job> makeSortJob(const Routine& routine);

@@ -34,9 +34,10 @@ Json toJson(const wgsl::Dispatch& dispatch, int shader) {
 
 class Scheduler {
  public:
-  Scheduler(const Plan& plan, const PlanInputs& inputs)
+  Scheduler(const Plan& plan, const PlanInputs& inputs, bool isTimed)
       : plan_(plan),
         inputs_(inputs),
+        isTimed_(isTimed),
         storages_(plan_.buffers.size()),
         makers_(plan_.buffers.size(), -1),
         isUploaded_(plan_.buffers.size()) {
@@ -70,7 +71,7 @@ class Scheduler {
     const auto [bindingBytes, bindings, workgroups] = gpu.limits;
     std::string key = formatText("{} {} {} {} {} ", bindingBytes, bindings, workgroups,
                                  inputs_.sizes, inputs_.offsets);
-    for (const StepPlace& place : places) key += place.onGpu ? 'g' : 'c';
+    for (const StepPlace& place : places) key += !place.onGpu ? 'c' : isTimed_ ? 't' : 'g';
     for (const auto& [bytes, byteOffset, scalar] : buffers_)
       key += formatText(" {} {} {}", bytes, byteOffset, scalar.value_or(0));
     return key;
@@ -117,7 +118,8 @@ class Scheduler {
   }
 
   void addGpuStep(int index) {
-    if (segments_.empty() || segments_.back().endStep != index) segments_.push_back({index, index});
+    if (isTimed_ || segments_.empty() || segments_.back().endStep != index)
+      segments_.push_back({index, index});
     Segment& segment = segments_.back();
     ++segment.endStep;
     Step step = plan_.steps[index].substitute(inputs_.sizes);
@@ -144,6 +146,7 @@ class Scheduler {
 
   const Plan& plan_;
   const PlanInputs& inputs_;
+  bool isTimed_;
   std::vector<wgsl::BufferInfo> buffers_;
   std::vector<StorageId> storages_;
   // The segment that writes each buffer, until that has been told to download it.
@@ -158,9 +161,10 @@ class Scheduler {
 }  // namespace
 
 std::string scheduleForGpu(const Plan& plan, const PlanInputs& inputs, DeviceChoice choice,
-                           LastSchedule& last) {
-  return Scheduler(plan, inputs)
-      .write(placeSteps(plan, inputs.sizes, inputs.arguments, choice), last);
+                           bool isTimed, std::vector<StepPlace>& places, LastSchedule& last) {
+  Scheduler scheduler(plan, inputs, isTimed);
+  places = placeSteps(plan, inputs.sizes, inputs.arguments, choice);
+  return scheduler.write(places, last);
 }
 
 }  // namespace lazuli

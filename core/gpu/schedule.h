@@ -13,7 +13,8 @@ struct LastSchedule {
   Json fields = Json::object();
 };
 
+// Leaves where each step goes in `places`. If `isTimed`, each step is a submit of its own.
 std::string scheduleForGpu(const Plan& plan, const PlanInputs& inputs, DeviceChoice choice,
-                           LastSchedule& last);
+                           bool isTimed, std::vector<StepPlace>& places, LastSchedule& last);
 
 }  // namespace lazuli

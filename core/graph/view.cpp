@@ -1,11 +1,32 @@
 #include "core/graph/view.h"
 
 #include "core/base/error.h"
+#include "core/graph/box.h"
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
 
 namespace lazuli {
 namespace {
+
+prim::View::Reach reachOf(Node& origin, const Layout& layout, Derivation::Form form) {
+  using Form = Derivation::Form;
+  using Reach = prim::View::Reach;
+  const Node& base = *baseOf(origin);
+  if (familyOf(base.kind) == Family::Argument || base.kind == Kind::Cache) return Reach::Anywhere;
+  Axes along;
+  if (origin.kind == Kind::View) {
+    const auto& view = origin.as<prim::View>();
+    // A slice of a flattened value is a box at some offsets only, and one plan should serve all.
+    if (view.offset.varies ? view.reach == Reach::Anywhere
+                           : !isBox(layoutOf(origin), base.shape, true, along))
+      return Reach::Anywhere;
+    if (form != Form::Select && form != Form::Flip && form != Form::Unknown) return Reach::AsOrigin;
+  }
+  if (!isBox(layout, base.shape, true, along)) return Reach::Anywhere;
+  return base.kind == Kind::Sort && layout.offset.value() % base.shape.back().value() == 0
+             ? Reach::RowStarts
+             : Reach::Box;
+}
 
 // Over the base of `origin`, whose guards carry over.
 Value newView(const Value& origin, const Layout& layout, DType dtype, const Derivation& derivation,
@@ -18,6 +39,8 @@ Value newView(const Value& origin, const Layout& layout, DType dtype, const Deri
     for (const Guard& inherited : guardsOf(*origin)) view.guards.push_back(inherited);
     inputs.push_back(origin.get());
   }
+  if (view.offset.varies && dtype == inputs[0]->dtype)
+    view.reach = reachOf(*origin, layout, derivation.form);
   if (guard != nullptr) view.guards.push_back(*guard);
   return makeNode(std::move(view), dtype, layout.shape, inputs);
 }

@@ -25,8 +25,8 @@ Value asIndices(const Operand& indices) {
 }
 
 // Lays `indices` along the axes of `shape` that walk nothing, and repeats it along the others.
-Value spread(const Value& indices, const Shape& shape, const Axes& walkedAxes) {
-  const Layout source = layoutOf(indices);
+Value spread(const Value& indices, const Shape& batch, const Shape& shape, const Axes& walkedAxes) {
+  const Layout source = layoutOf(indices).broadcastTo(batch);
   Layout layout{shape, Dims(shape.size(), 0), source.offset};
   for (int axis = 0, next = 0; axis < shape.size(); ++axis) {
     if (walkedAxes[axis] == Addressing::kNone) layout.strides[axis] = source.strides[next++];
@@ -131,16 +131,29 @@ Opcode parseCombine(std::string_view name, DType dtype) {
 
 Value take(const Value& x, const Operand& indices, int64_t axis) {
   const int at = resolveAxis(axis, x.shape());
-  const Value positions = asIndices(indices);
-  Shape shape = x.shape();
-  Axes walked = firstAxes(x.rank());
-  shape.erase(at);
-  walked.erase(at);
-  for (int i = 0; i < positions.rank(); ++i) {
-    shape.insert(at + i, positions.shape()[i]);
-    walked.insert(at + i, Addressing::kNone);
+  return takeAt(x, {asIndices(indices)}, {at}, at);
+}
+
+Value takeAt(const Value& x, Values indices, const Integers& axes, int64_t at) {
+  Shape batch;
+  for (const Value& index : indices) batch = broadcastShapes(batch, index.shape());
+  Shape shape;
+  Addressing addressing{{}, {}, true};
+  Axes& walked = addressing.walkedAxes;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    (axes.contains(axis) ? addressing.indexedAxes : walked).push_back(axis);
+    if (!axes.contains(axis)) shape.push_back(x.shape()[axis]);
   }
-  return makeGather(x, {spread(positions, shape, walked)}, shape, {walked, {at}, true});
+  for (int i = 0; i < batch.size(); ++i) {
+    shape.insert(static_cast<int>(at) + i, batch[i]);
+    walked.insert(static_cast<int>(at) + i, Addressing::kNone);
+  }
+  for (Value& index : indices) index = spread(asIndices(index), batch, shape, walked);
+  return makeGather(x, indices, shape, addressing);
+}
+
+Value resolveIndices(const Value& indices, Dim size) {
+  return take(makeUnstoredIota(size), indices, 0);
 }
 
 Value takeAlong(const Value& x, const Operand& indices, int64_t axis) {
@@ -197,7 +210,7 @@ Value gather(const Value& x, const Operand& indices, const WindowSpec& spec,
     shape.push_back(walked[axis] == Addressing::kNone ? windows.batch[next++]
                                                       : sliceSizes[walked[axis]]);
   }
-  for (Value& start : windows.starts) start = spread(start, shape, walked);
+  for (Value& start : windows.starts) start = spread(start, windows.batch, shape, walked);
   return makeGather(operand, windows.starts, shape, windows.addressing);
 }
 

@@ -9,6 +9,12 @@
 namespace lazuli::ops {
 
 Value take(const Value& x, const Operand& indices, int64_t axis);
+// NumPy's advanced indexing. Each of `indices` indexes one of `axes`, which ascend. They broadcast
+// together, and their shape goes before the result's axis `at`.
+Value takeAt(const Value& x, Values indices, const Integers& axes, int64_t at);
+// As i32 positions from the start of an axis. It fails as `take` does, and costs nothing per
+// `size`.
+Value resolveIndices(const Value& indices, Dim size);
 Value takeAlong(const Value& x, const Operand& indices, int64_t axis);
 Value oneHot(const Value& indices, Dim depth, DType dtype);
 

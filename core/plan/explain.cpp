@@ -67,23 +67,28 @@ class ValueNumbering {
  public:
   explicit ValueNumbering(const Plan& plan) : plan_(plan), valueIn_(plan.buffers.size(), kUnread) {}
 
-  // Steps must come in running order.
-  Json describe(const Step& step) {
+  // Describes steps as one. They must come in running order.
+  Json describe(std::span<const Step> steps) {
     Json inputs = Json::list();
-    step.forEachRead([&](const Access& access) {
-      if (valueOf(access) != kUnread) return;
-      const Buffer& buffer = plan_.buffers[access.buffer];
-      if (buffer.role != Buffer::Role::Argument) return;
-      inputs.add(describeBuffer(buffer));
-      valueIn_[access.buffer] = count_++;
-    });
-    ops_ = operands_ = Json::list();
-    if (step.routine) {
-      for (const Access& input : step.routine->inputs) read(valueOf(input));
-      valueIn_[step.routine->output] = addOp(nameOf(*step.routine));
-      for (const BufferId id : step.routine->laterOutputs) valueIn_[id] = count_ - 1;
+    for (const Step& step : steps) {
+      step.forEachRead([&](const Access& access) {
+        if (valueOf(access) != kUnread) return;
+        const Buffer& buffer = plan_.buffers[access.buffer];
+        if (buffer.role != Buffer::Role::Argument) return;
+        inputs.add(describeBuffer(buffer));
+        valueIn_[access.buffer] = count_++;
+      });
     }
-    for (const Kernel& kernel : step.kernels) addKernel(kernel);
+    ops_ = operands_ = Json::list();
+    for (const Step& step : steps) {
+      if (step.routine) {
+        for (const Access& input : step.routine->inputs) read(valueOf(input));
+        valueIn_[step.routine->output] = addOp(nameOf(*step.routine));
+        for (const BufferId id : step.routine->laterOutputs) valueIn_[id] = count_ - 1;
+      }
+      for (const Kernel& kernel : step.kernels) addKernel(kernel);
+    }
+    const Step& step = steps.back();
     if (ops_.isEmpty()) {
       read(valueIn_[step.output()]);
       valueIn_[step.output()] = addOp("copy");
@@ -145,18 +150,27 @@ std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
   std::vector<int> memoryOf(plan.buffers.size());
   int memories = 0;
   Json steps = Json::list();
-  for (const Step& step : plan.steps) {
-    const StepPlace& place = places[&step - plan.steps.data()];
-    step.forEachWrite([&](BufferId id) { memoryOf[id] = memories; });
+  for (size_t first = 0, count = 0; first < plan.steps.size(); first += count) {
+    const StepPlace& place = places[first];
+    count = 1 + plan.steps[first].selection.steps;
+    for (size_t at = 0; at < count; ++at) {
+      if (places[first + at].onGpu) count = 1;
+    }
+    const std::span<const Step> together(&plan.steps[first], count);
+    for (const Step& part : together)
+      part.forEachWrite([&](BufferId id) { memoryOf[id] = memories; });
+    const Step& step = together.back();
     if (step.overwrites == kNoBuffer) {
       ++memories;
     } else {
       memoryOf[step.output()] = memoryOf[step.overwrites];
     }
-    steps.add(numbering.describe(step)
-                  .set("buffer", memoryOf[step.output()])
-                  .set("device", place.onGpu ? "gpu" : "cpu")
-                  .set("why", place.why));
+    Json description = numbering.describe(together);
+    description.set("buffer", memoryOf[step.output()])
+        .set("device", place.onGpu ? "gpu" : "cpu")
+        .set("why", place.why);
+    if (place.milliseconds >= 0) description.set("ms", place.milliseconds);
+    steps.add(description);
   }
   return steps.text();
 }

@@ -10,8 +10,13 @@ Step Step::substitute(const Bindings& bindings) const {
     step.routine->operation = remakeNode(*step.routine->operation, {}, bindings);
     step.routine->shape = bindings.apply(step.routine->shape);
   }
+  step.selection.length = selection.length.substitute(bindings);
   for (Kernel& kernel : step.kernels) kernel.shape = bindings.apply(kernel.shape);
   for (Access* access : step.accesses()) access->layout = access->layout.substitute(bindings);
+  if (step.routine) {
+    for (Access& input : step.routine->wholeInputs)
+      input.layout = input.layout.substitute(bindings);
+  }
   return step;
 }
 
@@ -26,6 +31,14 @@ std::vector<Access*> Step::accesses() {
   }
   for (Kernel& kernel : kernels) add(kernel.loads);
   return all;
+}
+
+void Plan::deriveOffsets(Dims& offsets) const {
+  for (const auto& [argument, at, weight] : offsetTerms) {
+    if (argument == offsets.size()) offsets.push_back(0);
+    offsets[argument] = offsets[argument].value() +
+                        offsets[at.offsetArgument].value() / at.stride % at.size * weight;
+  }
 }
 
 uint128_t PlanInputs::scalar(size_t argument) const {

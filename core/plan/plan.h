@@ -83,12 +83,26 @@ struct Routine {
   SmallVector<BufferId, 2> laterOutputs{};
   // Where an Assemble writes each input.
   std::vector<Access> places{};
+  // A product's inputs before slices narrowed any, or none. They decide the order of its sums.
+  std::vector<Access> wholeInputs{};
 
   Kind kind() const { return operation->kind; }
   template <typename P>
   const P& as() const {
     return operation->as<P>();
   }
+};
+
+// The best few of each row of a product's results, where the steps just after it want no more. The
+// CPU runs them all as one, and stores only these. Apart, they can go to different devices.
+struct Selection {
+  int steps = 0;  // after the product's own, or 0 if there is no selection
+  bool isArgReduction = false;
+  bool descending = false;
+  int kept = 1;
+  Dim length;  // of a row
+  BufferId values = kNoBuffer;
+  BufferId positions = kNoBuffer;
 };
 
 // One of: a kernel; a routine; a product with one kernel as its epilogue; or several kernels that
@@ -99,6 +113,7 @@ struct Step {
   std::optional<Routine> routine;
   std::vector<Kernel> kernels;
   int rowAxes = 0;
+  Selection selection;
 
   // Written and read in this step alone.
   std::vector<BufferId> locals;
@@ -139,6 +154,15 @@ struct NodeBuffer {
   BufferId buffer;
 };
 
+// Where one of a run's offsets lies along an axis: `offset / stride % size`.
+struct Coordinate {
+  int offsetArgument = kFixedOffset;
+  int64_t stride = 1;
+  int64_t size = INT64_MAX;
+
+  bool operator==(const Coordinate&) const = default;
+};
+
 struct Plan {
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
@@ -146,6 +170,13 @@ struct Plan {
   std::vector<NodeBuffer> caches;
   // The positions of the nodes whose offsets are arguments.
   std::vector<int> offsetSources;
+  // More offsets follow theirs. Each is the sum of its terms, which are listed in order.
+  struct OffsetTerm {
+    int offsetArgument;
+    Coordinate coordinate;
+    int64_t weight;
+  };
+  std::vector<OffsetTerm> offsetTerms;
   struct Root {
     Access access;
     bool isWholeBuffer;
@@ -155,6 +186,9 @@ struct Plan {
   // What must be checked once the symbols are bound.
   std::vector<Guard> guards;
   std::vector<Shape> symbolicShapes;
+
+  // Adds the offsets of `offsetTerms` to those of `offsetSources`.
+  void deriveOffsets(Dims& offsets) const;
 };
 
 // What one run gives a plan.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/graph/lineage.h"
 #include "core/graph/node.h"
 #include "core/plan/fusion.h"
+#include "core/plan/narrowing.h"
 #include "core/plan/schedule.h"
 
 namespace lazuli {
@@ -48,6 +50,7 @@ class Planner {
       Buffer& buffer = plan_.buffers[plan_.roots.back().access.buffer];
       if (buffer.role == Buffer::Role::Temporary) buffer.role = Buffer::Role::Result;
     }
+    narrowToSlices(plan_, reaches_);
     return std::move(plan_);
   }
 
@@ -64,9 +67,15 @@ class Planner {
   }
 
   void noteOffsets(Node& node) {
+    const Reach reach = node.kind == Kind::View ? node.as<prim::View>().reach : Reach::Anywhere;
+    if (reach == Reach::AsOrigin) {
+      firstOffsets_[node.position] = firstOffsets_[originOf(node)->position];
+      return;
+    }
     const int count = offsetArgumentsOf(node).size();
     if (count > 0) plan_.offsetSources.push_back(node.position);
-    firstOffsets_[node.position] = std::exchange(offsetCount_, offsetCount_ + count);
+    firstOffsets_[node.position] = reaches_.size();
+    for (int index = 0; index < count; ++index) reaches_.push_back(reach);
   }
 
   BufferId addBuffer(Buffer::Role role, DType dtype, const Shape& shape) {
@@ -176,7 +185,7 @@ class Planner {
 
   const Trace& trace_;
   Plan plan_;
-  int offsetCount_ = 0;
+  Reaches reaches_;
   // All indexed by position. A group's members form a list, in running order.
   std::vector<int> groups_;
   std::vector<BufferId> buffers_;
@@ -191,6 +200,7 @@ class Planner {
 Plan makePlan(const Trace& trace) {
   Plan plan = Planner(trace).build();
   attachEpilogues(plan);
+  attachSelections(plan);
   groupRows(plan);
   assignLifetimes(plan);
   return plan;

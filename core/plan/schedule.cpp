@@ -7,6 +7,7 @@ namespace {
 
 struct Uses {
   int writer = -1;
+  // Other than the writer.
   int firstReader = -1;
   int lastReader = -1;
 };
@@ -16,7 +17,7 @@ std::vector<Uses> findUses(const Plan& plan) {
   for (int index = 0; index < std::ssize(plan.steps); ++index) {
     plan.steps[index].forEachWrite([&](BufferId buffer) { uses[buffer].writer = index; });
     plan.steps[index].forEachRead([&](const Access& read) {
-      if (read.buffer == kNoBuffer) return;
+      if (read.buffer == kNoBuffer || uses[read.buffer].writer == index) return;
       if (uses[read.buffer].firstReader < 0) uses[read.buffer].firstReader = index;
       uses[read.buffer].lastReader = index;
     });
@@ -94,6 +95,84 @@ int joinedRowAxes(const Plan& plan, const Step& group, const Kernel& next) {
   return sharesData && (axes == current || !reduces(group)) ? axes : 0;
 }
 
+// Whether the access is all of a buffer, in order.
+bool readsAll(const Plan& plan, const Access& access, BufferId id) {
+  return readsInStep(plan, {access.layout.shape, {access}, {}, {}}, id) && access.buffer == id;
+}
+
+// What `reader` selects from the buffer `scores`. It has no steps if that is not all that it does.
+Selection selectionBy(const Plan& plan, const Step& reader, BufferId scores) {
+  Selection selection;
+  if (reader.routine) {
+    const Routine& sort = *reader.routine;
+    if (sort.kind() != Kind::Sort || !readsAll(plan, sort.inputs[0], scores) ||
+        sort.shape.back().value() < 1)
+      return {};
+    const auto [descending, givesIndices] = sort.as<prim::Sort>();
+    selection = {1, false, descending, static_cast<int>(sort.shape.back().value()),
+                 sort.inputs[0].layout.shape.back()};
+    (givesIndices ? selection.positions : selection.values) = sort.output;
+    return selection;
+  }
+  const Kernel& kernel = reader.kernels[0];
+  if (!kernel.reduction || !kernel.reduction->findsIndex || !readsInStep(plan, kernel, scores) ||
+      splittableAxes(kernel) + kernel.reduction->axes.size() != kernel.shape.size())
+    return {};
+  return {1,
+          true,
+          kernel.reduction->opcode == Opcode::Maximum,
+          1,
+          sizeOf(permute(kernel.shape, kernel.reduction->axes)),
+          kNoBuffer,
+          kernel.output};
+}
+
+// Whether `reader` takes the scores at the positions that `sort` finds, as `topkWithIndices` does.
+bool takesSelected(const Plan& plan, const Step& reader, const Step& sort) {
+  if (!sort.routine || !reader.routine || reader.routine->kind() != Kind::Gather) return false;
+  const Routine& gather = *reader.routine;
+  const Addressing& addressing = gather.as<prim::Gather>().addressing;
+  const int last = gather.shape.size() - 1;
+  bool takes = gather.shape == sort.routine->shape && gather.inputs.size() == 2 &&
+               gather.inputs[0] == sort.routine->inputs[0] && addressing.indexedAxes[0] == last &&
+               readsAll(plan, gather.inputs[1], sort.output());
+  for (int axis = 0; takes && axis <= last; ++axis)
+    takes = addressing.walkedAxes[axis] == (axis == last ? Addressing::kNone : axis);
+  return takes;
+}
+
+// It is made by the product's first reader, and perhaps its last too.
+Selection selectionOf(const Plan& plan, const Step& product, const Uses& use) {
+  // A unit goes through the whole depth, and must still be short enough for a run to pause.
+  constexpr int64_t kDeepest = 8192;
+  // Of a row, for each that is kept. With fewer, storing them and selecting once is quicker.
+  constexpr int64_t kFewestScores = 128;
+  const Dim depth = product.routine->inputs[0].layout.shape.back();
+  if (use.firstReader < 0 || !depth.isKnownBelow(kDeepest + 1)) return {};
+  // A reader of two products selects from one, and loads the other.
+  if (plan.steps[use.firstReader - 1].selection.steps > 0) return {};
+  const Step& first = plan.steps[use.firstReader];
+  Selection selection = selectionBy(plan, first, product.output());
+  if (selection.steps == 0 || selection.length.isKnownBelow(kFewestScores * selection.kept) ||
+      (selection.isArgReduction && !product.kernels.empty() &&
+       !first.kernels[0].instructions.empty()))
+    return {};
+  if (use.lastReader == use.firstReader) return selection;
+  for (int between = use.firstReader + 1; between < use.lastReader; ++between) {
+    if (readsOutputOf(plan.steps[between], product)) return {};
+  }
+  const Step& last = plan.steps[use.lastReader];
+  const Selection twin = selectionBy(plan, last, product.output());
+  const bool isTwin = twin.steps > 0 && !twin.isArgReduction && !selection.isArgReduction &&
+                      twin.descending == selection.descending && twin.kept == selection.kept &&
+                      twin.length == selection.length &&
+                      (twin.values == kNoBuffer) != (selection.values == kNoBuffer);
+  if (!isTwin && (selection.values != kNoBuffer || !takesSelected(plan, last, first))) return {};
+  (selection.values == kNoBuffer ? selection.values : selection.positions) = last.output();
+  selection.steps = 2;
+  return selection;
+}
+
 }  // namespace
 
 void attachEpilogues(Plan& plan) {
@@ -118,10 +197,31 @@ void attachEpilogues(Plan& plan) {
   std::erase_if(plan.steps, [](const Step& step) { return !step.routine && step.kernels.empty(); });
 }
 
+void attachSelections(Plan& plan) {
+  std::vector<Step>& steps = plan.steps;
+  std::vector<Uses> uses = findUses(plan);
+  // Backwards, since steps move only among the later ones.
+  for (int index = static_cast<int>(steps.size()) - 1; index >= 0; --index) {
+    Step& step = steps[index];
+    if (!step.routine || step.routine->kind() != Kind::MatMul) continue;
+    const Uses use = uses[step.output()];
+    step.selection = selectionOf(plan, step, use);
+    if (step.selection.steps == 0) continue;
+    // The product moves down, since its reader's other inputs may not be ready any sooner.
+    for (int at = index; at + 1 < use.firstReader; ++at) std::swap(steps[at], steps[at + 1]);
+    for (int at = use.lastReader; at > use.firstReader + 1; --at)
+      std::swap(steps[at], steps[at - 1]);
+    uses = findUses(plan);
+  }
+}
+
 void groupRows(Plan& plan) {
   std::vector<Step> steps;
+  // A selection's steps stay as they are, and nothing joins them.
+  size_t firstFree = 0;
   for (Step& step : plan.steps) {
-    if (steps.empty() || step.routine) {
+    if (step.selection.steps > 0) firstFree = steps.size() + 1 + step.selection.steps;
+    if (steps.size() <= firstFree || step.routine) {
       steps.push_back(std::move(step));
     } else if (const int axes = joinedRowAxes(plan, steps.back(), step.kernels[0]); axes > 0) {
       steps.back().kernels.push_back(std::move(step.kernels[0]));

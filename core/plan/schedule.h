@@ -8,6 +8,9 @@ namespace lazuli {
 // Merges a product with the elementwise kernel that alone reads it.
 void attachEpilogues(Plan& plan);
 
+// Gives a product its `selection`, and moves the steps of that to just after it.
+void attachSelections(Plan& plan);
+
 // Merges neighbouring kernels that reduce and then reuse the same rows, as softmax does, so that a
 // row stays in cache across their passes.
 void groupRows(Plan& plan);

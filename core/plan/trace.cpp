@@ -93,6 +93,7 @@ PlanInputs Trace::inputsFor(const Plan& plan) const {
   PlanInputs inputs{{}, nodesAt(plan.arguments), {}};
   for (const int position : plan.offsetSources)
     inputs.offsets.append(offsetArgumentsOf(*order[position]));
+  plan.deriveOffsets(inputs.offsets);
   return inputs;
 }
 

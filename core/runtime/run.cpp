@@ -1,5 +1,7 @@
 #include "core/runtime/run.h"
 
+#include <cmath>
+
 #include "core/base/error.h"
 #include "core/base/heap.h"
 #include "core/graph/ancestry.h"
@@ -49,8 +51,26 @@ Run Run::of(std::span<const Value> roots) {
   return {std::move(compiled), trace.inputsFor(plan), trace.nodesAt(plan.caches)};
 }
 
-std::string Run::gpuSchedule(DeviceChoice choice) const {
-  return scheduleForGpu(compiled_->plan(), inputs_, choice, compiled_->lastGpuSchedule);
+std::string Run::gpuSchedule(DeviceChoice choice) {
+  return scheduleForGpu(compiled_->plan(), inputs_, choice, !execution_.times.empty(), places_,
+                        compiled_->lastGpuSchedule);
+}
+
+// As a negative time, which a restart on the CPU clears.
+void Run::noteGpuTime(size_t step, double milliseconds) {
+  if (!execution_.times.empty()) execution_.times[step] = -milliseconds;
+}
+
+std::string Run::profile(DeviceChoice choice) {
+  if (places_.empty())
+    places_ = placeSteps(compiled_->plan(), inputs_.sizes, inputs_.arguments, choice);
+  for (size_t step = 0; step < places_.size(); ++step) {
+    const double time = execution_.times[step];
+    if (places_[step].onGpu && !std::signbit(time))
+      places_[step] = {false, "the GPU handed the run back"};
+    places_[step].milliseconds = std::abs(time);
+  }
+  return explain(compiled_->plan(), places_);
 }
 
 Values Run::finish() {

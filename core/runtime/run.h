@@ -17,8 +17,14 @@ class Run {
   static Run of(std::span<const Value> roots);
 
   // What JavaScript must do on the GPU, as JSON.
-  std::string gpuSchedule(DeviceChoice choice) const;
+  std::string gpuSchedule(DeviceChoice choice);
   cpu::Execution& execution() { return execution_; }
+
+  // Before it runs.
+  void startTiming() { execution_.times.resize(compiled_->plan().steps.size()); }
+  void noteGpuTime(size_t step, double milliseconds);
+  // Once every step has run: the plan as `explain` gives it, with where each ran and for how long.
+  std::string profile(DeviceChoice choice);
 
   // Runs what is left, fills the caches, and returns a tensor for each root.
   Values finish();
@@ -31,6 +37,7 @@ class Run {
   PlanInputs inputs_;
   Values caches_;
   std::vector<Pin> pins_;
+  std::vector<StepPlace> places_;
   // Not as uint128_t, whose alignment makes allocating slow.
   using ScalarBytes = std::array<std::byte, sizeof(uint128_t)>;
   std::vector<ScalarBytes> scalars_;

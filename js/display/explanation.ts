@@ -1,18 +1,18 @@
 // A plan as text and as a picture.
 import { typeText } from '../base/dtype.js';
-import type { PlanStep } from '../engine/plan.js';
+import { timeText, type PlanStep } from '../engine/plan.js';
 import { bundleOf, elementOf, frame, type PageElement } from './markup.js';
 import { drawPlan } from './plan-picture.js';
 
 const MAX_OPS_SHOWN = 12;
 
-/** What `explain` gives: a plan as data, as text and as a picture. */
-export class Explanation {
+/** What `explain` and `profile` give: a plan as data, as text and as a picture. */
+export class Explanation<Step extends PlanStep = PlanStep> {
   /** The steps, in running order. */
-  readonly steps: PlanStep[];
+  readonly steps: Step[];
 
   /** @internal */
-  constructor(steps: PlanStep[]) {
+  constructor(steps: Step[]) {
     this.steps = steps;
   }
 
@@ -22,7 +22,7 @@ export class Explanation {
     const lines = this.steps.map((step, index) => {
       const { ops, device, why, buffer } = step;
       const more = ops.length > MAX_OPS_SHOWN ? ` and ${ops.length - MAX_OPS_SHOWN} more` : '';
-      return `${index + 1}. ${ops.slice(0, MAX_OPS_SHOWN).join(', ')}${more} -> ${typeText(step)} in buffer ${buffer}, on the ${device} (${why})`;
+      return `${index + 1}. ${ops.slice(0, MAX_OPS_SHOWN).join(', ')}${more} -> ${typeText(step)} in buffer ${buffer}, on the ${device} (${why})${timeText(step, ': ')}`;
     });
     return lines.join('\n');
   }

@@ -1,7 +1,7 @@
 // A plan as SVG. Like a commit graph, it has a row for each input and operation, and a lane for each
 // value until its last use, so that no line ever passes under a label or a dot.
 import { typeText } from '../base/dtype.js';
-import type { PlanStep } from '../engine/plan.js';
+import { timeText, type PlanStep } from '../engine/plan.js';
 import { escapeText, note } from './markup.js';
 
 const ROWS_AT_EACH_END = 24;
@@ -79,7 +79,7 @@ export function drawPlan(steps: PlanStep[]): string {
   const left = Math.max(...rows.map(xOf)) + MARGIN;
   const titleOf = (step: number): string => {
     const { device, ops } = steps[step];
-    return `step ${step + 1} · ${device.toUpperCase()}${ops.length > 1 ? ` · ${ops.length} fused` : ''}`;
+    return `step ${step + 1} · ${device.toUpperCase()}${ops.length > 1 ? ` · ${ops.length} fused` : ''}${timeText(steps[step], ' · ')}`;
   };
   const lengths = rows.map(({ name, detail, step }) =>
     Math.max((name + detail).length, step === undefined ? 0 : titleOf(step).length),

@@ -11,7 +11,8 @@ import { collectCells, setCallSources, type Sources } from './cells.js';
 import { Choice, chooseDevice, devices, type Device } from './devices.js';
 import { giveWay, timeLeft } from './event-loop.js';
 import { checked, withData } from './exchange.js';
-import { engine, type Native } from './native.js';
+import { engine, lastMessage, type Native } from './native.js';
+import type { PlanStep } from './plan.js';
 
 export type { Device };
 
@@ -27,16 +28,37 @@ const ALL_STEPS = 2 ** 31 - 1;
 export interface RunRequest {
   operation: string;
   inputs: unknown;
-  outputCount: number;
+  isTimed?: boolean;
   start: (native: Native) => number;
   sources?: Sources;
 }
 
-export async function runInSlices<T>(
+export const runInSlices = <T>(
   wrapper: Wrapper<T>,
+  request: RunRequest & { outputCount: number },
+  options?: RunOptions,
+): Promise<T[]> =>
+  drive(request, options, (run, cells) => {
+    expectTensors(request.operation, request.outputCount);
+    setCallSources(undefined, cells);
+    return takeTensors(wrapper, request.operation, engine().native.Runs.finish(run));
+  });
+
+/** Times each step, and drops the results. */
+export const profileInSlices = (
   request: RunRequest,
   options?: RunOptions,
-): Promise<T[]> {
+): Promise<Required<PlanStep>[]> =>
+  drive({ ...request, isTimed: true }, options, (run, _, choice) => {
+    checked(request.operation, engine().native.Runs.profile(run, choice));
+    return JSON.parse(lastMessage()) as Required<PlanStep>[];
+  });
+
+async function drive<T>(
+  request: RunRequest,
+  options: RunOptions | undefined,
+  finish: (run: number, cells: ReturnType<typeof collectCells>, choice: Choice) => T,
+): Promise<T> {
   const { operation } = request;
   const { device, signal, onProgress } = checkOptions(operation, options, [
     'device',
@@ -71,15 +93,14 @@ export async function runInSlices<T>(
     }
   };
   try {
+    if (request.isTimed) checked(operation, Runs.startTiming(run));
     if (choice === Choice.Auto || choice === Choice.Gpu) {
       await devices.gpu?.run({ operation, run, choice, signal, report, runOnCpu });
     }
     await runOnCpu(ALL_STEPS);
     throwIfAborted(operation, signal);
     report(1);
-    expectTensors(operation, request.outputCount);
-    setCallSources(undefined, cells);
-    return takeTensors(wrapper, operation, Runs.finish(run));
+    return finish(run, cells, choice);
   } finally {
     setCallSources(undefined);
     Runs.release(run);

@@ -53,8 +53,11 @@ export interface Native {
     advance(handle: number, milliseconds: number, endStep: number): number;
     /** Writes the GPU's part of the run as JSON, in the message. */
     schedule(handle: number, choice: number): number;
-    /** Passes over steps that the GPU has done, and returns the progress. */
-    skipTo(handle: number, endStep: number): number;
+    /** Passes over steps that the GPU has done in this time, and returns the progress. */
+    skipTo(handle: number, endStep: number, milliseconds: number): number;
+    startTiming(handle: number): number;
+    /** Writes the plan of a timed run that has ended as JSON, in the message. */
+    profile(handle: number, choice: number): number;
     restart(handle: number): number;
     addressOf(handle: number, buffer: number): number;
     finish(handle: number): number;

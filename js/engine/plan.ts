@@ -25,7 +25,15 @@ export interface PlanStep {
   why: string;
   /** Steps with the same number write to the same memory. */
   buffer: number;
+  /** From `profile` only: how long it ran. On the GPU, that includes its transfers and one round trip. */
+  ms?: number;
 }
+
+/** For the end of a step's line or title. */
+export const timeText = ({ ms, device }: PlanStep, separator: string): string =>
+  ms === undefined
+    ? ''
+    : `${separator}${ms.toFixed(ms < 10 ? 3 : 1)} ms${device === 'gpu' ? ' with transfers' : ''}`;
 
 /** The steps that would compute `root`. It runs nothing. */
 export function planOf(root: unknown, device?: Device): PlanStep[] {

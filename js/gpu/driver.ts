@@ -91,9 +91,11 @@ export class Driver implements GpuDriver {
         );
         compiling.catch(() => undefined); // awaited below, unless a CPU step throws first
         await shared.runOnCpu(segment.firstStep);
-        let doubts;
+        let doubts, start;
         try {
-          doubts = await deviceRun.runSegment(segment, await compiling);
+          const pipelines = await compiling;
+          start = performance.now();
+          doubts = await deviceRun.runSegment(segment, pipelines);
         } catch (error) {
           if (error instanceof OpError) throw error;
           // A mapping that cannot be allocated is a RangeError.
@@ -104,7 +106,12 @@ export class Driver implements GpuDriver {
         if (this.whyLost !== undefined) return new DeviceFault(this.whyLost);
         throwIfAborted(operation, signal);
         if (doubts & heeded) return 'doubtful';
-        shared.report(checked(operation, engine().native.Runs.skipTo(run, segment.endStep)));
+        const progress = engine().native.Runs.skipTo(
+          run,
+          segment.endStep,
+          performance.now() - start,
+        );
+        shared.report(checked(operation, progress));
       }
       if (choice === Choice.Gpu || schedule.lateResults.length === 0) return 'done';
       // The GPU's rounding can take a later step out of its domain, as it can a cosine past 1.

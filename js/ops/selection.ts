@@ -13,8 +13,18 @@ import { ValueBase } from '../values/value-base.js';
 /** A `bool` tensor without a slot beneath it, or an array of booleans. */
 export type Mask = ValueBase<'bool', false> | readonly Nested<boolean>[];
 
-/** Runs `select` on `operands`. An error in any of its parts is reported as that of `operation`. */
-function runSelection(
+/** A `scope` for an operation that is composed of others, whose errors it reports as its own. */
+export function scopeOf<T>(operation: string, compose: () => T): T {
+  try {
+    return scope(compose);
+  } catch (error) {
+    if (!(error instanceof OpError)) throw error;
+    throw new OpError(error.code, error.message.replace(/^\w+/, operation));
+  }
+}
+
+/** Runs `select` on `operands`. */
+export function runSelection(
   operation: string,
   operands: readonly unknown[],
   select: (...operands: Runnable[]) => Runnable,
@@ -25,12 +35,9 @@ function runSelection(
       `${operation}: the result's shape depends on the data, so it cannot have a slot beneath it, as in a skeleton or a compiled function; mask with where() instead`,
     );
   }
-  try {
-    return scope(() => standIn(select(...(operands as Runnable[])), operands[0] as Runnable));
-  } catch (error) {
-    if (!(error instanceof OpError)) throw error;
-    throw new OpError(error.code, error.message.replace(/^\w+/, operation));
-  }
+  return scopeOf(operation, () =>
+    standIn(select(...(operands as Runnable[])), operands[0] as Runnable),
+  );
 }
 
 /** In row-major order. */

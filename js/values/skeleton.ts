@@ -7,6 +7,7 @@ import { checked, results, withData } from '../engine/exchange.js';
 import { Handle } from '../engine/handles.js';
 import { lastMessage } from '../engine/native.js';
 import { Owned } from '../engine/references.js';
+import type { SkeletonMethods } from '../methods.js';
 import type { HasSlot } from './result-types.js';
 import { guardMethods } from '../base/surplus.js';
 import { BakedPromise, SkeletonPromise, Tensor, type Runnable, type Value } from './classes.js';
@@ -23,6 +24,10 @@ type ComposedOf<O extends Outputs, S> = O extends DType
   : { -readonly [K in keyof O]: Composed<O[K] & DType, S> };
 
 const hasSlot = (operand: unknown): boolean => operand instanceof SkeletonPromise;
+
+/* eslint-disable @typescript-eslint/no-unsafe-declaration-merging -- methods.ts supplies them */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type, @typescript-eslint/no-unused-vars -- it must repeat the class's parameter
+export interface Skeleton<O extends Outputs> extends SkeletonMethods {}
 
 /** A plan made once. Its results are an array if it was made from an array of outputs. */
 export class Skeleton<O extends Outputs = Outputs> extends Owned {

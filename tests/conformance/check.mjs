@@ -33,6 +33,7 @@ const usesSlots = (mode) => mode.endsWith('skeleton') || mode === 'symbolic';
 export function applies(test, mode) {
   if (mode === 'plain') return true;
   if (test.when === 'build') return false;
+  if (usesSlots(mode) && test.runsAtOnce) return false;
   if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique)\(/.test(test.code)) return false;
   return (
     mode !== 'symbolic' ||

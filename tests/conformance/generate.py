@@ -23,6 +23,7 @@ from generator import (
     reductions,
     sampling,
     statistics,
+    subscripts,
     symbolic,
     u128,
 )
@@ -46,6 +47,7 @@ TOPICS = [
     linalg,
     fourier,
     statistics,
+    subscripts,
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -8,10 +8,13 @@ namespace {
 
 // Indices must be in range even if nothing is read at them.
 bool hasIndicesToCheck(const Routine& gather) {
-  if (!gather.as<prim::Gather>().addressing.checked) return false;
+  const Addressing& addressing = gather.as<prim::Gather>().addressing;
+  if (!addressing.checked) return false;
   const Layout& indices = gather.inputs[1].layout;
   for (int axis = 0; axis < indices.rank(); ++axis) {
-    if (indices.shape[axis] == 0 && indices.strides[axis] != 0) return false;
+    if (indices.shape[axis] == 0 &&
+        (indices.strides[axis] != 0 || addressing.walkedAxes[axis] == Addressing::kNone))
+      return false;
   }
   return true;
 }
@@ -74,7 +77,7 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
 std::vector<Alias> aliasOffsets(Step& step, std::vector<int64_t>& bufferBytes) {
   std::vector<Alias> aliases;
   for (Access* access : step.accesses()) {
-    if (access->offsetArgument == kFixedOffset) continue;
+    if (access->offsetArgument == kFixedOffset || access->buffer == kNoBuffer) continue;
     const auto id = static_cast<BufferId>(bufferBytes.size());
     bufferBytes.push_back(0);
     aliases.push_back({id, std::exchange(access->buffer, id),
@@ -115,6 +118,32 @@ Task makeTask(Step step, const Plan& plan, const Bindings& bindings) {
   return task;
 }
 
+// `steps` and `tasks` start at a product that has a selection.
+void mergeSelection(const Step* steps, Task* tasks, const Bindings& bindings,
+                    std::vector<int64_t>& bufferBytes) {
+  if (tasks->jobs.empty()) return;
+  Step step = steps->substitute(bindings);
+  const Routine& product = *step.routine;
+  if (step.selection.isArgReduction && step.kernels.empty())
+    step.kernels = steps[1].substitute(bindings).kernels;
+  if (step.kernels.empty()) {
+    step.kernels.push_back({product.shape,
+                            {{product.output, product.dtype, Layout::rowMajor(product.shape)}},
+                            {},
+                            {}});
+  }
+  Task& merged = *(tasks->merged = std::make_unique<Task>());
+  merged.steps += step.selection.steps;
+  merged.aliases = aliasOffsets(step, bufferBytes);
+  merged.jobs.push_back(makeMatMulJob(product, step.kernels.data(), &step.selection));
+  merged.jobs[0]->cost = 0;
+  for (int at = 0; at < merged.steps; ++at) {
+    if (at > 0) merged.allocates.push_back(tasks[at].output);
+    for (const BufferId id : tasks[at].frees) merged.frees.push_back(id);
+    merged.jobs[0]->cost += tasks[at].jobs[0]->cost;
+  }
+}
+
 }  // namespace
 
 Executable::Executable(const Plan& plan, const Bindings& bindings) {
@@ -127,6 +156,10 @@ Executable::Executable(const Plan& plan, const Bindings& bindings) {
     tasks.push_back(makeTask(std::move(bound), plan, bindings));
     tasks.back().aliases = std::move(aliases);
     for (const auto& job : tasks.back().jobs) cost += job->cost;
+  }
+  for (size_t at = 0; at < tasks.size(); ++at) {
+    if (plan.steps[at].selection.steps > 0)
+      mergeSelection(&plan.steps[at], &tasks[at], bindings, bufferBytes);
   }
 }
 

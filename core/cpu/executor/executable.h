@@ -22,6 +22,9 @@ struct Task {
   // After them.
   std::vector<BufferId> frees;
   std::vector<Alias> aliases{};
+  // Of a product with a selection: what does all their steps at once, if all are the CPU's to run.
+  std::unique_ptr<Task> merged{};
+  int steps = 1;
 };
 
 struct Executable {

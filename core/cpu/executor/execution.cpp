@@ -45,7 +45,7 @@ Memory Execution::memory() {
       if (home != nullptr && *home) addresses_[id] = home->data() + places_[id].offset;
     }
   }
-  return {addresses_.data(), workspace_.data()};
+  return {addresses_.data(), workspace_.data(), offsets_.data()};
 }
 
 void Execution::allocate(BufferId id) {
@@ -104,7 +104,7 @@ bool Execution::advanceJob(const Job& job, double deadline) {
 
 void Execution::finishTask(const Task& task) {
   for (const BufferId id : task.frees) places_[id].own = Block();
-  ++task_;
+  task_ += task.steps;
   taskHasStarted_ = false;
   job_ = 0;
 }
@@ -112,13 +112,17 @@ void Execution::finishTask(const Task& task) {
 bool Execution::advance(double deadline, size_t endTask) {
   endTask = std::min(endTask, executable_->tasks.size());
   while (task_ < endTask) {
-    const Task& task = executable_->tasks[task_];
+    const size_t index = task_;
+    const Task& own = executable_->tasks[index];
+    const Task& task = own.merged && index + own.merged->steps <= endTask ? *own.merged : own;
+    const double start = times.empty() ? 0 : now();
     if (!std::exchange(taskHasStarted_, true)) startTask(task);
     if (job_ < task.jobs.size() && advanceJob(*task.jobs[job_], deadline)) ++job_;
     if (job_ == task.jobs.size()) {
       finishTask(task);
       ++counters.cpuSteps;
     }
+    if (!times.empty()) times[index] += now() - start;
     if (deadline != kNoDeadline && now() >= deadline) break;
   }
   return task_ == endTask;
@@ -139,6 +143,7 @@ void Execution::restart() {
   fresh.places_ = std::move(places_);
   fresh.addresses_ = std::move(addresses_);
   fresh.movesSeen_ = movesSeen_;
+  fresh.times.resize(times.size());
   *this = std::move(fresh);
 }
 

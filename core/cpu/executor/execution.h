@@ -27,6 +27,9 @@ class Execution {
   double progress() const;
   Block takeResult(BufferId id) { return std::move(places_[id].own); }
 
+  // If it has an entry for each task, those add up the milliseconds that each runs for.
+  std::vector<double> times;
+
  private:
   struct Place {
     Block own;

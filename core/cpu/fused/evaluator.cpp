@@ -21,7 +21,10 @@ Evaluator::Evaluator(const Program& program, const Memory& memory, std::byte* sc
   for (int location = 0; location < program.outputLocation(); ++location) {
     const Load& load = program.loads_[location];
     cursors_[location] = {load.buffer == kNoBuffer ? nullptr : memory.buffers[load.buffer],
-                          scratch + load.cacheOffset, 0, 0};
+                          scratch + load.cacheOffset, 0, 0,
+                          load.offsetArgument == kFixedOffset
+                              ? 0
+                              : static_cast<int32_t>(memory.offsets[load.offsetArgument].value())};
   }
   for (int index = 0; index < program.registers_; ++index) {
     locations_[program.outputLocation() + 1 + index].address =
@@ -52,6 +55,9 @@ const std::byte* Evaluator::fetch(const Load& load, Cursor& cursor, int64_t posi
       std::fill_n(positions, count, offset);
     else
       walk.readOffsets(positions, position, count);
+    if (const int32_t shift = cursor.shift; shift != 0) {
+      for (Index at = 0; at < count; ++at) positions[at] += shift;
+    }
     return cursor.cache;
   }
   const std::byte* source = offsetBy(cursor.base, int64_t{offset} * load.width);

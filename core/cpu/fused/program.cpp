@@ -45,7 +45,7 @@ Program::Program(const Kernel& kernel, Use use, const Axes& order)
     widest = std::max(widest, bytesOf(kernel.dtypeOf(value)));
   for (const Access& access : kernel.loads) {
     const kernels::Walk walk(order.empty() ? access.layout : access.layout.permuted(order));
-    loads_.push_back({access.buffer, bytesOf(access.dtype), walk, 0});
+    loads_.push_back({access.buffer, bytesOf(access.dtype), walk, 0, access.offsetArgument});
     if (walk.rank() > 1) rowLength_ = std::min(rowLength_, walk.inner().size);
   }
   const bool stores = use == Use::StoreInOrder || use == Use::StoreAnywhere;

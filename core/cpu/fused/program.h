@@ -23,6 +23,8 @@ struct Load {
   int width;
   kernels::Walk walk;
   int64_t cacheOffset;
+  // Only without a buffer.
+  int offsetArgument;
   // For a transposed source: how many elements to transpose at once, ahead of their use.
   Index readAhead = 0;
   // One value throughout any block.
@@ -144,6 +146,8 @@ class Evaluator {
     // What the cache holds: a position for a load that reads ahead, otherwise a source offset.
     int64_t cachedFrom;
     Index cachedCount;
+    // What a load without a buffer adds to its positions.
+    int32_t shift;
   };
 
  private:

@@ -44,8 +44,8 @@ void unrollShortReduction(Kernel& kernel, DType result) {
   unrolled.output = kernel.output;
   for (int64_t term = 0; term < length; ++term) {
     for (const Access& load : kernel.loads)
-      unrolled.loads.push_back(
-          {load.buffer, load.dtype, termOf(load.layout, reduction.axes, term)});
+      unrolled.loads.push_back({load.buffer, load.dtype, termOf(load.layout, reduction.axes, term),
+                                load.offsetArgument});
   }
   unrolled.shape = unrolled.loads[0].layout.shape;
 

@@ -31,7 +31,9 @@ class GatherJob final : public Job {
         unmoved.strides[axis] = operand.strides[addressing.walkedAxes[axis]];
       }
       const auto varies = [&](const Access& index) { return index.layout.strides[axis] != 0; };
-      if (shape[axis] != 1 && std::any_of(routine.inputs.begin() + 1, routine.inputs.end(), varies))
+      // An Iota has no elements to copy as a window.
+      if (operand_ == kNoBuffer || (shape[axis] != 1 && std::any_of(routine.inputs.begin() + 1,
+                                                                    routine.inputs.end(), varies)))
         split = axis + 1;
     }
     for (int i = 0; i < addressing.indexedAxes.size(); ++i) {
@@ -66,8 +68,13 @@ class GatherJob final : public Job {
           std::min<int64_t>(IndexReader::kBatch, positions_.last(piece) - first));
       if (!findStarts(starts, memory, first, count)) return;
       if (!copies_) continue;
-      copyWindows(offsetBy(memory.buffers[output_], first * windowPieces_.total * width_),
-                  memory.buffers[operand_], starts, count, unit % windowPieces_.count());
+      std::byte* const out =
+          offsetBy(memory.buffers[output_], first * windowPieces_.total * width_);
+      if (operand_ == kNoBuffer) {
+        std::copy_n(starts, count, reinterpret_cast<int32_t*>(out));
+        continue;
+      }
+      copyWindows(out, memory.buffers[operand_], starts, count, unit % windowPieces_.count());
     }
   }
 
@@ -87,9 +94,10 @@ class GatherJob final : public Job {
         int64_t index = indices[i];
         if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(lastStart + 1)) [[unlikely]] {
           if (checked_ && (index >= 0 || index < -1 - lastStart)) {
-            kernels::fault.report(ErrorCode::IndexOutOfBounds,
-                                  "take: index {} is out of range for an axis of size {}", index,
-                                  lastStart + 1);
+            kernels::fault.report(
+                ErrorCode::IndexOutOfBounds,
+                "take, at or withAt: index {} is out of range for an axis of size {}", index,
+                lastStart + 1);
             return false;
           }
           index = checked_ ? index + lastStart + 1 : std::clamp<int64_t>(index, 0, lastStart);

@@ -1,10 +1,11 @@
 // Shares out a batch of matrix products in tiles, and runs the epilogue on each while it is in
-// cache.
+// cache. With a selection, a tile stays in scratch, and only the selector sees it.
 #include <algorithm>
 #include <optional>
 
 #include "core/cpu/executor/thread_pool.h"
 #include "core/cpu/fused/epilogue.h"
+#include "core/cpu/fused/selector.h"
 #include "core/cpu/jobs/matrix_operand.h"
 #include "core/cpu/jobs/running_totals.h"
 #include "core/kernels/matmul/gemm.h"
@@ -32,25 +33,19 @@ void foldBatchIntoRows(Layout& a, Layout& b) {
 
 class MatMulJob final : public Job {
  public:
-  MatMulJob(const Routine& routine, const Kernel* epilogue)
+  MatMulJob(const Routine& routine, const Kernel* epilogue, const Selection* selection)
       : output_(routine.output), width_(bytesOf(routine.dtype)) {
     Access a = routine.inputs[0];
     Access b = routine.inputs[1];
-    foldBatchIntoRows(a.layout, b.layout);
+    // A part of a product must have the bits that it has in the whole.
+    const std::vector<Access>& whole =
+        routine.wholeInputs.empty() ? routine.inputs : routine.wholeInputs;
+    chooseMethod(whole[0], whole[1], routine.dtype);
+    if (!isByRowVector_) foldBatchIntoRows(a.layout, b.layout);
     const int64_t rows = a.layout.shape[a.layout.rank() - 2].value();
     const int64_t depth = a.layout.shape.back().value();
     const int64_t columns = b.layout.shape.back().value();
 
-    format_ = PanelFormat::of(a.dtype, b.dtype, routine.dtype);
-    const bool converts = a.dtype != routine.dtype || b.dtype != routine.dtype;
-    const int64_t vectors = ceilDiv(columns * width_, 16);
-    if (!converts && depth * vectors <= kernels::kTinyVectors / (rows <= 8 ? 1 : 2) &&
-        (columns > 1 || rows <= 8)) {
-      method_ = Method::Tiny;
-    } else if (rows == 1 || columns == 1) {
-      method_ = Method::Vector;
-      format_ = PanelFormat::of(routine.dtype, routine.dtype, routine.dtype);
-    }
     a_ = MatrixOperand(a, format_.element);
     b_ = MatrixOperand(b, format_.element);
     if (routine.inputs.size() > 2 && method_ == Method::Blocked) {
@@ -66,33 +61,50 @@ class MatMulJob final : public Job {
 
     ScratchLayout scratch;
     scratch.add(method_ == Method::Tiny ? 0 : kernels::kProductScratchBytes);
-    if (epilogue != nullptr) epilogue_.emplace(*epilogue, scratch);
+    if (selection != nullptr) {
+      selector_.emplace(*selection, *epilogue, output_, scratch);
+      prepareToSelect(scratch);
+    } else if (epilogue != nullptr) {
+      epilogue_.emplace(*epilogue, scratch);
+    }
     scratchBytes = scratch.bytes();
     cost = static_cast<double>(countOf(routine.shape)) * (1 + static_cast<double>(depth) / 8);
   }
 
-  int64_t begin(int64_t phase, const Memory& /*memory*/) const override {
+  int64_t begin(int64_t phase, const Memory& memory) const override {
+    if (selector_ && phase == 1) return selector_->finishingUnits();
+    if (selector_) selector_->begin(memory);
     if (phase == 0 && epilogue_) epilogue_->begin();
     return batches_.count() * rows_.count() * columns_.count();
   }
 
   void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
+    if (selector_ && phase == 1) return selector_->finish(memory, unit);
     const int64_t rowPiece = unit % rows_.count();
     const int64_t columnPiece = unit / rows_.count() % columns_.count();
     const int64_t batchPiece = unit / rows_.count() / columns_.count();
     const Tile tile{static_cast<Index>(rows_.first(rowPiece)),
                     static_cast<Index>(columns_.first(columnPiece)), rows_.length(rowPiece),
                     columns_.length(columnPiece)};
-    for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece);) {
-      const kernels::TinyBatch together = tinyBatchFrom(batch, batches_.last(batchPiece));
-      multiply(productFor(memory, batch, tile, phase), together, scratch);
-      batch += together.count;
-    }
+    const int64_t first = positionOf(batches_.first(batchPiece), tile);
+    std::byte* const results =
+        selector_ ? scratch + tileOffset_ : offsetBy(memory.buffers[output_], first * width_);
+    // A tile in scratch goes through the whole depth at once.
+    int64_t depthPiece = phase;
+    do {
+      for (int64_t batch = batches_.first(batchPiece); batch < batches_.last(batchPiece);) {
+        const kernels::TinyBatch together = tinyBatchFrom(batch, batches_.last(batchPiece));
+        std::byte* const c = offsetBy(results, (positionOf(batch, tile) - first) * width_);
+        multiply(productFor(memory, batch, tile, depthPiece, c), together, scratch);
+        batch += together.count;
+      }
+    } while (selector_ && ++depthPiece < depths_.count());
 
     // A unit with several matrices, or with whole rows, is one run of positions.
     const Index runs = tile.columns == columns_.total ? 1 : tile.rows;
     const int64_t length = batches_.length(batchPiece) * int64_t{tile.rows / runs} * tile.columns;
-    const int64_t first = positionOf(batches_.first(batchPiece), tile);
+    if (selector_)
+      return selector_->take(memory, scratch, results, width_, first, length, runs, columns_.total);
     totals_.collect(memory, phase, first, length, runs, columns_.total);
     if (epilogue_ && phase + 1 == phases)
       epilogue_->run(memory, scratch, first, length, runs, columns_.total);
@@ -107,6 +119,38 @@ class MatMulJob final : public Job {
     Index rows;
     Index columns;
   };
+
+  void chooseMethod(Access a, Access b, DType dtype) {
+    foldBatchIntoRows(a.layout, b.layout);
+    const int64_t rows = a.layout.shape[a.layout.rank() - 2].value();
+    const int64_t depth = a.layout.shape.back().value();
+    const int64_t columns = b.layout.shape.back().value();
+    format_ = PanelFormat::of(a.dtype, b.dtype, dtype);
+    const bool converts = a.dtype != dtype || b.dtype != dtype;
+    const int64_t vectors = ceilDiv(columns * width_, 16);
+    if (!converts && depth * vectors <= kernels::kTinyVectors / (rows <= 8 ? 1 : 2) &&
+        (columns > 1 || rows <= 8)) {
+      method_ = Method::Tiny;
+    } else if (rows == 1 || columns == 1) {
+      method_ = Method::Vector;
+      format_ = PanelFormat::of(dtype, dtype, dtype);
+      isByRowVector_ = columns > 1;
+      matrixStrides_ = MatrixOperand(isByRowVector_ ? b : a, format_.element).strides();
+      if (isByRowVector_) std::swap(matrixStrides_.row, matrixStrides_.column);
+    }
+  }
+
+  void prepareToSelect(ScratchLayout& scratch) {
+    // A unit now does the work of all the phases, so it takes fewer rows.
+    if (batches_.size == 1) {
+      const int64_t most = ceilDiv(4 * kUnitElements, columns_.size * phases);
+      rows_.size = std::min(rows_.size, roundUp(most, kernels::tileRows(format_)));
+    }
+    tileOffset_ =
+        scratch.add(int64_t{batches_.length(0)} * rows_.length(0) * columns_.length(0) * width_);
+    workspaceBytes = selector_->workspaceBytes();
+    phases = 2;
+  }
 
   void chooseUnits(int64_t batches, int64_t rows, int64_t depth, int64_t columns) {
     // Depth is cut into phases so that no unit keeps an asynchronous run from pausing.
@@ -154,8 +198,8 @@ class MatMulJob final : public Job {
     return (batch * rows_.total + tile.row) * columns_.total + tile.column;
   }
 
-  MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile,
-                           int64_t phase) const {
+  MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile, int64_t phase,
+                           std::byte* c) const {
     const auto k = static_cast<Index>(depths_.first(phase));
     const std::byte* panels = nullptr;
     if (panels_ != kNoBuffer) {
@@ -166,8 +210,8 @@ class MatMulJob final : public Job {
     }
     return {a_.matrix(memory, batch).at(tile.row, k),
             b_.matrix(memory, batch).at(k, tile.column),
-            offsetBy(memory.buffers[output_], positionOf(batch, tile) * width_),
-            static_cast<Index>(columns_.total),
+            c,
+            selector_ ? tile.columns : static_cast<Index>(columns_.total),
             tile.rows,
             tile.columns,
             depths_.length(phase),
@@ -196,15 +240,18 @@ class MatMulJob final : public Job {
     } else if (method_ == Method::Tiny) {
       kernels::multiplyTiny(product, together);
     } else {
-      if (columns_.total > 1) {
+      if (isByRowVector_) {
         product.a = std::exchange(product.b, product.a.transposed()).transposed();
         std::swap(product.rows, product.columns);
       }
-      kernels::multiplyVector(product, scratch);
+      kernels::multiplyVector(product, matrixStrides_, scratch);
     }
   }
 
   Method method_ = Method::Blocked;
+  // For Method::Vector: which operand is the vector, and how the other lies across the outputs.
+  bool isByRowVector_ = false;
+  kernels::TileStrides matrixStrides_{};
   PanelFormat format_{};
   MatrixOperand a_;
   MatrixOperand b_;
@@ -219,12 +266,15 @@ class MatMulJob final : public Job {
   Pieces depths_;
   RunningTotals totals_;
   std::optional<Epilogue> epilogue_;
+  std::optional<Selector> selector_;
+  int64_t tileOffset_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue) {
-  return std::make_unique<MatMulJob>(routine, epilogue);
+std::unique_ptr<Job> makeMatMulJob(const Routine& routine, const Kernel* epilogue,
+                                   const Selection* selection) {
+  return std::make_unique<MatMulJob>(routine, epilogue, selection);
 }
 
 }  // namespace lazuli::cpu

@@ -29,6 +29,7 @@ class MatrixOperand {
             &conversion_};
   }
 
+  kernels::TileStrides strides() const { return strides_; }
   const kernels::Walk& batches() const { return batches_; }
 
  private:

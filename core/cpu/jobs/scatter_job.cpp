@@ -1,10 +1,12 @@
-// A scatter. Updates may collide and must apply in order, so one thread does them, a phase at a
-// time.
+// A scatter. Updates may collide and must apply in order, so each element of the output belongs to
+// one unit, which goes through all of a phase's updates and applies those that land on its own.
+// That pays for windows of some size. For single elements, reading the indices is most of the work.
 //
 // Where many f32 updates could land together, they add up in f64 totals. A first round over the
 // updates starts the totals that they will touch, so that the rest cost nothing.
 #include <algorithm>
 
+#include "core/cpu/executor/thread_pool.h"
 #include "core/cpu/jobs/index_reader.h"
 #include "core/graph/node.h"
 #include "core/kernels/elementwise/elementwise.h"
@@ -14,6 +16,8 @@
 
 namespace lazuli::cpu {
 namespace {
+
+constexpr int64_t kSmallestSharedWindow = 32;
 
 class ScatterJob final : public Job {
  public:
@@ -52,16 +56,21 @@ class ScatterJob final : public Job {
     phases = windowSize_ == 0 ? 0 : positions_.count() * (hasTotals ? 2 : 1);
     scratchBytes = std::ssize(readers_) * IndexReader::kBatch * 8;
     cost = static_cast<double>(countOf(updates.shape));
+    while (sharedAxis_ < runAxis_ && axes_[sharedAxis_].size == 1) ++sharedAxis_;
+    // A run is never cut.
+    if (windowSize_ >= kSmallestSharedWindow && cost >= kUnitElements &&
+        (sharedAxis_ < runAxis_ || axes_[runAxis_].extent == 1))
+      owners_ =
+          static_cast<Index>(std::min<int64_t>(threadPool().threads(), axes_[sharedAxis_].size));
   }
 
-  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return 1; }
+  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return owners_; }
 
-  void run(int64_t phase, int64_t /*unit*/, const Memory& memory,
-           std::byte* scratch) const override {
+  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
     auto* indices = reinterpret_cast<int64_t*>(scratch);
     const int64_t piece = phase % positions_.count();
     const Target target{memory.buffers[output_], reinterpret_cast<double*>(memory.workspace),
-                        phase < positions_.count()};
+                        phase < positions_.count(), static_cast<Index>(unit)};
     for (int64_t first = positions_.first(piece); first < positions_.last(piece);
          first += IndexReader::kBatch) {
       const auto count = static_cast<Index>(
@@ -101,6 +110,7 @@ class ScatterJob final : public Job {
     std::byte* elements;
     double* totals;  // or null
     bool starts;
+    Index owner;
   };
 
   // Where windows of one element land, or -1.
@@ -127,6 +137,9 @@ class ScatterJob final : public Job {
     const int64_t first = std::max<int64_t>(0, -start);
     const int64_t last = std::min(extent, size - start);
     for (int64_t at = first; at < last; ++at) {
+      if (owners_ > 1 && axis == sharedAxis_ &&
+          static_cast<Index>(start + at) % owners_ != target.owner)
+        continue;
       const int64_t to = place + (start + at) * stride;
       const std::byte* from = offsetBy(update, at * updateStride * width_);
       if (axis == runAxis_)
@@ -154,6 +167,9 @@ class ScatterJob final : public Job {
   kernels::ElementScatter applyElements_ = nullptr;
   SmallVector<Axis, 4> axes_;
   int runAxis_;
+  // The units own its positions in turn, since indices often crowd at one end.
+  int sharedAxis_ = 0;
+  Index owners_ = 1;
   std::vector<IndexReader> readers_;
   int64_t windowSize_;
   Pieces positions_;

@@ -16,7 +16,9 @@ Value makeConstant(DType dtype, uint128_t bits) {
 
 Value makeSize(DType dtype, Dim size) { return makeNode(prim::Size{size}, dtype, {}); }
 
-Value makeIota(Dim count) { return makeCopy(makeNode(prim::Iota{}, DType::I32, {count})); }
+Value makeUnstoredIota(Dim count) { return makeNode(prim::Iota{}, DType::I32, {count}); }
+
+Value makeIota(Dim count) { return makeCopy(makeUnstoredIota(count)); }
 
 Value makeRandom(Distribution distribution, DType dtype, const Shape& shape, const Value& draw,
                  const Value& largest) {

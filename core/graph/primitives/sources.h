@@ -74,6 +74,8 @@ Value makeConstant(DType dtype, uint128_t bits);
 Value makeSize(DType dtype, Dim size);
 // Under a copy, since only an elementwise pass can read it.
 Value makeIota(Dim count);
+// It has no buffer, so only a Map can read it, or a Gather of single elements.
+Value makeUnstoredIota(Dim count);
 Value makeRandom(Distribution distribution, DType dtype, const Shape& shape, const Value& draw,
                  const Value& largest);
 

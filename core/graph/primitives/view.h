@@ -59,11 +59,20 @@ namespace prim {
 // Inputs: the base, which is not a view; for a `packed()` tensor, its panels; and the origin, if
 // that is a view.
 struct View {
+  // Of a slice of a computed value. A plan is not told the offset, and this is what it may assume.
+  enum class Reach : uint8_t {
+    Anywhere,
+    Box,        // see `graph/box.h`
+    RowStarts,  // a box of a Sort, which starts where the rows do
+    AsOrigin,   // its origin's box in another arrangement, and so at the same offset
+  };
+
   Offset offset;
   Dims strides;
   std::vector<Guard> guards;
   Derivation derivation;
-  LAZULI_FIELDS(offset, strides, guards, derivation)
+  Reach reach = Reach::Anywhere;
+  LAZULI_FIELDS(offset, strides, guards, derivation, reach)
 };
 
 }  // namespace prim

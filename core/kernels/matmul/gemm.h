@@ -38,7 +38,8 @@ int tileRows(PanelFormat format);
 // The two below take one element a step, so not the 16-bit format.
 
 // For one column, with `c` contiguous. Every element of `a` is used once, so nothing is packed.
-void multiplyVector(const MatrixProduct& product, std::byte* scratch);
+// It sums in the order that suits a matrix with `strides`, which may be one that `a` is part of.
+void multiplyVector(const MatrixProduct& product, TileStrides strides, std::byte* scratch);
 
 // For sizes at which packing would cost more than the product. Neither operand converts, and the
 // rows of `b` together fill at most kTinyVectors vectors.

@@ -109,7 +109,7 @@ void addPiece(const Piece& piece, bool byDots) {
 
 }  // namespace
 
-void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
+void multiplyVector(const MatrixProduct& product, TileStrides strides, std::byte* scratch) {
   const int width = bytesOf(product.format.element);
   const auto add = withArithmetic(product.format.element, []<typename Arithmetic>(Arithmetic) {
     using Plain = std::conditional_t<std::is_same_v<Arithmetic, PairArithmetic>,
@@ -117,7 +117,6 @@ void multiplyVector(const MatrixProduct& product, std::byte* scratch) {
     return &addPiece<Plain>;
   });
   // Follow the matrix the way that it lies in memory.
-  const TileStrides strides = product.a.strides;
   const bool byDots =
       product.depth >= 8 && (strides.row == 0 || std::abs(strides.column) <= std::abs(strides.row));
   std::byte* const vector = scratch;

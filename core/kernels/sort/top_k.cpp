@@ -45,7 +45,58 @@ template <typename T, typename Key>
   return {at, (1U << (count - at)) - 1};
 }
 
+template <typename Key>
+LAZULI_INLINE Contenders findContenders(const Sorter<Key>& sorter, const Encoder<Key>& encoder,
+                                        const Key* values, Index at, Index count, Key barValue) {
+  return encoder.isFloat
+             ? findContenders<Float<Key>>(values, at, count, sorter.descending ? kSignBit<Key> : 0,
+                                          barValue)
+             : findContenders<Signed<Key>>(
+                   values, at, count, static_cast<Key>(encoder.flip[0] ^ kSignBit<Key>), barValue);
+}
+
+bool isWorse(const Leader& a, const Leader& b) {
+  return a.key != b.key ? a.key > b.key
+                        : static_cast<uint32_t>(a.position) > static_cast<uint32_t>(b.position);
+}
+
 }  // namespace
+
+[[gnu::noinline]] void replaceWorst(Leader* heap, Index count, Leader leader) {
+  Index at = 0;
+  for (Index child = 1; child < count; child = 2 * at + 1) {
+    child += child + 1 < count && isWorse(heap[child + 1], heap[child]) ? 1 : 0;
+    if (!isWorse(heap[child], leader)) break;
+    heap[std::exchange(at, child)] = heap[child];
+  }
+  heap[at] = leader;
+}
+
+template <typename Key>
+void TopK<Key>::offer(Leader* heap, Index kept, const Key* values, Index count, Index first) const {
+  const Encoder<Key> encoder(sorter.kind, sorter.descending);
+  constexpr Index kGroup = kGroupVectors * simd::kLanes<Key>;
+  for (Index at = 0; at < count; at += kGroup) {
+    // An equal value wins if it comes before the worst, so then the bar is one lower.
+    const bool tiesWin = static_cast<uint32_t>(heap->position) > static_cast<uint32_t>(first + at);
+    const Key bar = static_cast<Key>(heap->key) + (tiesWin ? 1 : 0);
+    uint32_t contenders = ~0U >> (32 - std::min(kGroup, count - at));
+    if (bar != 0) {
+      const auto [group, mask] = findContenders(sorter, encoder, values, at, count,
+                                                encoder.decode(splat<Vec<Key>>(bar))[0]);
+      at = group;
+      contenders = mask;
+    } else if (!tiesWin) {
+      return;
+    }
+    for (; contenders != 0; contenders &= contenders - 1) {
+      const Index place = at + std::countr_zero(contenders);
+      const Leader leader{encoder(splat<Vec<Key>>(values[place]))[0], values[place],
+                          static_cast<int32_t>(first + place)};
+      if (isWorse(*heap, leader)) replaceWorst(heap, kept, leader);
+    }
+  }
+}
 
 // Candidates collect behind the best so far. Whenever they fill the room, a sort keeps the best and
 // tightens the threshold for the rest. Each sort is linear and admits at least `kept` new
@@ -55,8 +106,7 @@ auto TopK<Key>::select(Items items, Items spare, Index kept, const Key* values, 
                        Index first) const -> Items {
   using V = Vec<Key>;
   constexpr Index kLanes = simd::kLanes<Key>;
-  const auto [kind, descending] = sorter;
-  const Encoder<Key> encoder(kind, descending);
+  const Encoder<Key> encoder(sorter.kind, sorter.descending);
   constexpr Index kGroup = kGroupVectors * kLanes;
   const Index full = room(kept) - kGroup;
   Index held = std::min(count, full);
@@ -67,12 +117,7 @@ auto TopK<Key>::select(Items items, Items spare, Index kept, const Key* values, 
     const Key threshold = items.keys[kept - 1];
     const Key barValue = values[items.positions[kept - 1] - first];
     for (held = kept; at < count && held < full;) {
-      const auto [group, contenders] =
-          kind == DTypeKind::Float
-              ? findContenders<Float<Key>>(values, at, count, descending ? kSignBit<Key> : 0,
-                                           barValue)
-              : findContenders<Signed<Key>>(
-                    values, at, count, static_cast<Key>(encoder.flip[0] ^ kSignBit<Key>), barValue);
+      const auto [group, contenders] = findContenders(sorter, encoder, values, at, count, barValue);
       for (uint32_t left = contenders; left != 0; left &= left - 1) {
         const Index place = group + std::countr_zero(left);
         const Key key = encoder(splat<V>(values[place]))[0];

@@ -1,6 +1,6 @@
 // Inexact work of every family, large enough to be shared between threads.
 import { createHash } from 'node:crypto';
-import { concat, scope } from 'lazuli';
+import { arange, concat, scope } from 'lazuli';
 import { Random } from './random.mjs';
 
 const ROWS = {
@@ -40,6 +40,10 @@ export function workloads(random, dtype) {
     topk: flat.argtopk(50),
     take: x.take(rows),
     scatter: x.scatter(rows, x, ROWS, { combine: 'add' }),
+    nearest: x.slice(':150').matmul(x.transpose()).mul(4).round().argmax(1),
+    search: x.slice(':150').matmul(x.transpose()).mul(4).round().topkWithIndices(4)[0],
+    assignment: x.withAt([rows, '1:'], x.slice(null, ':-1'), { combine: 'mul' }),
+    narrowed: x.add(arange(613, { dtype })).matmul(x.transpose()).softmax().slice([100, 400]),
     concat: concat([x, x.flip(1)], 1),
   };
 }

@@ -26,7 +26,17 @@ def encode(x):
     return dict(dtype=name, shape=x.shape, data=data)
 
 
-def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when="build"):
+def case(
+    group,
+    code,
+    inputs,
+    expected=None,
+    ulps=0,
+    atol=0.0,
+    error=None,
+    when="build",
+    runs_at_once=False,
+):
     """`code` is JavaScript over the inputs a, b and c. `expected` is an array or a list of them."""
     entry = dict(id=f"{group}/{len(recorded)}", code=code, inputs=[encode(x) for x in inputs])
     if error:
@@ -36,4 +46,6 @@ def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when=
         entry.update(outputs=[encode(x) for x in outputs], ulps=ulps, atol=float(atol))
         if CHOOSES.search(code):
             entry.update(eitherZero=True)
+    if runs_at_once:
+        entry.update(runsAtOnce=True)
     recorded.append(entry)

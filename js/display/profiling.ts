@@ -1,0 +1,39 @@
+// Runs that time each step of their plan.
+import type { DType } from '../base/dtype.js';
+import { profileInSlices, type RunOptions } from '../engine/async-run.js';
+import type { PlanStep } from '../engine/plan.js';
+import { Owned } from '../engine/references.js';
+import type { Runnable } from '../values/classes.js';
+import { ValueBase } from '../values/value-base.js';
+import { Explanation } from './explanation.js';
+
+const operation = 'profile';
+
+export abstract class ProfileMethod<D extends DType> extends ValueBase<D, false> {
+  /** Runs this as `materializeAsync` does, and gives its plan with `ms` on each step. It keeps no result. */
+  async profile(options?: RunOptions): Promise<Explanation<Required<PlanStep>>> {
+    return new Explanation(
+      await profileInSlices(
+        { operation, inputs: [this], start: (native) => native.Promises.start() },
+        options,
+      ),
+    );
+  }
+}
+
+export abstract class SkeletonProfileMethod extends Owned {
+  /** Runs as `runAsync` does, and gives the plan with `ms` on each step. It keeps no result. */
+  async profile(
+    inputs: readonly Runnable[],
+    options?: RunOptions,
+  ): Promise<Explanation<Required<PlanStep>>> {
+    const id = this.handle.idFor(operation);
+    const { sources } = this;
+    return new Explanation(
+      await profileInSlices(
+        { operation, inputs, start: (native) => native.Skeletons.start(id), sources },
+        options,
+      ),
+    );
+  }
+}
