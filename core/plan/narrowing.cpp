@@ -96,8 +96,8 @@ class Narrower {
       if (wanted.empty() || (!cuts.empty() && wanted != cuts)) return {};
       cuts = wanted;
     }
-    // A little less is not worth the shorter runs that it would be read in.
-    if (cuts.empty() || 2 * sizeOf(keptShape(cuts)).value() > sizeOf(buffer.shape).value())
+    // More than a quarter may not repay the shorter runs that its inputs would be read in.
+    if (cuts.empty() || 4 * sizeOf(keptShape(cuts)).value() > sizeOf(buffer.shape).value())
       return {};
     return cuts;
   }
@@ -148,9 +148,8 @@ class Narrower {
   }
 
   void narrow(Step& step) {
-    if (step.routine && step.routine->kind() == Kind::MatMul) {
-      for (const Access& input : step.routine->inputs) step.routine->wholeInputs.push_back(input);
-    }
+    if (step.routine && step.routine->kind() == Kind::MatMul)
+      step.routine->wholeInputs = std::vector<Access>(step.routine->inputs);
     Cuts cuts = cutsWantedOf(step.output());
     if (!cuts.empty() && !canNarrow(step, cuts)) cuts.clear();
     const Layout box = Layout::rowMajor(keptShape(cuts));

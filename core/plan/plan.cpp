@@ -13,10 +13,6 @@ Step Step::substitute(const Bindings& bindings) const {
   step.selection.length = selection.length.substitute(bindings);
   for (Kernel& kernel : step.kernels) kernel.shape = bindings.apply(kernel.shape);
   for (Access* access : step.accesses()) access->layout = access->layout.substitute(bindings);
-  if (step.routine) {
-    for (Access& input : step.routine->wholeInputs)
-      input.layout = input.layout.substitute(bindings);
-  }
   return step;
 }
 
@@ -28,6 +24,7 @@ std::vector<Access*> Step::accesses() {
   if (routine) {
     add(routine->inputs);
     add(routine->places);
+    add(routine->wholeInputs);
   }
   for (Kernel& kernel : kernels) add(kernel.loads);
   return all;

@@ -123,7 +123,7 @@ struct Step {
   BufferId overwrites = kNoBuffer;
 
   Step substitute(const Bindings& bindings) const;
-  // All its reads, and the places of an Assemble.
+  // All its reads, the places of an Assemble and a product's whole inputs.
   std::vector<Access*> accesses();
   BufferId output() const { return kernels.empty() ? routine->output : kernels.back().output; }
 

@@ -100,13 +100,15 @@ bool readsAll(const Plan& plan, const Access& access, BufferId id) {
   return readsInStep(plan, {access.layout.shape, {access}, {}, {}}, id) && access.buffer == id;
 }
 
+constexpr int64_t kMostSelected = 1024;
+
 // What `reader` selects from the buffer `scores`. It has no steps if that is not all that it does.
 Selection selectionBy(const Plan& plan, const Step& reader, BufferId scores) {
   Selection selection;
   if (reader.routine) {
     const Routine& sort = *reader.routine;
     if (sort.kind() != Kind::Sort || !readsAll(plan, sort.inputs[0], scores) ||
-        sort.shape.back().value() < 1)
+        sort.shape.back().value() < 1 || sort.shape.back().value() > kMostSelected)
       return {};
     const auto [descending, givesIndices] = sort.as<prim::Sort>();
     selection = {1, false, descending, static_cast<int>(sort.shape.back().value()),
@@ -145,15 +147,15 @@ bool takesSelected(const Plan& plan, const Step& reader, const Step& sort) {
 Selection selectionOf(const Plan& plan, const Step& product, const Uses& use) {
   // A unit goes through the whole depth, and must still be short enough for a run to pause.
   constexpr int64_t kDeepest = 8192;
-  // Of a row, for each that is kept. With fewer, storing them and selecting once is quicker.
-  constexpr int64_t kFewestScores = 128;
   const Dim depth = product.routine->inputs[0].layout.shape.back();
   if (use.firstReader < 0 || !depth.isKnownBelow(kDeepest + 1)) return {};
   // A reader of two products selects from one, and loads the other.
   if (plan.steps[use.firstReader - 1].selection.steps > 0) return {};
   const Step& first = plan.steps[use.firstReader];
   Selection selection = selectionBy(plan, first, product.output());
-  if (selection.steps == 0 || selection.length.isKnownBelow(kFewestScores * selection.kept) ||
+  // With fewer in a row, storing them and selecting once is quicker than keeping a heap.
+  const int64_t fewestScores = selection.kept * std::max<int64_t>(128, int64_t{8} * selection.kept);
+  if (selection.steps == 0 || selection.length.isKnownBelow(fewestScores) ||
       (selection.isArgReduction && !product.kernels.empty() &&
        !first.kernels[0].instructions.empty()))
     return {};

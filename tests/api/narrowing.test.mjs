@@ -10,7 +10,7 @@ const shapesOf = (value) => value.explain().steps.map((step) => step.shape.join(
 
 function randomRange(random, size) {
   const start = random.below(size);
-  const stop = start + 1 + random.below(Math.min(size - start, 1 + (size >> 1)));
+  const stop = start + 1 + random.below(Math.min(size - start, 1 + (size >> 2)));
   return random.pick([
     null,
     null,

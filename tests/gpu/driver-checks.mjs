@@ -33,6 +33,37 @@ export async function placement(lib) {
   assert(/transfers/.test(tiny.explain().steps[0].why), 'the choice is not explained');
 }
 
+// The CPU fuses a selection onto its product, and the GPU takes what it can of the two.
+export async function selections(lib) {
+  const scores = wholeNumbers(lib, [9, 20], 'f32', 1)
+    .matmul(wholeNumbers(lib, [20, 700]))
+    .abs();
+  const stored = scores.materialize();
+  for (const [select, devices] of [
+    [(x) => x.argmax(1), 'gpu,gpu'],
+    [(x) => x.topkWithIndices(3)[0], 'gpu,cpu,cpu'],
+    [(x) => x.cast('f64').argmin(1), 'gpu,cpu'],
+    [(x) => x.add(lib.arange(700, { dtype: 'i32' }).cast('f32')).slice(4, '600:'), 'gpu'],
+  ]) {
+    const placed = `${select(scores)
+      .explain(ON_GPU)
+      .steps.map((step) => step.device)}`;
+    assert(placed === devices, `${select} was placed on ${placed}`);
+    const result = await select(scores).materializeAsync(ON_GPU);
+    assertSame(`${select}`, result, select(stored).materialize());
+  }
+}
+
+export async function profiles(lib) {
+  const mixed = product(lib).sum(0).sort().mul(2);
+  const profile = await mixed.profile(ON_GPU);
+  const placed = `${profile.steps.map((step) => step.device)}`;
+  assert(placed === 'gpu,gpu,cpu,gpu', `ran on ${placed}`);
+  const isTimed = ({ device, ms }) => (device === 'gpu' ? ms > 0 : ms >= 0);
+  assert(profile.steps.every(isTimed), `a step has no time in ${profile}`);
+  assert(/ms with transfers/.test(`${profile}`), 'what was timed is not said');
+}
+
 // One plan serves every offset, on either side of a step that the CPU does.
 export async function movingSlices(lib) {
   for (const row of [0, 7, 31, 7]) {

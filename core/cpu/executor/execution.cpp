@@ -122,7 +122,7 @@ bool Execution::advance(double deadline, size_t endTask) {
       finishTask(task);
       ++counters.cpuSteps;
     }
-    if (!times.empty()) times[index] += now() - start;
+    if (!times.empty()) times[static_cast<int>(index)] += now() - start;
     if (deadline != kNoDeadline && now() >= deadline) break;
   }
   return task_ == endTask;
@@ -143,7 +143,7 @@ void Execution::restart() {
   fresh.places_ = std::move(places_);
   fresh.addresses_ = std::move(addresses_);
   fresh.movesSeen_ = movesSeen_;
-  fresh.times.resize(times.size());
+  fresh.times = SmallVector<double, 1>(times.size(), 0.0);
   *this = std::move(fresh);
 }
 

@@ -28,7 +28,7 @@ class Execution {
   Block takeResult(BufferId id) { return std::move(places_[id].own); }
 
   // If it has an entry for each task, those add up the milliseconds that each runs for.
-  std::vector<double> times;
+  SmallVector<double, 1> times;
 
  private:
   struct Place {

@@ -56,8 +56,9 @@ LAZULI_INLINE Contenders findContenders(const Sorter<Key>& sorter, const Encoder
 }
 
 bool isWorse(const Leader& a, const Leader& b) {
-  return a.key != b.key ? a.key > b.key
-                        : static_cast<uint32_t>(a.position) > static_cast<uint32_t>(b.position);
+  // Without branches, which a heap would mispredict.
+  return (a.key > b.key) | ((a.key == b.key) & (static_cast<uint32_t>(a.position) >
+                                                static_cast<uint32_t>(b.position)));
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ bool isWorse(const Leader& a, const Leader& b) {
 [[gnu::noinline]] void replaceWorst(Leader* heap, Index count, Leader leader) {
   Index at = 0;
   for (Index child = 1; child < count; child = 2 * at + 1) {
-    child += child + 1 < count && isWorse(heap[child + 1], heap[child]) ? 1 : 0;
+    if (child + 1 < count) child += static_cast<Index>(isWorse(heap[child + 1], heap[child]));
     if (!isWorse(heap[child], leader)) break;
     heap[std::exchange(at, child)] = heap[child];
   }
@@ -89,8 +90,9 @@ void TopK<Key>::offer(Leader* heap, Index kept, const Key* values, Index count, 
     } else if (!tiesWin) {
       return;
     }
-    for (; contenders != 0; contenders &= contenders - 1) {
-      const Index place = at + std::countr_zero(contenders);
+    // From the last, so that of values that keep improving only the best few enter.
+    for (; contenders != 0; contenders ^= std::bit_floor(contenders)) {
+      const Index place = at + 31 - std::countl_zero(contenders);
       const Leader leader{encoder(splat<Vec<Key>>(values[place]))[0], values[place],
                           static_cast<int32_t>(first + place)};
       if (isWorse(*heap, leader)) replaceWorst(heap, kept, leader);
