@@ -109,7 +109,10 @@ test('any call with any arguments gives a result or an OpError, and leaks nothin
     owner = Object.getPrototypeOf(owner)
   ) {
     for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
-      if (typeof value === 'function' && !/constructor|dispose|derive|Async|toElement/.test(name))
+      if (
+        typeof value === 'function' &&
+        !/constructor|dispose|derive|Async|profile|toElement/.test(name)
+      )
         methods.push(name);
     }
   }

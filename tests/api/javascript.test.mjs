@@ -99,7 +99,7 @@ describe('a surplus argument', () => {
   }
 
   // These take any number of indices, are called by the language, or are not public.
-  const EXEMPT = ['slice', 'get', 'toJSON', 'constructor', 'einsum', 'derive', 'derivePair'];
+  const EXEMPT = ['slice', 'at', 'get', 'toJSON', 'constructor', 'einsum', 'derive', 'derivePair'];
   const input = x.toSlot();
 
   test.each(

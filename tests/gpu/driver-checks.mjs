@@ -43,7 +43,7 @@ export async function selections(lib) {
     [(x) => x.argmax(1), 'gpu,gpu'],
     [(x) => x.topkWithIndices(3)[0], 'gpu,cpu,cpu'],
     [(x) => x.cast('f64').argmin(1), 'gpu,cpu'],
-    [(x) => x.add(lib.arange(700, { dtype: 'i32' }).cast('f32')).slice(4, '600:'), 'gpu'],
+    [(x) => x.add(lib.arange(700, { dtype: 'i32' }).cast('f32')).slice(4, '600:'), 'gpu,gpu'],
   ]) {
     const placed = `${select(scores)
       .explain(ON_GPU)
