@@ -39,8 +39,8 @@ struct Guarded<Function> {
     } catch (const std::exception&) {
       errorCode = ErrorCode::OutOfMemory;
       message =
-          "the heap has no room for the graph or its plan; free graphs sooner with scope(), or "
-          "reuse one with compile()";
+          "the heap has no room for the graph or its plan; materialize() a loop's state at each "
+          "step, or use iterate()";
     }
     return -1;
   }
@@ -50,9 +50,8 @@ struct Guarded<Function> {
 #define PLAIN(Class, name) class_function(#name, &Class::name)
 
 // A promise, as JavaScript takes it.
-double handleFor(Value value);
-// These leave the values in the exchange, and return their count.
+double handleFor(const Value& value);
+// Leaves the values in the exchange, and returns their count.
 double returnPromises(const Values& promises);
-double returnTensors(const Values& tensors);
 
 }  // namespace lazuli::bindings

@@ -52,8 +52,10 @@ void Argument::reject(const char* what, const char* expected) const {
 
 Value Argument::value(const char* what) const {
   if (tag() != Tag::Value) reject(what, "a tensor");
-  return valueHandles[count()];
+  return Value(objectAt<Node>(count()));
 }
+
+const Skeleton& Argument::skeleton() const { return *objectAt<Skeleton>(count()); }
 
 Values Argument::values(const char* what) const {
   Values values;

@@ -9,6 +9,10 @@
 #include "core/ops/axes.h"
 #include "core/ops/operand.h"
 
+namespace lazuli {
+class Skeleton;
+}
+
 namespace lazuli::bindings {
 
 // Each item is a tag and one number, and some have more after that.
@@ -17,7 +21,7 @@ enum class Tag : uint8_t {
   Null,
   Number,
   Boolean,
-  Value,   // a handle
+  Value,   // the handle of a value or a skeleton
   Symbol,  // the id of a symbolic size
   BigInt,  // its sign, then four 32-bit words from the lowest
   Text,    // a count of UTF-8 bytes, then the bytes
@@ -40,6 +44,7 @@ class Argument {
   Argument first() const { return Argument(item_ + 2); }
 
   Value value(const char* what = "the operand") const;
+  const Skeleton& skeleton() const;
   Values values(const char* what) const;
   ops::Operand operand(const char* what = "the operand") const;
   Scalar scalar(const char* what) const;

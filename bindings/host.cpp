@@ -5,6 +5,7 @@
 #include <new>
 
 #include "bindings/allocator.h"
+#include "bindings/descriptions.h"
 #include "bindings/embind.h"
 #include "core/base/counters.h"
 #include "core/base/storage.h"
@@ -16,12 +17,14 @@
 // clang-format off
 EM_JS_DEPS(lazuli, "$wasmTable");
 
-EM_JS(bool, hostSave, (double id, const void* data, size_t bytes), {
-  return Module["host"]["save"](id, data >>> 0, bytes >>> 0);
+EM_JS(bool, hostSave, (double id, const void* data), { return Module["host"]["save"](id, data >>> 0); });
+EM_JS(bool, hostDrop, (double id), { return Module["host"]["drop"](id); });
+EM_JS(int, hostRestore, (double id, void* data), { return Module["host"]["restore"](id, data >>> 0); });
+EM_JS(bool, hostOverwritten, (double id, double successor, const void* patch, size_t bytes), {
+  return Module["host"]["overwritten"](id, successor, patch >>> 0, bytes >>> 0);
 });
-EM_JS(void, hostRestore, (double id, void* data), { Module["host"]["restore"](id, data >>> 0); });
 EM_JS(void, hostFilled, (double id), { Module["host"]["filled"](id); });
-EM_JS(void, hostFreed, (double id), { Module["host"]["freed"](id); });
+EM_JS(void, hostFreed, (double id, const void* data), { Module["host"]["freed"](id, data >>> 0); });
 
 // Runs on whichever thread needs the loop. If the runtime refuses, the interpreter carries on.
 EM_JS(int, hostLink, (const char* source, size_t bytes), {
@@ -61,21 +64,25 @@ namespace {
 
 class JavaScriptHost final : public StorageHost {
  public:
-  bool save(StorageId id, std::span<const std::byte> data) override {
-    return hostSave(static_cast<double>(id), data.data(), data.size());
+  bool save(StorageId id, Bytes data) override {
+    return hostSave(static_cast<double>(id), data.data());
   }
-  void restore(StorageId id, std::span<std::byte> data) override {
-    hostRestore(static_cast<double>(id), data.data());
+  bool drop(StorageId id) override { return hostDrop(static_cast<double>(id)); }
+  Restored restore(StorageId id, std::span<std::byte> data) override {
+    return static_cast<Restored>(hostRestore(static_cast<double>(id), data.data()));
+  }
+  bool overwritten(StorageId id, StorageId successor, Bytes patch) override {
+    return hostOverwritten(static_cast<double>(id), static_cast<double>(successor), patch.data(),
+                    patch.size());
   }
   void filled(StorageId id) override { hostFilled(static_cast<double>(id)); }
-  void freed(StorageId id) override { hostFreed(static_cast<double>(id)); }
+  void freed(StorageId id, Bytes data) override { hostFreed(static_cast<double>(id), data.data()); }
 
   void tidy() override {
     CompiledPlan::clearCache();
+    resetDescriptions();
     try {
-      valueHandles.settle();
-      skeletonHandles.settle();
-      runHandles.settle();
+      releasedNodes.settle();
       resetMessage();
       forgetUnusedFrozenResults();
       gpu.resident = decltype(gpu.resident)(gpu.resident);

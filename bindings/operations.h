@@ -12,7 +12,11 @@ namespace lazuli::bindings {
 struct Built {
   // NOLINTBEGIN(google-explicit-constructor)
   Built(Value only) : first(std::move(only)) {}
-  Built(const Values& all) : first(all.front()), rest(all.begin() + 1, all.end()) {}
+  Built(Values all) : rest(std::move(all)) {
+    if (rest.empty()) return;
+    first = std::move(rest.front());
+    rest.erase(rest.begin());
+  }
   // NOLINTEND(google-explicit-constructor)
   Built(Value first, Value second) : first(std::move(first)), rest{std::move(second)} {}
 

@@ -1,11 +1,12 @@
 // Runs that JavaScript advances a slice at a time.
+#include "bindings/descriptions.h"
 #include "bindings/embind.h"
 
 namespace lazuli::bindings {
 namespace {
 
 struct Runs {
-  static cpu::Execution& execution(int handle) { return runHandles[handle]->execution(); }
+  static cpu::Execution& execution(int handle) { return objectAt<Run>(handle)->execution(); }
 
   static double advance(int handle, double milliseconds, int endStep) {
     return execution(handle).advance(cpu::now() + milliseconds, endStep)
@@ -14,7 +15,7 @@ struct Runs {
   }
 
   static double schedule(int handle, int choice) {
-    message = runHandles[handle]->gpuSchedule(static_cast<DeviceChoice>(choice));
+    message = objectAt<Run>(handle)->gpuSchedule(static_cast<DeviceChoice>(choice));
     return 0;
   }
 
@@ -32,8 +33,8 @@ struct Runs {
     return static_cast<double>(reinterpret_cast<uintptr_t>(execution(handle).addressOf(buffer)));
   }
 
-  static double finish(int handle) { return returnTensors(runHandles[handle]->finish()); }
-  static void release(int handle) { runHandles.release(handle); }
+  static double finish(int handle) { return returnTensors(objectAt<Run>(handle)->finish()); }
+  static void release(int handle) { delete objectAt<Run>(handle); }
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Plans that are made once.
+#include "bindings/descriptions.h"
 #include "bindings/embind.h"
+#include "core/base/json.h"
 #include "core/runtime/tensor.h"
 
 namespace lazuli::bindings {
@@ -9,25 +11,23 @@ struct Skeletons {
   static double create() {
     auto skeleton = std::make_unique<Skeleton>(kArguments[0].values("the outputs"),
                                                kArguments[1].values("the slots"));
-    message.clear();
-    for (const StorageId id : storagesBeneath(skeleton->outputs()))
-      message += formatText(message.empty() ? "{}" : ",{}", id);
+    Json storages = Json::list();
+    for (Storage* storage : storagesBeneath(skeleton->outputs())) {
+      storages.add(static_cast<int64_t>(introduce(*storage)))
+          .add(static_cast<int64_t>(storage->bytes()));
+    }
+    message = storages.text();
     Results().add(static_cast<double>(skeleton->ownBytes()));
-    return skeletonHandles.add(std::move(skeleton));
+    return hold(std::move(skeleton));
   }
 
-  static void release(int handle) { skeletonHandles.release(handle); }
-  static double run(int handle) {
-    return returnTensors(
-        skeletonHandles[handle]->start(kArguments[0].values("the inputs")).finish());
-  }
-  static double start(int handle) {
-    return runHandles.add(std::make_unique<Run>(
-        skeletonHandles[handle]->startWithoutWaiting(kArguments[0].values("the inputs"))));
-  }
-
-  static double compose(int handle) {
-    return returnPromises(skeletonHandles[handle]->compose(kArguments[0].values("the operands")));
+  static void release(int handle) { delete objectAt<Skeleton>(handle); }
+  static Values results() { return kArguments[0].skeleton().run(kArguments[1].values("the inputs")); }
+  static double run() { return returnTensors(results()); }
+  static double rerun() { return exposeTensors(results()); }
+  static double start() {
+    return hold(std::make_unique<Run>(
+        kArguments[0].skeleton().startWithoutWaiting(kArguments[1].values("the inputs"))));
   }
 };
 
@@ -38,8 +38,8 @@ EMSCRIPTEN_BINDINGS(skeletons) {
       .GUARDED(Skeletons, create)
       .PLAIN(Skeletons, release)
       .GUARDED(Skeletons, run)
-      .GUARDED(Skeletons, start)
-      .GUARDED(Skeletons, compose);
+      .GUARDED(Skeletons, rerun)
+      .GUARDED(Skeletons, start);
 }
 
 }  // namespace lazuli::bindings

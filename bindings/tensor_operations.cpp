@@ -1,4 +1,5 @@
 // Creation, layout, elementwise operations, reductions, ordering, products and indexing.
+#include "bindings/descriptions.h"
 #include "bindings/operations.h"
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
@@ -11,6 +12,7 @@
 #include "core/ops/ordering.h"
 #include "core/ops/reduce.h"
 #include "core/ops/slice.h"
+#include "core/runtime/skeleton.h"
 
 namespace lazuli::bindings {
 namespace {
@@ -72,23 +74,18 @@ Built withValues(const Value& x, const Value& indices, int64_t axis) {
   return {takeAlong(x, indices, axis), indices};
 }
 
-Value slotLike(const Value& x) {
-  Value slot = makeSlot(x.dtype(), x.shape());
-  slot->isNumber = x->isNumber;
+Value slotFrom(Arguments a) {
+  Value slot = makeSlot(a[1].dtype(), a[0].shape());
+  slot->isNumber = a[2].flag("");
   return slot;
-}
-
-// An operation that had nothing to do still gives a value of its own, with its own gradient.
-Value distinct(const Value& result, Arguments a) {
-  return result.get() == a[0].value().get() ? alias(result) : result;
 }
 
 // clang-format off
 constexpr Operation kTensorOperations[] = {
-    OPERATION("slot", makeSlot(a[1].dtype(), a[0].shape())),
-    OPERATION("toSlot", slotLike(a[0].value())),
+    OPERATION("slot", slotFrom(a)),
+    OPERATION("restore", restoreTensor(a)),
+    OPERATION("compose", a[0].skeleton().compose(a[1].values("the operands"))),
     OPERATION("toPromise", alias(a[0].value())),
-    OPERATION("cache", makeCache(a[0].value())),
 
     OPERATION("zeros", full(a[0].shape(), 0.0, a[1].dtype(DType::F64))),
     OPERATION("ones", full(a[0].shape(), 1.0, a[1].dtype(DType::F64))),
@@ -99,7 +96,7 @@ constexpr Operation kTensorOperations[] = {
 
     OPERATION("view", view(a[0].value(), a[1].shape())),
     OPERATION("reshape", reshape(a[0].value(), a[1].shape())),
-    OPERATION("asContiguous", distinct(asContiguous(a[0].value()), a)),
+    OPERATION("asContiguous", asContiguous(a[0].value())),
     OPERATION("transpose", transpose(a[0].value(), a[1].axes())),
     OPERATION("broadcast", broadcast(a[0].value(), a[1].shape())),
     OPERATION("slice", slice(a[0].value(), ranges(a[1]))),
@@ -107,14 +104,14 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("squeeze", squeeze(a[0].value(), a[1].axes())),
     OPERATION("unsqueeze", unsqueeze(a[0].value(), a[1].integer("the axis"))),
     OPERATION("slidingWindow", slidingWindow(a[0].value(), a[1].dim("the size"), axisOr(a[2], -1), a[3].integer("step", 1))),
-    OPERATION("pad", distinct(pad(a[0].value(), padWidths(a[1]), a[2].operand("the value"), a[3].text("mode")), a)),
+    OPERATION("pad", pad(a[0].value(), padWidths(a[1]), a[2].operand("the value"), a[3].text("mode"))),
     OPERATION("tile", tile(a[0].value(), a[1].dims("the counts"))),
     OPERATION("withSlice", withSlice(a[0].value(), ranges(a[1]), a[2].operand("the values"))),
     OPERATION("concat", concat(a[0].values("the list"), axisOr(a[1], 0))),
     OPERATION("stack", stack(a[0].values("the list"), axisOr(a[1], 0))),
 
-    OPERATION("cast", distinct(cast(a[0].value(), a[1].dtype()), a)),
-    OPERATION("bitcast", distinct(bitcast(a[0].value(), a[1].dtype()), a)),
+    OPERATION("cast", cast(a[0].value(), a[1].dtype())),
+    OPERATION("bitcast", bitcast(a[0].value(), a[1].dtype())),
     OPERATION("where", where(a[0].value(), a[1].operand(), a[2].operand())),
     OPERATION("greater", binary(Opcode::Less, a[1].operand(), a[0].value())),
     OPERATION("greaterEqual", binary(Opcode::LessEqual, a[1].operand(), a[0].value())),

@@ -25,8 +25,8 @@ Block*& ownerAt(std::byte* start) { return *reinterpret_cast<Block**>(start); }
       objectSpan < std::max(Storage::heapLimit() / 16, kEngineBytes)
           ? ""
           : formatText(
-                "; values that are still alive are spread over its first {} MiB, so build "
-                "graphs in scope(), or reuse one with compile()",
+                "; values that are still alive are spread over its first {} MiB, so "
+                "dispose those that were made beside a large graph",
                 objectSpan >> 20);
   fail(ErrorCode::OutOfMemory,
        "cannot allocate {} bytes ({} MiB): {} MiB are in use, and the heap may grow to {} MiB{}",

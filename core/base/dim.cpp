@@ -21,6 +21,7 @@ struct Atom {
   std::string name;
   Dim dividend;
   int64_t divisor = 0;
+  Dim itself{};
 };
 
 using Factors = std::vector<int>;               // atom numbers, sorted
@@ -57,8 +58,6 @@ int64_t checkedSum(int64_t a, int64_t b) {
 }
 
 int64_t checkedProduct(int64_t a, int64_t b) {
-  // The overflow builtin is a slow library call in wasm, and nearly all sizes are small.
-  if (a == static_cast<int32_t>(a) && b == static_cast<int32_t>(b)) return a * b;
   int64_t product = 0;
   const bool overflowed = __builtin_mul_overflow(a, b, &product);
   return checked(overflowed, product);
@@ -111,7 +110,7 @@ Dim intern(const Polynomial& terms) {
   return Dim::fromId(id);
 }
 
-Dim productOf(const Factors& factors, int64_t coefficient) {
+Dim termOf(const Factors& factors, int64_t coefficient) {
   Polynomial term;
   addTerm(term, factors, coefficient);
   return intern(term);
@@ -123,9 +122,38 @@ Dim internAtom(const Atom& atom) {
   if (!tables.atomNumbers.contains(key)) {
     const Heap::Lasting lasting(engineHeap);
     tables.atoms.push_back(atom);
-    tables.atomNumbers[key] = static_cast<int>(tables.atoms.size()) - 1;
+    const int number = static_cast<int>(tables.atoms.size()) - 1;
+    tables.atoms.back().itself = termOf({number}, 1);
+    tables.atomNumbers[key] = number;
   }
-  return productOf({tables.atomNumbers[key]}, 1);
+  return tables.atoms[tables.atomNumbers[key]].itself;
+}
+
+// Nearly all sizes are, and then nothing can overflow.
+[[gnu::always_inline]] inline bool areSmall(Dim a, Dim b) {
+  return a.value() == static_cast<int32_t>(a.value()) &&
+         b.value() == static_cast<int32_t>(b.value());
+}
+
+[[gnu::noinline]] Dim sumOf(Dim a, Dim b) {
+  if (!a.isSymbolic() && !b.isSymbolic()) return checkedSum(a.value(), b.value());
+  Polynomial sum = termsOf(a);
+  for (const auto& [factors, coefficient] : termsOf(b)) addTerm(sum, factors, coefficient);
+  return intern(sum);
+}
+
+[[gnu::noinline]] Dim productOf(Dim a, Dim b) {
+  if (!a.isSymbolic() && !b.isSymbolic()) return checkedProduct(a.value(), b.value());
+  Polynomial product;
+  const Polynomial right = termsOf(b);
+  for (const auto& [leftFactors, leftCoefficient] : termsOf(a)) {
+    for (const auto& [rightFactors, rightCoefficient] : right) {
+      Factors factors(leftFactors.size() + rightFactors.size());
+      std::ranges::merge(leftFactors, rightFactors, factors.begin());
+      addTerm(product, factors, checkedProduct(leftCoefficient, rightCoefficient));
+    }
+  }
+  return intern(product);
 }
 
 void checkDivisor(int64_t divisor) {
@@ -149,26 +177,9 @@ std::string spell(const Factors& factors, int64_t magnitude) {
 
 Dim Dim::symbol(std::string_view name) { return internAtom({std::string(name), 0, 0}); }
 
-Dim operator+(Dim a, Dim b) {
-  if (!a.isSymbolic() && !b.isSymbolic()) return checkedSum(a.value(), b.value());
-  Polynomial sum = termsOf(a);
-  for (const auto& [factors, coefficient] : termsOf(b)) addTerm(sum, factors, coefficient);
-  return intern(sum);
-}
-
-Dim operator*(Dim a, Dim b) {
-  if (!a.isSymbolic() && !b.isSymbolic()) return checkedProduct(a.value(), b.value());
-  Polynomial product;
-  const Polynomial right = termsOf(b);
-  for (const auto& [leftFactors, leftCoefficient] : termsOf(a)) {
-    for (const auto& [rightFactors, rightCoefficient] : right) {
-      Factors factors(leftFactors.size() + rightFactors.size());
-      std::ranges::merge(leftFactors, rightFactors, factors.begin());
-      addTerm(product, factors, checkedProduct(leftCoefficient, rightCoefficient));
-    }
-  }
-  return intern(product);
-}
+Dim operator+(Dim a, Dim b) { return areSmall(a, b) ? a.value() + b.value() : sumOf(a, b); }
+Dim operator-(Dim a, Dim b) { return areSmall(a, b) ? a.value() - b.value() : sumOf(a, -b); }
+Dim operator*(Dim a, Dim b) { return areSmall(a, b) ? a.value() * b.value() : productOf(a, b); }
 
 Dim Dim::floorDiv(int64_t divisor) const {
   checkDivisor(divisor);
@@ -219,7 +230,7 @@ Dim Dim::substitute(const Bindings& bindings) const {
     Dim term = coefficient;
     for (const int number : factors) {
       const Atom& atom = interned().atoms[number];
-      const Dim factor = productOf({number}, 1);
+      const Dim factor = atom.itself;
       term = term * (atom.divisor == 0 ? bindings.find(factor).value_or(factor)
                                        : atom.dividend.substitute(bindings).floorDiv(atom.divisor));
     }
@@ -235,7 +246,7 @@ Dims Dim::symbols() const {
     for (const int number : factors) {
       const Atom& atom = interned().atoms[number];
       const Dims within =
-          atom.divisor == 0 ? Dims{productOf({number}, 1)} : atom.dividend.symbols();
+          atom.divisor == 0 ? Dims{atom.itself} : atom.dividend.symbols();
       for (const Dim symbol : within) {
         if (!found.contains(symbol)) found.push_back(symbol);
       }

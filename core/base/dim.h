@@ -32,7 +32,7 @@ class Dim {
   friend Dim operator+(Dim a, Dim b);
   friend Dim operator*(Dim a, Dim b);
   friend Dim operator-(Dim a) { return a * -1; }
-  friend Dim operator-(Dim a, Dim b) { return a + -b; }
+  friend Dim operator-(Dim a, Dim b);
 
   Dim floorDiv(int64_t divisor) const;
   Dim ceilDiv(int64_t divisor) const;

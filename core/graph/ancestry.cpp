@@ -8,83 +8,80 @@
 namespace lazuli {
 namespace {
 
-// These two bound the memory of a loop that feeds results back in.
-constexpr int kMaxGenerations = 256;
-constexpr int kSpansAtEachEnd = 256;
+// It bounds the time and memory of a loop that feeds results back in.
+constexpr int kSpansAtEachEnd = 48;
+
+using Spans = std::vector<Ancestry::Span>;
+
+// `span` starts no sooner than those before it.
+void appendSpan(Spans& spans, Ancestry::Span span) {
+  if (spans.empty() || span.first > spans.back().last + 1) spans.push_back(span);
+  spans.back().last = std::max(spans.back().last, span.last);
+}
+
+void closeMiddleGaps(Spans& spans) {
+  if (std::ssize(spans) <= int64_t{2} * kSpansAtEachEnd) return;
+  const auto newest = spans.end() - kSpansAtEachEnd;
+  spans[kSpansAtEachEnd - 1].last = newest[-1].last;
+  spans.erase(spans.begin() + kSpansAtEachEnd, newest);
+}
 
 }  // namespace
 
-std::shared_ptr<Ancestry> Ancestry::of(std::span<const Value> values,
-                                       std::shared_ptr<Ancestry> more) {
+std::shared_ptr<Ancestry> Ancestry::of(std::span<const Value> values, const Ancestry* more) {
   auto ancestry = std::make_shared<Ancestry>();
-  ancestry->inherit(std::move(more));
   const std::vector<Node*> order = orderGraph(values);
   SmallVector<bool, 64> isOnPath(static_cast<int>(order.size()), false);
   for (const Value& value : values) isOnPath[value->position] = true;
+  // A heap, which takes far less code than a sort.
+  SmallVector<uint64_t, 32> serials;
+  SmallVector<const Ancestry*, 8> parents{more};
   for (int position = isOnPath.size(); position-- > 0;) {
-    const Node& node = *order[position];
+    Node& node = *order[position];
     if (!isOnPath[position] || !isFloat(node.dtype)) continue;
-    if (!node.symbolic && node.kind != Kind::Constant)
-      ancestry->spans_.push_back({node.serial, node.serial});
-    if (node.ancestry != nullptr) ancestry->inherit(node.ancestry);
+    if (!node.symbolic && node.kind != Kind::Constant) {
+      node.isAncestor = true;
+      serials.push_back(node.serial);
+      std::push_heap(serials.begin(), serials.end(), std::greater());
+    }
+    if (node.ancestry != nullptr && node.ancestry.get() != parents.back())
+      parents.push_back(node.ancestry.get());
     for (const Node* operand : operandsOf(node)) isOnPath[operand->position] = true;
   }
+  for (; !serials.empty(); serials.pop_back()) {
+    std::pop_heap(serials.begin(), serials.end(), std::greater());
+    appendSpan(ancestry->spans, {serials.back(), serials.back()});
+  }
+  closeMiddleGaps(ancestry->spans);
+  for (const Ancestry* parent : parents) ancestry->inherit(parent);
   return ancestry;
 }
 
-std::shared_ptr<Ancestry> Ancestry::only(const Node& node) {
+std::shared_ptr<Ancestry> Ancestry::only(Node& node) {
   auto ancestry = std::make_shared<Ancestry>();
-  ancestry->spans_.push_back({node.serial, node.serial});
-  ancestry->inherit(node.ancestry);
+  node.isAncestor = true;
+  ancestry->spans.push_back({node.serial, node.serial});
+  ancestry->inherit(node.ancestry.get());
   return ancestry;
 }
 
-bool Ancestry::includes(const Node& node) {
-  flatten();
-  const auto found = std::ranges::lower_bound(spans_, node.serial, {}, &Span::last);
-  return found != spans_.end() && found->first <= node.serial;
+bool Ancestry::includes(const Node& node) const {
+  const auto found = std::ranges::lower_bound(spans, node.serial, {}, &Span::last);
+  return node.isAncestor && found != spans.end() && found->first <= node.serial;
 }
 
-void Ancestry::inherit(std::shared_ptr<Ancestry> parent) {
-  if (parent == nullptr || (parent->spans_.empty() && parent->parents_.empty())) return;
-  if (!parents_.empty() && parents_.back() == parent) return;
-  if (parent->generations_ == kMaxGenerations) parent->flatten();
-  generations_ = std::max(generations_, parent->generations_ + 1);
-  parents_.push_back(std::move(parent));
-}
-
-void Ancestry::flatten() {
-  if (isFlat_) return;
-  static uint64_t visit = 0;
-  ++visit;
-  // A heap, which takes far less code than a sort.
-  std::vector<Span> heap;
-  const auto startsLater = [](const Span& a, const Span& b) { return a.first > b.first; };
-  for (SmallVector<Ancestry*, 8> pending{this}; !pending.empty();) {
-    Ancestry& next = *pending.back();
-    pending.pop_back();
-    if (std::exchange(next.visit_, visit) == visit) continue;
-    for (const Span& span : next.spans_) {
-      heap.push_back(span);
-      std::ranges::push_heap(heap, startsLater);
-    }
-    for (const auto& parent : next.parents_) pending.push_back(parent.get());
+void Ancestry::inherit(const Ancestry* parent) {
+  if (parent == nullptr || parent->spans.empty()) return;
+  Spans joined;
+  joined.reserve(spans.size() + parent->spans.size());
+  auto own = spans.begin();
+  for (const Span& span : parent->spans) {
+    for (; own != spans.end() && own->first < span.first; ++own) appendSpan(joined, *own);
+    appendSpan(joined, span);
   }
-  std::vector<Span> joined;
-  for (; !heap.empty(); heap.pop_back()) {
-    std::ranges::pop_heap(heap, startsLater);
-    if (joined.empty() || heap.back().first > joined.back().last + 1) joined.push_back(heap.back());
-    joined.back().last = std::max(joined.back().last, heap.back().last);
-  }
-  if (std::ssize(joined) > int64_t{2} * kSpansAtEachEnd) {
-    const auto newest = joined.end() - kSpansAtEachEnd;
-    joined[kSpansAtEachEnd].last = newest[-1].last;
-    joined.erase(joined.begin() + kSpansAtEachEnd + 1, newest);
-  }
-  spans_ = joined;
-  parents_.clear();
-  generations_ = 0;
-  isFlat_ = true;
+  for (; own != spans.end(); ++own) appendSpan(joined, *own);
+  closeMiddleGaps(joined);
+  spans = std::move(joined);
 }
 
 }  // namespace lazuli

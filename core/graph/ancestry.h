@@ -10,31 +10,24 @@ namespace lazuli {
 
 class Ancestry {
  public:
-  // The nodes through which a gradient of `values` would pass, and all that is in `more`.
-  static std::shared_ptr<Ancestry> of(std::span<const Value> values,
-                                      std::shared_ptr<Ancestry> more = nullptr);
-  static std::shared_ptr<Ancestry> only(const Node& node);
-
-  // Never wrongly false. Of a very long history only the two ends are kept exactly, so it is true
-  // of any node that was made in between.
-  bool includes(const Node& node);
-
- private:
   // Of nodes' serial numbers, both inclusive.
   struct Span {
     uint64_t first;
     uint64_t last;
   };
 
-  void inherit(std::shared_ptr<Ancestry> parent);
-  // Takes in the parents' spans, in order, and lets go of the parents.
-  void flatten();
+  // The nodes through which a gradient of `values` would pass, and all that is in `more`.
+  static std::shared_ptr<Ancestry> of(std::span<const Value> values,
+                                      const Ancestry* more = nullptr);
+  static std::shared_ptr<Ancestry> only(Node& node);
 
-  std::vector<Span> spans_;
-  std::vector<std::shared_ptr<Ancestry>> parents_;
-  int generations_ = 0;
-  bool isFlat_ = false;
-  uint64_t visit_ = 0;
+  // Never wrongly false. Of a long history only the two ends are kept exactly, so it is true of any
+  // node that was made in between and may be some other result's ancestor.
+  bool includes(const Node& node) const;
+  void inherit(const Ancestry* parent);
+
+  // Ascending and apart.
+  std::vector<Span> spans;
 };
 
 }  // namespace lazuli

@@ -1,5 +1,7 @@
 #include "core/graph/node.h"
 
+#include "core/base/counters.h"
+
 namespace lazuli {
 namespace {
 
@@ -21,14 +23,17 @@ struct SymbolBinder final : FieldVisitor {
 }  // namespace
 
 // Out of line, or each primitive would have a copy.
-[[gnu::noinline]] Node::Node(Kind given) noexcept : kind(given) {}
-[[gnu::noinline]] Node::~Node() = default;
+[[gnu::noinline]] Node::Node(Kind given) noexcept : kind(given) { ++counters.liveNodes; }
+
+[[gnu::noinline]] Node::~Node() {
+  --counters.liveNodes;
+  if (isReleased) releasedNodes.remove(static_cast<int64_t>(serial));
+}
 
 Value finishNode(Node* fresh, DType dtype, const Shape& shape, const NodeList& inputs) {
-  static uint64_t serial = 0;
   Value node(fresh);
   checkShape(shape);
-  node->serial = ++serial;
+  node->serial = ++counters.nodesMade;
   node->dtype = dtype;
   node->shape.append(shape);
   node->inputs.append(inputs);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "core/base/registry.h"
 #include "core/base/storage.h"
 #include "core/graph/primitives/kinds.h"
 #include "core/graph/value.h"
@@ -22,6 +23,10 @@ struct Node {
   bool isNumber = false;
   // An Input that was a Cache until it ran.
   bool wasCache = false;
+  // Whether an `Ancestry` may name it.
+  bool isAncestor = false;
+  // Whether it is in `releasedNodes`.
+  bool isReleased = false;
   int references = 0;
   // Working fields of `orderGraph`.
   int position = 0;
@@ -47,6 +52,9 @@ struct Node {
   // Turns a Cache into an Input, letting go of the graph beneath it.
   void fillCache(Block result);
 };
+
+// By serial number, the nodes that outlive the host's hold on them. The host may ask for one again.
+inline Registry<Node> releasedNodes;
 
 // The primitive lies behind its node, so that the two take one allocation and no spare room.
 template <typename P>

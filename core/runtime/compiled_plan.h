@@ -22,6 +22,7 @@ class CompiledPlan {
   std::shared_ptr<const cpu::Executable> executableFor(const Bindings& bindings);
 
   LastSchedule lastGpuSchedule;
+  int64_t runs = 0;
 
  private:
   Plan plan_;

@@ -10,6 +10,9 @@
 namespace lazuli {
 namespace {
 
+// A plan that has run more often is taken for a loop's, whose results are soon garbage.
+constexpr int64_t kRunsOfALoop = 2;
+
 // `layout` counts elements of `dtype`, from the first element of `tensor`.
 Value viewFrom(const Value& tensor, Layout layout, DType dtype) {
   const int64_t skippedBytes = offsetOf(*tensor).value() * bytesOf(tensor.dtype());
@@ -68,6 +71,7 @@ Values Run::finish() {
     }
     stored[id] = caches_[index];
   }
+  const bool isCheap = ++compiled_->runs > kRunsOfALoop && execution_.isCheapToRepeat();
   Values results;
   results.reserve(plan.roots.size());
   for (const auto& [root, isWholeBuffer] : plan.roots) {
@@ -78,6 +82,7 @@ Values Run::finish() {
       const Buffer& buffer = plan.buffers[root.buffer];
       source = makeInput(buffer.dtype, inputs_.sizes.apply(buffer.shape),
                          std::make_shared<Storage>(execution_.takeResult(root.buffer)));
+      if (isCheap) source->storage->markAsCheap();
     }
     if (isWholeBuffer) {
       results.push_back(isNew ? source : detached(source));

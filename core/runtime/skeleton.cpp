@@ -135,7 +135,7 @@ Bindings Skeleton::matchSlots(const Values& operands) const {
 Run Skeleton::start(const Values& inputs) const {
   checkRunnable(inputs);
   Bindings bindings = matchSlots(inputs);
-  std::shared_ptr<Ancestry> ancestry = Ancestry::of(inputs, captured_);
+  std::shared_ptr<Ancestry> ancestry = Ancestry::of(inputs, captured_.get());
   const bool areReady = areTensors(inputs);
   const Values computed = areReady ? Values() : materialize(inputs);
   const Values& tensors = areReady ? inputs : computed;
@@ -153,7 +153,7 @@ Run Skeleton::startWithoutWaiting(const Values& inputs) const {
   if (areTensors(inputs)) return start(inputs);
   checkRunnable(inputs);
   Run run = Run::of(compose(inputs));
-  run.ancestry = Ancestry::of(inputs, captured_);
+  run.ancestry = Ancestry::of(inputs, captured_.get());
   return run;
 }
 

@@ -15,6 +15,7 @@ class Skeleton {
   int64_t ownBytes() const { return ownBytes_; }
 
   // Inputs that are promises are materialized first.
+  Values run(const Values& inputs) const { return start(inputs).finish(); }
   Run start(const Values& inputs) const;
   // Inputs that are promises become part of the run, which then has a plan of its own.
   Run startWithoutWaiting(const Values& inputs) const;

@@ -12,6 +12,7 @@
 #include "core/plan/explain.h"
 #include "core/plan/planner.h"
 #include "core/runtime/run.h"
+#include "core/runtime/small_run.h"
 
 namespace lazuli {
 
@@ -43,10 +44,13 @@ void checkRunnable(std::span<const Value> roots) {
 }
 
 Values materialize(std::span<const Value> roots) {
-  if (!areTensors(roots)) return Run::of(roots).finish();
   Values tensors;
-  for (const Value& root : roots) tensors.push_back(detached(root));
-  return tensors;
+  if (areTensors(roots)) {
+    for (const Value& root : roots) tensors.push_back(detached(root));
+    return tensors;
+  }
+  checkRunnable(roots);
+  return runIfSmall(roots, tensors) ? std::move(tensors) : Run::of(roots).finish();
 }
 
 Value materialize(const Value& root) { return materialize(std::span(&root, 1))[0]; }
@@ -90,12 +94,12 @@ std::byte* addressOf(const Node& tensor, const Pin& pin) {
   return offsetBy(pin.data(), offsetOf(tensor).value() * bytesOf(tensor.dtype));
 }
 
-std::vector<StorageId> storagesBeneath(std::span<const Value> values) {
-  std::vector<StorageId> ids;
+std::vector<Storage*> storagesBeneath(std::span<const Value> values) {
+  std::vector<Storage*> storages;
   for (const Node* node : orderGraph(values)) {
-    if (node->storage != nullptr) ids.push_back(node->storage->id());
+    if (node->storage != nullptr) storages.push_back(node->storage.get());
   }
-  return ids;
+  return storages;
 }
 
 }  // namespace lazuli

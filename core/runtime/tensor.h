@@ -34,6 +34,6 @@ Value packed(const Value& value);
 std::byte* addressOf(const Node& tensor, const Pin& pin);
 
 // The storages that the values need, including those of caches that have not run.
-std::vector<StorageId> storagesBeneath(std::span<const Value> values);
+std::vector<Storage*> storagesBeneath(std::span<const Value> values);
 
 }  // namespace lazuli

@@ -24,7 +24,7 @@ function drawValue(operation: string, value: AnyValue, options?: DisplayOptions)
       heading,
       scope(() => drawValues(operation, value, form)),
     );
-  return frame(heading, value.handle.isReleased ? '' : drawPlan(planOf(value)));
+  return frame(heading, value.handle.isDisposed ? '' : drawPlan(planOf(value)));
 }
 
 export abstract class DisplayMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {

@@ -6,12 +6,14 @@ import {
   type ProgressOptions,
 } from '../base/arguments.js';
 
-import { expectTensors, takeTensors, type Wrapper } from './calls.js';
-import { collectCells, setCallSources, type Sources } from './cells.js';
+import type { Wrapper } from './calls.js';
+import { currentCall, reachableCells } from './cells.js';
 import { Choice, chooseDevice, devices, type Device } from './devices.js';
 import { giveWay, timeLeft } from './event-loop.js';
-import { checked, withData } from './exchange.js';
+import { checked } from './exchange.js';
 import { engine, type Native } from './native.js';
+import { withData } from './sending.js';
+import { takeTensors } from './tensors.js';
 
 export type { Device };
 
@@ -26,10 +28,8 @@ const ALL_STEPS = 2 ** 31 - 1;
 
 export interface RunRequest {
   operation: string;
-  inputs: unknown;
-  outputCount: number;
+  items: unknown[];
   start: (native: Native) => number;
-  sources?: Sources;
 }
 
 export async function runInSlices<T>(
@@ -37,7 +37,7 @@ export async function runInSlices<T>(
   request: RunRequest,
   options?: RunOptions,
 ): Promise<T[]> {
-  const { operation } = request;
+  const { operation, items } = request;
   const { device, signal, onProgress } = checkOptions(operation, options, [
     'device',
     'signal',
@@ -48,10 +48,8 @@ export async function runInSlices<T>(
   // The cells are collected now, since a cache that another run fills first drops those beneath it.
   const [run, cells] = withData(
     operation,
-    [request.inputs],
-    (native, beneath) =>
-      [checked(operation, request.start(native)), collectCells(beneath)] as const,
-    request.sources,
+    items,
+    (native) => [checked(operation, request.start(native)), reachableCells()] as const,
   );
   const { Runs } = engine().native;
   let reported = 0;
@@ -77,11 +75,10 @@ export async function runInSlices<T>(
     await runOnCpu(ALL_STEPS);
     throwIfAborted(operation, signal);
     report(1);
-    expectTensors(operation, request.outputCount);
-    setCallSources(undefined, cells);
-    return takeTensors(wrapper, operation, Runs.finish(run));
+    Object.assign(currentCall, { items, cells });
+    return takeTensors(wrapper, operation, Runs.finish(run), true);
   } finally {
-    setCallSources(undefined);
+    currentCall.items = currentCall.cells = undefined;
     Runs.release(run);
   }
 }

@@ -1,108 +1,93 @@
 // JavaScript's side of the heap-as-a-cache design, which `core/base/storage.h` explains.
 //
-// Each storage has a cell, which holds its data while that is evicted. Values refer to the cells
-// that they need, and the engine only to those that are resident. So evicted data lives exactly as
-// long as some value needs it, and the garbage collector frees it even in a synchronous loop.
-import { devices } from './devices.js';
-import { heapBytes } from './native.js';
+// Each storage has a cell, which holds what stands for its data while that is not in the heap.
+// Handles refer to the cells that they need, and the engine only to those that are resident. So what
+// has left the heap lives exactly as long as some value needs it, and the garbage collector frees
+// it even in a synchronous loop.
+import { Handle } from './handles.js';
+
+/** A run that can be repeated. */
+export interface Recipe {
+  /** Those of `Skeletons.run` if there are two, and otherwise those of `Promises.materialize`. */
+  readonly items: unknown[];
+  /** For each of its results that may be dropped. */
+  readonly outputs: (Cell | undefined)[];
+  /** The most recipes on a path down from here. */
+  readonly depth: number;
+  /** The cells without recipes that it leads down to, and so keeps alive. */
+  readonly roots: readonly Cell[];
+  /** Roughly what the records of the graphs on that path take. */
+  readonly graphBytes: number;
+}
 
 export class Cell {
-  saved: Uint8Array | undefined;
+  isResident = false;
+  /** Whether something that the engine has given up depends on this data. */
+  isNeeded = false;
+  /** The data; or beside a successor, a patch that turns the successor's data into it. */
+  saved: Uint8Array | undefined = undefined;
+  successor: Cell | undefined = undefined;
+  recipe: Recipe | undefined = undefined;
+  /** The items of a cache that has not run. */
+  pending: unknown[] | undefined = undefined;
 
   constructor(
     readonly id: number,
-    /** What a cache needs until it has run. */
-    public pending?: { sources: Sources },
+    readonly bytes: number,
   ) {}
-}
 
-/** The cells beneath a value, shared between values as their graphs are. */
-export type Sources = Cell | readonly Sources[] | undefined;
-
-export function mergeSources(a: Sources, b: Sources): Sources {
-  if (a === b || b === undefined) return a;
-  if (a === undefined) return b;
-  // A loop that keeps using the same few tensors then adds nothing to the chain.
-  if (!(a instanceof Cell) && a.includes(b)) return a;
-  return !(b instanceof Cell) && b.includes(a) ? b : [a, b];
-}
-
-export function collectCells(sources: Sources): Map<number, Cell> {
-  const cells = new Map<number, Cell>();
-  const seen = new Set<Sources>([undefined]);
-  for (const stack = [sources]; stack.length > 0;) {
-    const next = stack.pop();
-    if (seen.has(next)) continue;
-    seen.add(next);
-    if (next instanceof Cell) {
-      cells.set(next.id, next);
-      stack.push(next.pending?.sources);
-    } else {
-      for (const part of next ?? []) stack.push(part);
-    }
+  get isDropped(): boolean {
+    return !this.isResident && this.recipe !== undefined;
   }
-  return cells;
 }
 
-const resident = new Map<number, Cell>();
-let newestId = 0;
+export const resident = new Map<number, Cell>();
 
-// The cells that the current call can reach. Most calls never ask, so they are collected on demand.
-let callSources: Sources;
-let callCells: Map<number, Cell> | undefined;
-
-export function setCallSources(sources: Sources, cells?: Map<number, Cell>): void {
-  callSources = sources;
-  callCells = cells;
-}
-
-const reachable = (id: number): Cell | undefined =>
-  (callCells ??= collectCells(callSources)).get(id);
-
-/** The cell of a storage that the current call has returned, which may be a new one. */
-export function cellFor(id: number): Cell {
-  let cell = id > newestId ? undefined : (resident.get(id) ?? reachable(id));
-  if (!cell) {
-    cell = new Cell(id);
-    resident.set(id, cell);
-    newestId = Math.max(newestId, id);
-  }
+export function makeResident(cell: Cell): Cell {
+  cell.isResident = true;
+  resident.set(cell.id, cell);
   return cell;
 }
 
-export function cellForCache(id: number, sources: Sources): Cell {
-  newestId = Math.max(newestId, id);
-  return new Cell(id, { sources });
+/** Visits the handles and cells in a call's items, which may be nested. */
+export function forEachPart(items: readonly unknown[], visit: (part: Handle | Cell) => void): void {
+  for (const item of items) {
+    if (typeof item !== 'object') continue;
+    if (item instanceof Handle || item instanceof Cell) visit(item);
+    else if (Array.isArray(item)) forEachPart(item, visit);
+  }
 }
 
-/** Called by the engine, and so must not throw. */
-export const storageHost = {
-  save(id: number, address: number, length: number): boolean {
-    const cell = resident.get(id);
-    if (!cell) return false;
-    try {
-      cell.saved = heapBytes(address, length).slice();
-    } catch {
-      return false;
-    }
-    return resident.delete(id);
-  },
+/** The cells beneath a call's items, by id. */
+export function collectCells(items: readonly unknown[]): Map<number, Cell> {
+  const cells = new Map<number, Cell>();
+  // Iterating a set reaches what is added on the way, and each entry once.
+  const handles = new Set<Handle>();
+  const visit = (part: Handle | Cell): void =>
+    void (part instanceof Cell ? cells.set(part.id, part) : handles.add(part));
+  forEachPart(items, visit);
+  for (const handle of handles) forEachPart(handle.items, visit);
+  return cells;
+}
 
-  restore(id: number, address: number): void {
-    const cell = reachable(id) as Cell & { saved: Uint8Array };
-    heapBytes(address, cell.saved.length).set(cell.saved);
-    (cell as Cell).saved = undefined;
-    resident.set(id, cell);
-  },
-
-  filled(id: number): void {
-    const cell = reachable(id) as Cell;
-    cell.pending = undefined;
-    resident.set(id, cell);
-  },
-
-  freed(id: number): void {
-    resident.delete(id);
-    devices.gpu?.forget(id);
-  },
+// The cells that the current call can reach. Most calls never ask, so they are collected on demand.
+export const currentCall = {
+  items: undefined as readonly unknown[] | undefined,
+  cells: undefined as Map<number, Cell> | undefined,
+  /** Whether it has asked for data that was dropped. */
+  hasMissed: false,
 };
+
+export const reachableCells = (): Map<number, Cell> =>
+  (currentCall.cells ??= collectCells(currentCall.items ?? []));
+
+/** The cell of a storage that the current call has returned. A negative id is that of a new one. */
+export function cellFor(id: number, bytes: number): Cell {
+  if (id < 0) return makeResident(new Cell(-id, bytes));
+  const known = resident.get(id) ?? reachableCells().get(id);
+  if (known) return known;
+  // An assignment has made it, and it has been evicted already.
+  const cells = new Set(reachableCells().values());
+  for (const { successor } of cells) if (successor) cells.add(successor);
+  return [...cells].find((cell) => cell.id === id) as Cell;
+}

@@ -2,8 +2,9 @@
 // and checks what the arguments are.
 import { describe } from '../base/arguments.js';
 import { OpError, type ErrorCode } from '../base/errors.js';
-import { mergeSources, setCallSources, type Sources } from './cells.js';
-import { engine, lastMessage, type Native } from './native.js';
+import { Cell } from './cells.js';
+import { clock, Handle } from './handles.js';
+import { engine, lastMessage } from './native.js';
 import { NodeReference, SizeReference } from './references.js';
 
 export const enum Tag {
@@ -31,10 +32,9 @@ const textBytes = new Uint8Array(256);
 
 let numbers: Float64Array = new Float64Array(0);
 let capacity = 0;
-let reserved = 0;
 let address = 0;
 let written = 0;
-let sources: Sources;
+let isComplete = true;
 
 /** The exchange, which holds the last call's results. */
 export function results(): Float64Array {
@@ -49,22 +49,19 @@ function resize(operation: string, count: number): void {
   numbers = new Float64Array(0);
 }
 
-function grow(operation: string, count: number): void {
+/** Makes room for this many numbers. */
+export function reserve(operation: string, count: number): void {
   if (count > capacity) resize(operation, Math.max(USUAL_CAPACITY, 2 * count));
 }
 
-/** Makes room for the results of the next call. */
-export function reserve(operation: string, count: number): void {
-  reserved = count;
-  grow(operation, count);
-}
-
 function put(operation: string, tag: Tag, payload: number, extra = 0): Float64Array {
-  grow(operation, written + 2 + extra);
-  const target = results();
-  target[written++] = tag;
-  target[written++] = payload;
-  return target;
+  if (written + 2 + extra > numbers.length) {
+    reserve(operation, written + 2 + extra);
+    results();
+  }
+  numbers[written++] = tag;
+  numbers[written++] = payload;
+  return numbers;
 }
 
 function putText(operation: string, tag: Tag, text: string): void {
@@ -81,44 +78,57 @@ function putBigInt(operation: string, value: bigint): void {
     target[written++] = Number(magnitude & 0xffffffffn);
 }
 
-function putList(operation: string, items: readonly unknown[], depth: number): void {
-  if (items.length > MAX_LIST_LENGTH) {
+function putList(operation: string, items: readonly unknown[], depth: number): unknown[] {
+  const { length } = items;
+  if (length > MAX_LIST_LENGTH) {
     throw new OpError(
       'LimitExceeded',
-      `${operation}: an array argument may have ${MAX_LIST_LENGTH} entries, got ${items.length}`,
+      `${operation}: an array argument may have ${MAX_LIST_LENGTH} entries, got ${length}`,
     );
   }
-  put(operation, Tag.List, items.length);
-  for (const item of items) putItem(operation, item, depth + 1);
+  put(operation, Tag.List, length);
+  const copy = new Array<unknown>(length);
+  for (let at = 0; at < length; at++) copy[at] = putItem(operation, items[at], depth + 1);
+  return copy;
 }
 
-function putItem(operation: string, item: unknown, depth: number): void {
+function putHandle(operation: string, handle: Handle): Handle {
+  handle.usedAt = clock.now;
+  if (handle.id === 0) isComplete = false;
+  put(operation, Tag.Value, handle.id);
+  return handle;
+}
+
+/** Returns the item in a form that nothing can change or dispose. */
+function putItem(operation: string, item: unknown, depth: number): unknown {
   if (typeof item === 'number') put(operation, Tag.Number, item);
-  else if (item instanceof NodeReference) {
-    put(operation, Tag.Value, item.handle.idFor(operation));
-    sources = mergeSources(sources, item.sources);
-  } else if (item === undefined) put(operation, Tag.Absent, 0);
-  else if (Array.isArray(item) && depth < MAX_LIST_DEPTH) putList(operation, item, depth);
+  else if (item instanceof NodeReference) return putHandle(operation, item.handleFor(operation));
+  else if (item === undefined) put(operation, Tag.Absent, 0);
+  else if (Array.isArray(item) && depth < MAX_LIST_DEPTH) return putList(operation, item, depth);
   else if (item === null) put(operation, Tag.Null, 0);
   else if (typeof item === 'boolean') put(operation, Tag.Boolean, Number(item));
   else if (typeof item === 'string') putText(operation, Tag.Text, item);
   else if (typeof item === 'bigint') putBigInt(operation, item);
+  else if (item instanceof Handle) putHandle(operation, item);
+  else if (item instanceof Cell) put(operation, Tag.Number, item.id);
   else if (item instanceof SizeReference)
     put(operation, item.isSymbolic ? Tag.Symbol : Tag.Number, item.number);
   else putText(operation, Tag.Other, describe(item));
+  return item;
 }
 
-/** Writes a call's items, and returns the cells beneath the values among them. */
-export function send(operation: string, items: readonly unknown[]): Sources {
+/**
+ * Writes a call's items, and replaces each by its lasting form. Returns false if the engine holds
+ * nothing for one of the handles.
+ */
+export function write(operation: string, items: unknown[], resultCount = 0): boolean {
   // A large exchange lies among the nodes of the call that needed it, and would split the heap there.
-  if (capacity > LARGEST_KEPT_CAPACITY && reserved <= USUAL_CAPACITY)
-    resize(operation, USUAL_CAPACITY);
-  reserved = written = 0;
-  sources = undefined;
-  for (const item of items) putItem(operation, item, 0);
-  const beneath = sources;
-  sources = undefined;
-  return beneath;
+  if (capacity > LARGEST_KEPT_CAPACITY) resize(operation, USUAL_CAPACITY);
+  reserve(operation, resultCount + 1);
+  written = 0;
+  isComplete = true;
+  for (let at = 0; at < items.length; at++) items[at] = putItem(operation, items[at], 0);
+  return isComplete;
 }
 
 /** Throws the engine's error if `status` says that there is one. */
@@ -127,20 +137,4 @@ export function checked(operation: string, status: number): number {
   const message = `${operation}: ${lastMessage()}`;
   engine().native.Engine.spellErrorCode();
   throw new OpError(lastMessage() as ErrorCode, message);
-}
-
-/** Sends the items, then runs `call`, during which the engine may ask for the data beneath them. */
-export function withData<T>(
-  operation: string,
-  items: readonly unknown[],
-  call: (native: Native, beneath: Sources) => T,
-  more?: Sources,
-): T {
-  const beneath = mergeSources(send(operation, items), more);
-  setCallSources(beneath);
-  try {
-    return call(engine(operation).native, beneath);
-  } finally {
-    setCallSources(undefined);
-  }
 }

@@ -1,97 +1,173 @@
-// The engine objects that JavaScript owns, and the three ways in which they are released: by
-// `dispose`, at the end of a scope, or by a finalizer.
-import { OpError } from '../base/errors.js';
+// What JavaScript knows of each of the engine's values and skeletons.
+//
+// Only a finalizer can tell that a value is garbage, and none runs in a synchronous loop. So the
+// engine's object is a cache. A handle keeps the call that made it, gives the object up once it has
+// been idle, and has it built again if it is used after all (`sending.ts`).
 import { engine } from './native.js';
 
-/** Finalizers wait for the event loop, so this bounds the graph nodes that a loop can pile up. */
-const MAX_UNYIELDED = 5_000_000;
+/** The kind of call that makes a handle's object from its items. */
+export interface Maker {
+  /** A number for `Promises.build`. Without one, it makes a skeleton. */
+  readonly operation?: number;
+  /** All the results of a call that has several. */
+  readonly siblings?: Handle[];
+}
 
-type Table = 'Promises' | 'Skeletons';
-
-const releaseIn = (table: Table) => (id: number) => engine().native[table].release(id);
-
-const finalizers = {
-  Promises: new FinalizationRegistry(releaseIn('Promises')),
-  Skeletons: new FinalizationRegistry(releaseIn('Skeletons')),
-};
-
-/** A list that forgets released handles, so that a loop which disposes stays small. */
-export class HandleList {
+/** The handles that end together: a scope's, or those made outside any in this turn of the event loop. */
+export class Owner {
   handles: Handle[] = [];
-  private sweepAt = 1024;
+  isClosed = false;
+  sweptAt = 0;
+  sweepAt: number;
 
-  add(handle: Handle): void {
-    if (this.handles.length >= this.sweepAt) {
-      this.handles = this.handles.filter((held) => !held.isReleased);
-      this.sweepAt = Math.max(1024, 2 * this.handles.length);
-    }
-    this.handles.push(handle);
+  /** `period` is the fewest handles that are made between two sweeps. */
+  constructor(readonly period: number) {
+    this.sweepAt = period;
+  }
+
+  /** Disposes its handles, and so too those that a sweep has taken off the list. */
+  close(): void {
+    // The newest first, so that each node is freed as its handle goes.
+    for (let handle; (handle = this.handles.pop());) if (handle.owner === this) handle.dispose();
+    this.isClosed = true;
   }
 }
+
+const disposed = new Owner(0);
+disposed.isClosed = true;
+/** Of the handles that have lasted until the event loop turned, and so have finalizers. */
+const settled = new Owner(0);
+// Few enough that their nodes stay in the processor's cache.
+export const unscoped = new Owner(256);
+/** The innermost is last. */
+export const owners = [unscoped];
+
+/** It counts sweeps, and says how recently a handle was used. */
+export const clock = { now: 1 };
+
+// The engine's number for a skeleton is held as its negative.
+const finalizers = new FinalizationRegistry((id: number) => {
+  const { Promises, Skeletons } = engine().native;
+  if (id < 0) Skeletons.release(-id);
+  else Promises.release(id, false);
+});
 
 // Registering a finalizer costs more than building an operation, and none can run before the event
-// loop turns. So handles wait here until then, and those released by then are never registered.
-let young: HandleList | undefined;
-let youngAlive = 0;
+// loop turns. So handles wait until then, and those released by then are never registered.
+let isSettlingSoon = false;
 
-function registerYoung(): void {
-  for (const handle of young?.handles ?? []) handle.register();
-  young = undefined;
-  youngAlive = 0;
+function settleAll(): void {
+  isSettlingSoon = false;
+  for (const handle of unscoped.handles) if (handle.owner === unscoped) handle.settle();
+  unscoped.handles = [];
+  unscoped.sweepAt = unscoped.period;
 }
 
-function startYoung(): HandleList {
-  const timer = setTimeout(registerYoung, 0) as unknown as { unref?: () => void };
-  timer.unref?.();
-  return new HandleList();
+function settleSoon(): void {
+  isSettlingSoon = true;
+  (setTimeout(settleAll, 0) as unknown as { unref?: () => void }).unref?.();
 }
 
-/** The innermost is last. An undefined entry hides the scopes before it. */
-export const scopes: (HandleList | undefined)[] = [];
-
-/** Holds no data itself, so the lists above keep nothing large alive. */
 export class Handle {
-  private isRegistered = false;
+  owner = owners[owners.length - 1];
+  usedAt = clock.now;
+  /** Whether something that the engine has given up depends on this. */
+  isNeeded = false;
+  /** Its node's serial number, from when that was released. */
+  serial = 0;
 
+  /**
+   * @param id The engine's number, or 0 while it holds nothing for this.
+   * @param maker Without one, it cannot be built again.
+   * @param items Those of the call, with handles in place of values. Any cells among them are the data that it holds.
+   */
   constructor(
-    private readonly table: Table,
     public id: number,
+    public maker: Maker | undefined,
+    public items: unknown[],
   ) {
-    (young ??= startYoung()).add(this);
-    youngAlive++;
-    if (scopes.length > 0) scopes[scopes.length - 1]?.add(this);
+    this.enlist();
   }
 
-  get isReleased(): boolean {
-    return this.id < 0;
+  get isDisposed(): boolean {
+    return this.owner.isClosed;
   }
 
-  register(): void {
-    if (this.isReleased) return;
-    finalizers[this.table].register(this, this.id, this);
-    this.isRegistered = true;
+  /** For when the engine has an object for it. */
+  enlist(): void {
+    this.moveTo(this.owner);
   }
 
-  release(): void {
-    if (this.isReleased) return;
-    if (this.isRegistered) finalizers[this.table].unregister(this);
-    else youngAlive--;
-    engine().native[this.table].release(this.id);
-    this.id = -1;
+  moveTo(owner: Owner): void {
+    this.owner = owner;
+    if (this.id === 0) return;
+    owner.handles.push(this);
+    if (owner === unscoped && !isSettlingSoon) settleSoon();
   }
 
-  idFor(operation: string): number {
-    if (this.isReleased)
-      throw new OpError('Disposed', `${operation}: a value was used after it was disposed`);
+  settle(): void {
+    this.owner = settled;
+    finalizers.register(this, this.finalizerValue(), this);
+  }
+
+  protected finalizerValue(): number {
     return this.id;
   }
+
+  /** Lets go of the engine's object. */
+  release(): void {
+    this.serial = engine().native.Promises.release(this.id, true);
+    this.id = 0;
+  }
+
+  dispose(): void {
+    if (this.owner === settled) finalizers.unregister(this);
+    this.owner = disposed;
+    if (this.id !== 0) this.release();
+  }
 }
 
-export function checkHandleLimit(operation: string): void {
-  if (youngAlive < MAX_UNYIELDED) return;
-  throw new OpError(
-    'LimitExceeded',
-    `${operation}: ${MAX_UNYIELDED} values were made without the event loop turning. Wrap the loop's ` +
-      'body in scope() or compile(), or await a timer now and then',
-  );
+export const SKELETON: Maker = {};
+
+/** Items: its outputs, its slots and its cells. */
+export class SkeletonHandle extends Handle {
+  /** How many the engine holds that no finalizer will release. */
+  static unsettled = 0;
+
+  override enlist(): void {
+    SkeletonHandle.unsettled++;
+    super.enlist();
+  }
+
+  override settle(): void {
+    SkeletonHandle.unsettled--;
+    super.settle();
+    if (this.isNeeded) return;
+    // Its graph holds whatever it froze its constants from.
+    this.maker = undefined;
+    this.items = [this.items[2]];
+  }
+
+  protected override finalizerValue(): number {
+    return -this.id;
+  }
+
+  override release(): void {
+    engine().native.Skeletons.release(this.id);
+    this.id = 0;
+  }
+
+  override dispose(): void {
+    if (this.id !== 0 && this.owner !== settled && this.owner !== disposed)
+      SkeletonHandle.unsettled--;
+    // Nothing could build it again for what depends on it, so it is left to its finalizer.
+    if (this.isNeeded && !this.maker) this.owner = disposed;
+    else super.dispose();
+  }
 }
+
+/** What a disposed value has in place of its handle, which holds the graph beneath it. */
+export const DISPOSED = Object.assign(Object.create(Handle.prototype) as Handle, {
+  id: 0,
+  owner: disposed,
+});

@@ -1,10 +1,10 @@
 // Starts the engine, with as many of the threads and as much of the memory as the runtime allows.
 import { messageOf } from '../base/errors.js';
 import { BUILDS, compileWasm, importScript, supportsRelaxedSimd, type Build } from './builds.js';
-import { storageHost } from './cells.js';
 import { reserveHeap, type Heap } from './heap.js';
 import { lastMessage, setInstance, type Native } from './native.js';
 import { isNode } from './platform.js';
+import { storageHost } from './storage-host.js';
 import { startWorkers, whyNoWorkers, type PoolWorker } from './workers.js';
 
 // For a worker whose script neither loads nor fails.

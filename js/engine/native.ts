@@ -1,8 +1,8 @@
 // The embind classes of `bindings/*_class.cpp`, and the running instance.
 //
 // Arguments marked "items" are in the exchange. A negative result is a failure. A promise is twice
-// its handle, plus 1 if a slot is beneath it. A call that gives tensors returns their count, and
-// leaves three numbers for each: its handle, its storage's id, and its panels' id or 0.
+// its handle, plus 1 if a slot is beneath it. `tensors.ts` reads the results of a call that gives
+// tensors.
 import { OpError } from '../base/errors.js';
 
 export interface Native {
@@ -20,33 +20,46 @@ export interface Native {
     find(name: string): number;
     /** Items: the operation's. Returns a promise; any more are left in the exchange. */
     build(operation: number): number;
-    release(handle: number): void;
-    /** Returns the rank. Leaves the dtype, three flags, then items: size, offset, each size and stride. */
-    describe(handle: number): number;
-    /** Items, for these three: the roots. */
+    /** Whether no graph or other handle holds its node. */
+    isOnlyHolder(handle: number): boolean;
+    /** Returns the node's serial number. */
+    release(handle: number, mayBeWanted: boolean): number;
+    /** A handle to a released node that is still alive, or 0. */
+    revive(serial: number): number;
+    /** Makes a new node count as the one that it was built again for. */
+    renumber(handle: number, serial: number): void;
+    /** Items: a value. Returns the rank. Leaves the dtype, three flags, then items: size, offset, each size and stride. */
+    describe(): number;
+    /** Items, for these four: the roots. */
     materialize(): number;
+    /** Leaves a handle and an address for each result. */
+    rerun(): number;
     start(): number;
     explain(choice: number): number;
-    storageOf(handle: number): number;
   };
   Tensors: {
-    /** Items: the shape and the dtype. */
+    /** Items: the shape, the dtype, and whether it stands for a number. */
     allocate(): number;
+    /** Items, for these four: a value. */
+    cache(): number;
     packed(): number;
+    /** Returns a handle to a contiguous equal, and leaves its data's address. */
+    expose(): number;
+    /** Returns 1 and leaves the only element, or returns 0. */
+    item(): number;
     /** Items: a result, and the source that a gradient must not take it to be independent of. */
     standIn(): number;
-    markAsNumber(handle: number): void;
-    /** Items: a value. Returns a handle to a contiguous equal, and leaves its data's address. */
-    expose(): number;
+    /** Of one that is resident. */
+    addressOfStorage(id: number): number;
   };
   Skeletons: {
-    /** Items: outputs and slots. The message lists the storages that it holds. Leaves its own bytes. */
+    /** Items: outputs and slots. The message lists each storage's id and size. Leaves its own bytes. */
     create(): number;
     release(handle: number): void;
-    /** Items, for these three: the inputs. */
-    run(handle: number): number;
-    start(handle: number): number;
-    compose(handle: number): number;
+    /** Items, for these three: the skeleton and the inputs. */
+    run(): number;
+    rerun(): number;
+    start(): number;
   };
   Runs: {
     /** Runs the steps before `endStep`. Returns the progress, or 2 once it has got there. */
@@ -100,6 +113,30 @@ export function engine(operation = 'lazuli'): Instance {
 /** A view that is valid only until the next call to the engine, which may grow or reuse memory. */
 export const heapBytes = (address: number, length: number): Uint8Array =>
   new Uint8Array(engine().memory.buffer, address, length);
+
+// Views of the whole heap. Growing an unshared memory empties them, and a shared one outgrows them.
+let allBytes = new Uint8Array(0);
+let allNumbers = new Float64Array(0);
+
+/** At least the first `count` of the heap's numbers. */
+export function heapNumbers(count: number): Float64Array {
+  if (allNumbers.length < count) allNumbers = new Float64Array(engine().memory.buffer);
+  return allNumbers;
+}
+
+/** It is `undefined` if the runtime has no room. */
+export function copyFromHeap(address: number, length: number): Uint8Array | undefined {
+  try {
+    if (length > 64) return heapBytes(address, length).slice();
+    // For a few bytes, making a view costs more than copying them.
+    if (allBytes.length < address + length) allBytes = new Uint8Array(engine().memory.buffer);
+    const copy = new Uint8Array(length);
+    for (let at = 0; at < length; at++) copy[at] = allBytes[address + at];
+    return copy;
+  } catch {
+    return undefined;
+  }
+}
 
 const decoder = new TextDecoder();
 

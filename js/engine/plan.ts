@@ -1,8 +1,9 @@
 // A plan as data.
 import type { DType } from '../base/dtype.js';
 import { chooseDevice, type Device } from './devices.js';
-import { checked, send } from './exchange.js';
+import { checked } from './exchange.js';
 import { engine, lastMessage } from './native.js';
+import { send } from './sending.js';
 
 /** One pass over data, or one routine such as a product with what is fused onto it. */
 export interface PlanStep {

@@ -1,6 +1,6 @@
 // What the exchange needs to know of the API's classes.
-import type { Sources } from './cells.js';
-import type { Handle } from './handles.js';
+import { OpError } from '../base/errors.js';
+import { DISPOSED, type Handle } from './handles.js';
 
 // Runtimes without `using` lack this symbol. Node 20 defines it by this name, as transpilers do.
 (Symbol as { dispose?: symbol }).dispose ??= Symbol.for('nodejs.dispose');
@@ -8,20 +8,23 @@ import type { Handle } from './handles.js';
 /** Something that the engine holds for JavaScript. */
 export abstract class Owned {
   /** @internal */
-  readonly handle: Handle;
-  /** @internal */
-  sources: Sources;
+  declare handle: Handle;
 
   /** @internal */
-  constructor(handle: Handle, sources: Sources) {
+  constructor(handle: Handle) {
     this.handle = handle;
-    this.sources = sources;
+  }
+
+  /** @internal */
+  handleFor(operation: string): Handle {
+    if (!this.handle.isDisposed) return this.handle;
+    throw new OpError('Disposed', `${operation}: a value was used after it was disposed`);
   }
 
   /** Releases this now. That is never required, and breaks nothing that was built from it. */
   dispose(): void {
-    this.handle.release();
-    this.sources = undefined;
+    this.handle.dispose();
+    this.handle = DISPOSED;
   }
 
   /** The same as `dispose`, for `using`. */

@@ -1,7 +1,8 @@
 // Times a few small jobs on both devices, for 'auto' to weigh work against transfers.
 import { ones } from '../ops/creation.js';
 import type { Device } from '../engine/devices.js';
-import { checked, send } from '../engine/exchange.js';
+import { checked } from '../engine/exchange.js';
+import { send } from '../engine/sending.js';
 import { engine } from '../engine/native.js';
 import type { Runnable, Tensor } from '../values/classes.js';
 

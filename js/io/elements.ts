@@ -1,6 +1,6 @@
 // Copies elements from a file into a new tensor, a piece at a time, so that no second copy is held.
 import { dtypeInfo, type DType } from '../base/dtype.js';
-import { accessBytes, allocate } from '../engine/calls.js';
+import { accessBytes, allocate } from '../engine/tensors.js';
 import { normalizeBools } from '../values/upload.js';
 import { Tensor } from '../values/classes.js';
 import { isFloat8, widenFloat8, type Float8 } from './float8.js';

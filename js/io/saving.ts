@@ -2,7 +2,7 @@
 import { describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
 import { dtypeInfo } from '../base/dtype.js';
 import { runInSlices } from '../engine/async-run.js';
-import { accessBytes } from '../engine/calls.js';
+import { accessBytes } from '../engine/tensors.js';
 import { allocating, OpError } from '../base/errors.js';
 import { Runnable, SkeletonPromise, Tensor } from '../values/classes.js';
 import { listNames, Loaded } from './entries.js';
@@ -20,7 +20,7 @@ export function checkValue(operation: string, what: string, value: unknown): Run
     );
   if (!(value instanceof Runnable))
     throw invalid(operation, what, 'a Tensor or a TensorPromise', value);
-  value.handle.idFor(operation);
+  value.handleFor(operation);
   if (value.dtype === 'u128')
     throw new OpError(
       'UnsupportedDType',
@@ -77,8 +77,7 @@ export async function withTensors<T>(
 ): Promise<T> {
   const tensors = await runInSlices(Tensor, {
     operation,
-    inputs: values,
-    outputCount: values.length,
+    items: [values],
     start: (native) => native.Promises.start(),
   });
   try {

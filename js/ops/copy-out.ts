@@ -1,6 +1,6 @@
 // Copies a value's elements out of the engine.
 import { dtypeInfo, storageOf, type DType } from '../base/dtype.js';
-import { accessBytes } from '../engine/calls.js';
+import { accessBytes, readNumber } from '../engine/tensors.js';
 import { allocating, OpError } from '../base/errors.js';
 import type { DataOf, Nested } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
@@ -44,6 +44,8 @@ const elementAt = (data: DataOf[DType], dtype: DType, index: number): Scalar =>
   dtype === 'bool' ? data[index] === 1 : data[index];
 
 export function readItem(operation: string, value: Readable): Scalar {
+  const number = readNumber(operation, value);
+  if (number !== undefined) return number;
   if (value.size !== 1) {
     throw new OpError(
       'InvalidArgument',

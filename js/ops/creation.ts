@@ -3,7 +3,7 @@ import { checkOptions, invalid, isPlainObject } from '../base/arguments.js';
 import type { Dim, Size } from '../values/dim.js';
 import { bytesOf, checkedInfo, type DType, type TypedArray } from '../base/dtype.js';
 import { build } from '../engine/calls.js';
-import { engine } from '../engine/native.js';
+import { accessBytes, allocate } from '../engine/tensors.js';
 import { OpError } from '../base/errors.js';
 import type { HasSlot, Nested, PromoteAll } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
@@ -102,8 +102,8 @@ export function scalar(value: number): Tensor<'f64'> {
   refuseSurplus('scalar', arguments, 1);
   if (typeof value !== 'number') throw invalid('scalar', 'the value', 'a number', value);
   const bytes = new Uint8Array(Float64Array.of(value).buffer);
-  const number = uploadBytes(Tensor<'f64'>, 'scalar', bytes, 'f64', []);
-  engine().native.Tensors.markAsNumber(number.handle.id);
+  const number = allocate(Tensor<'f64'>, 'scalar', [], 'f64', true);
+  accessBytes('scalar', number, bytes.length, (target) => target.set(bytes));
   return number;
 }
 
@@ -223,5 +223,5 @@ export function stack<T extends readonly Value[]>(values: T, axis?: number): Joi
 /** A placeholder for an input of a skeleton. */
 export function slot<D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> {
   refuseSurplus('slot', arguments, 2);
-  return build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;
+  return build(SLOTS, 'slot', [shape, dtype, false]) as SkeletonSlot<D>;
 }

@@ -6,11 +6,12 @@ import { typeText, type DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { guardMethods } from '../base/surplus.js';
 import { runInSlices, type RunOptions } from '../engine/async-run.js';
-import { build, buildAll, expectTensors, takeTensors, type Wrappers } from '../engine/calls.js';
-import { cellForCache, type Cell } from '../engine/cells.js';
-import { withData } from '../engine/exchange.js';
-import { engine } from '../engine/native.js';
+import { build, buildAll, type Wrappers } from '../engine/calls.js';
+import type { Cell } from '../engine/cells.js';
+import type { Native } from '../engine/native.js';
 import { Owned } from '../engine/references.js';
+import { withData } from '../engine/sending.js';
+import { takeTensors, tensorFrom } from '../engine/tensors.js';
 import type { RunnableMethods, SkeletonPromiseMethods, ValueMethods } from '../methods.js';
 import { ValueBase } from './value-base.js';
 
@@ -26,26 +27,26 @@ export abstract class Value<D extends DType = DType, S extends boolean = boolean
   S
 > {
   /** @internal */
-  derive(operation: string, items: readonly unknown[]): never {
+  derive(operation: string, items: unknown[]): never {
     return build(PROMISES, operation, items) as never;
   }
 
   /** @internal */
-  derivePair(operation: string, items: readonly unknown[]): never {
+  derivePair(operation: string, items: unknown[]): never {
     return buildAll(PROMISES, operation, items, 2) as never;
   }
 
   /** @internal */
   get hasData(): boolean {
-    if (this.handle.isReleased) return false;
+    if (this.handle.isDisposed) return false;
     return this instanceof Tensor || (this instanceof CachedTensorPromise && this.hasRun);
   }
 
   /** A placeholder with this shape and dtype. */
   toSlot(): SkeletonSlot<D> {
-    const slot = build(SLOTS, 'toSlot', [this]);
-    slot.sources = undefined;
-    return slot as SkeletonSlot<D>;
+    this.handleFor('toSlot');
+    const items = [this.shape, this.dtype, this.isNumber];
+    return build(SLOTS, 'slot', items, 'toSlot') as SkeletonSlot<D>;
   }
 
   /** @internal Only a template or `String()` may turn a value into a primitive. */
@@ -69,7 +70,7 @@ export function headingOf(value: ValueBase<DType, boolean>): string {
     TensorPromise,
   };
   const name = Object.entries(classes).find(([, type]) => value instanceof type)?.[0] ?? 'Tensor';
-  return `${name} ${value.handle.isReleased ? '(disposed)' : typeText(value)}`;
+  return `${name} ${value.handle.isDisposed ? '(disposed)' : typeText(value)}`;
 }
 
 /** A value without a slot beneath it, which can therefore be computed and read. */
@@ -86,10 +87,7 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
 
   /** An equal tensor that also keeps the packed form that `matmul` wants of its right operand. */
   packed(): Tensor<D> {
-    expectTensors('packed', 1);
-    return withData('packed', [this], (native) =>
-      takeTensors(Tensor<D>, 'packed', native.Tensors.packed()),
-    )[0];
+    return tensorFrom(Tensor<D>, 'packed', [this], ({ Tensors }) => Tensors.packed());
   }
 }
 
@@ -105,12 +103,7 @@ export class Tensor<D extends DType = DType> extends Runnable<D> {
 export class TensorPromise<D extends DType = DType> extends Runnable<D> {
   /** A promise that keeps its first result. */
   cache(): CachedTensorPromise<D> {
-    const cached = build(CACHES, 'cache', [this]);
-    cached.sources = cellForCache(
-      engine().native.Promises.storageOf(cached.handle.id),
-      cached.sources,
-    );
-    return cached as CachedTensorPromise<D>;
+    return tensorFrom(CachedTensorPromise<D>, 'cache', [this], ({ Tensors }) => Tensors.cache());
   }
 }
 
@@ -118,8 +111,7 @@ export class TensorPromise<D extends DType = DType> extends Runnable<D> {
 export class CachedTensorPromise<D extends DType = DType> extends TensorPromise<D> {
   /** @internal */
   get hasRun(): boolean {
-    this.handle.idFor('getCache');
-    return (this.sources as Cell).pending === undefined;
+    return (this.handleFor('getCache').items[0] as Cell).pending === undefined;
   }
 
   /** This same promise, which already keeps its result. */
@@ -155,29 +147,22 @@ export class SkeletonSlot<D extends DType = DType> extends SkeletonPromise<D> {
   declare private readonly isSlot: true;
 }
 
-// `derive` and its pair are not public, and are called most.
+// The three that are left out are not public, and are called most.
 for (const type of [Owned, Value, Runnable, Tensor, TensorPromise, CachedTensorPromise])
-  guardMethods(type.prototype, ['derive', 'derivePair']);
+  guardMethods(type.prototype, ['derive', 'derivePair', 'handleFor']);
 
 export const PROMISES: Wrappers<Value> = [TensorPromise, SkeletonPromise];
 export const SLOTS: Wrappers<SkeletonSlot> = [SkeletonSlot, SkeletonSlot];
-const CACHES: Wrappers<CachedTensorPromise> = [CachedTensorPromise, CachedTensorPromise];
 
-export function materializeAll(roots: readonly Runnable[]): Tensor[] {
-  expectTensors('materialize', roots.length);
-  return withData('materialize', [roots], (native) =>
-    takeTensors(Tensor, 'materialize', native.Promises.materialize()),
-  );
-}
+const runRoots = (native: Native): Tensor[] =>
+  takeTensors(Tensor, 'materialize', native.Promises.materialize(), true);
+
+export const materializeAll = (roots: readonly Runnable[]): Tensor[] =>
+  withData('materialize', [roots], runRoots);
 
 /** Materializes `result`. A gradient through it then fails for want of `source`, and does not stop. */
-export function standIn(result: Value, source: Value): Tensor {
-  const operation = 'materialize';
-  expectTensors(operation, 1);
-  return withData(operation, [result, source], (native) =>
-    takeTensors(Tensor, operation, native.Tensors.standIn()),
-  )[0];
-}
+export const standIn = (result: Value, source: Value): Tensor =>
+  tensorFrom(Tensor, 'materialize', [result, source], ({ Tensors }) => Tensors.standIn());
 
 export function materializeAllAsync(
   roots: readonly Runnable[],
@@ -187,8 +172,7 @@ export function materializeAllAsync(
     Tensor,
     {
       operation: 'materializeAsync',
-      inputs: roots,
-      outputCount: roots.length,
+      items: [roots],
       start: (native) => native.Promises.start(),
     },
     options,

@@ -1,6 +1,7 @@
 // Symbolic sizes.
 import { invalid, isPlainObject } from '../base/arguments.js';
-import { checked, results, send, Tag } from '../engine/exchange.js';
+import { checked, results, Tag } from '../engine/exchange.js';
+import { send } from '../engine/sending.js';
 import { engine, lastMessage, type SizeOperation } from '../engine/native.js';
 import { SizeReference } from '../engine/references.js';
 import { OpError } from '../base/errors.js';

@@ -1,14 +1,19 @@
 // Prompt release of everything that a function makes.
 import { checkFunction, isMap, isPlainObject, tagOf } from '../base/arguments.js';
-import { HandleList, scopes, type Handle } from '../engine/handles.js';
+import { Owner, owners, unscoped, type Handle } from '../engine/handles.js';
 import { Owned } from '../engine/references.js';
 import { OpError } from '../base/errors.js';
 import { refuseSurplus } from '../base/surplus.js';
 
-function handlesIn(result: unknown): Set<Handle> {
+// A scope releases its own handles, so only one around a very long loop needs sweeping.
+const SWEEP_PERIOD = 2 ** 15;
+
+function handlesIn(result: unknown): Iterable<Handle> {
+  if (typeof result !== 'object') return [];
+  if (result instanceof Owned) return [result.handle];
   const handles = new Set<Handle>();
   // Iterating a set reaches what is added on the way, and each entry once.
-  const reached = new Set([result]);
+  const reached = new Set<unknown>([result]);
   const reach = (items: Iterable<unknown>): void => {
     for (const item of items) if (typeof item === 'object') reached.add(item);
   };
@@ -28,9 +33,8 @@ function handlesIn(result: unknown): Set<Handle> {
 export function scope<T>(fn: () => T): T {
   refuseSurplus('scope', arguments, 1);
   checkFunction('scope', 'the argument', fn);
-  const made = new HandleList();
-  let kept: Set<Handle> | undefined;
-  scopes.push(made);
+  const made = new Owner(SWEEP_PERIOD);
+  owners.push(made);
   try {
     const result = fn();
     if (tagOf(result) === 'Promise') {
@@ -41,23 +45,22 @@ export function scope<T>(fn: () => T): T {
         'scope: the function must be synchronous, but returned a Promise',
       );
     }
-    kept = handlesIn(result);
+    for (const handle of handlesIn(result)) {
+      if (handle.owner === made) handle.moveTo(owners[owners.length - 2]);
+    }
     return result;
   } finally {
-    scopes.pop();
-    for (const handle of made.handles) {
-      if (kept?.has(handle)) scopes.at(-1)?.add(handle);
-      else handle.release();
-    }
+    owners.pop();
+    made.close();
   }
 }
 
 /** Runs `fn` so that no scope around it disposes what it makes. */
 export function outsideScopes<T>(fn: () => T): T {
-  scopes.push(undefined);
+  owners.push(unscoped);
   try {
     return fn();
   } finally {
-    scopes.pop();
+    owners.pop();
   }
 }

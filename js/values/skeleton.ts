@@ -1,12 +1,13 @@
 // Plans that are made once and run many times.
 import type { DType } from '../base/dtype.js';
 import { runInSlices, type RunOptions } from '../engine/async-run.js';
-import { expectTensors, takeTensors, wrapPromise } from '../engine/calls.js';
-import { cellFor, type Sources } from '../engine/cells.js';
-import { checked, results, withData } from '../engine/exchange.js';
-import { Handle } from '../engine/handles.js';
-import { lastMessage } from '../engine/native.js';
+import { buildAll } from '../engine/calls.js';
+import { results } from '../engine/exchange.js';
+import { SKELETON, SkeletonHandle, type Handle } from '../engine/handles.js';
+import type { Native } from '../engine/native.js';
 import { Owned } from '../engine/references.js';
+import { makeSkeleton, withData } from '../engine/sending.js';
+import { takeTensors } from '../engine/tensors.js';
 import type { HasSlot } from './result-types.js';
 import { guardMethods } from '../base/surplus.js';
 import { BakedPromise, SkeletonPromise, Tensor, type Runnable, type Value } from './classes.js';
@@ -24,6 +25,9 @@ type ComposedOf<O extends Outputs, S> = O extends DType
 
 const hasSlot = (operand: unknown): boolean => operand instanceof SkeletonPromise;
 
+const runSkeleton = (native: Native): Tensor[] =>
+  takeTensors(Tensor, 'run', native.Skeletons.run(), true);
+
 /** A plan made once. Its results are an array if it was made from an array of outputs. */
 export class Skeleton<O extends Outputs = Outputs> extends Owned {
   /** @internal What it has computed ahead, and no earlier skeleton shares. */
@@ -32,8 +36,8 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
   readonly #givesArray: boolean;
 
   /** @internal */
-  constructor(handle: Handle, sources: Sources, outputCount: number, givesArray: boolean) {
-    super(handle, sources);
+  constructor(handle: Handle, outputCount: number, givesArray: boolean) {
+    super(handle);
     this.#outputCount = outputCount;
     this.#givesArray = givesArray;
   }
@@ -44,57 +48,24 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
 
   /** Runs the plan on one input for each slot, in order. */
   run(inputs: readonly Runnable[]): TensorsOf<O> {
-    const id = this.handle.idFor('run');
-    expectTensors('run', this.#outputCount);
-    return this.#shaped(
-      withData(
-        'run',
-        [inputs],
-        (native) => takeTensors(Tensor, 'run', native.Skeletons.run(id)),
-        this.sources,
-      ),
-    );
+    return this.#shaped(withData('run', [this.handleFor('run'), inputs], runSkeleton));
   }
 
   /** Like `run`, but lets the event loop turn during long work. */
   async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
     const operation = 'runAsync';
-    const id = this.handle.idFor(operation);
-    const { sources } = this;
-    return this.#shaped(
-      await runInSlices(
-        Tensor,
-        {
-          operation,
-          inputs,
-          outputCount: this.#outputCount,
-          start: (native) => native.Skeletons.start(id),
-          sources,
-        },
-        options,
-      ),
-    );
+    const items = [this.handleFor(operation), inputs];
+    const start = (native: Native): number => native.Skeletons.start();
+    return this.#shaped(await runInSlices(Tensor, { operation, items, start }, options));
   }
 
   /** Splices the skeleton's graph over `operands`, so that it fuses with what is around it. */
   compose<T extends readonly Value[]>(operands: T): ComposedOf<O, HasSlot<T>> {
-    const operation = 'compose';
-    const id = this.handle.idFor(operation);
-    expectTensors(operation, this.#outputCount);
-    const outputs = withData(
-      operation,
-      [operands],
-      (native, beneath) => {
-        const count = checked(operation, native.Skeletons.compose(id));
-        // The types cannot know which outputs use the operand with the slot, so all are alike.
-        const wrapper = operands.some(hasSlot) ? SkeletonPromise : BakedPromise;
-        return Array.from(results().subarray(0, count), (promise) =>
-          wrapPromise<Value>([wrapper, SkeletonPromise], promise, beneath),
-        );
-      },
-      this.sources,
-    );
-    return this.#shaped(outputs);
+    const items = [this.handleFor('compose'), operands];
+    // The types cannot know which outputs use the operand with the slot, so all are alike.
+    const isSlotted = Array.isArray(operands) && operands.some(hasSlot);
+    const wrappers = [isSlotted ? SkeletonPromise : BakedPromise, SkeletonPromise] as const;
+    return this.#shaped(buildAll<Value>(wrappers, 'compose', items, this.#outputCount));
   }
 }
 
@@ -102,17 +73,9 @@ guardMethods(Skeleton.prototype);
 
 export function createSkeleton<O extends Outputs>(outputs: unknown, slots: unknown): Skeleton<O> {
   const list: readonly unknown[] = Array.isArray(outputs) ? outputs : [outputs];
-  return withData('intoSkeleton', [list, slots], ({ Skeletons }) => {
-    const handle = new Handle('Skeletons', checked('intoSkeleton', Skeletons.create()));
-    const ownBytes = results()[0];
-    const storages = lastMessage().match(/\d+/g) ?? [];
-    const skeleton = new Skeleton<O>(
-      handle,
-      storages.map((id) => cellFor(Number(id))),
-      list.length,
-      list === outputs,
-    );
-    skeleton.ownBytes = ownBytes;
-    return skeleton;
-  });
+  const items = [list, slots];
+  const handle = new SkeletonHandle(makeSkeleton('intoSkeleton', items), SKELETON, items);
+  const skeleton = new Skeleton<O>(handle, list.length, list === outputs);
+  [skeleton.ownBytes] = results();
+  return skeleton;
 }

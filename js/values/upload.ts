@@ -9,16 +9,9 @@ import {
   storageOf,
   type DType,
 } from '../base/dtype.js';
-import {
-  accessBytes,
-  allocate,
-  build,
-  expectTensors,
-  takeTensors,
-  type Wrapper,
-} from '../engine/calls.js';
-import { withData } from '../engine/exchange.js';
+import { build, type Wrapper } from '../engine/calls.js';
 import { NodeReference } from '../engine/references.js';
+import { accessBytes, allocate, tensorFrom } from '../engine/tensors.js';
 import { allocating, OpError } from '../base/errors.js';
 import { scope } from './scope.js';
 import type { Scalar } from './value-base.js';
@@ -191,10 +184,7 @@ function uploadAs<T extends NodeReference>(
   return scope(() => {
     const source = uploadBytes(NodeReference, operation, bytes, from, shape);
     const converted = build([NodeReference, NodeReference], 'cast', [source, to], operation);
-    expectTensors(operation, 1);
-    return withData(operation, [[converted]], (native) =>
-      takeTensors(wrapper, operation, native.Promises.materialize()),
-    )[0];
+    return tensorFrom(wrapper, operation, [[converted]], ({ Promises }) => Promises.materialize());
   });
 }
 

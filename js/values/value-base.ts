@@ -1,11 +1,11 @@
 // What every value has: its shape, dtype and layout. `Value` and each group of methods extend it.
 import { readSize, type Dim, type Size } from './dim.js';
 import { DTYPES, type DType } from '../base/dtype.js';
-import type { Sources } from '../engine/cells.js';
 import { checked, results } from '../engine/exchange.js';
 import type { Handle } from '../engine/handles.js';
 import { engine } from '../engine/native.js';
 import { NodeReference } from '../engine/references.js';
+import { send } from '../engine/sending.js';
 import type { Or, slotted } from './result-types.js';
 import type { SkeletonPromise, TensorPromise } from './classes.js';
 
@@ -36,8 +36,9 @@ interface Description {
   strides: readonly Size[];
 }
 
-function readDescription(handle: number): Description {
-  const rank = checked('shape', engine().native.Promises.describe(handle));
+function readDescription(property: string, value: NodeReference): Description {
+  send(property, [value]);
+  const rank = checked(property, engine().native.Promises.describe());
   const numbers = results();
   const shape = [];
   const strides = [];
@@ -62,13 +63,13 @@ export abstract class ValueBase<D extends DType, S extends boolean> extends Node
   #description: Description | undefined;
 
   /** @internal Written out, since the default would spread its arguments for every value made. */
-  constructor(handle: Handle, sources: Sources) {
-    super(handle, sources);
+  constructor(handle: Handle) {
+    super(handle);
   }
 
   // Most values are only ever passed on, so the engine is asked when someone looks.
   #describe(property: string): Description {
-    return (this.#description ??= readDescription(this.handle.idFor(property)));
+    return (this.#description ??= readDescription(property, this));
   }
 
   /** The type of the elements. */
@@ -120,8 +121,8 @@ export abstract class ValueBase<D extends DType, S extends boolean> extends Node
   abstract readonly hasData: boolean;
 
   /** @internal Builds an operation, whose first item is this value. Its type is the caller's to state. */
-  abstract derive(operation: string, items: readonly unknown[]): never;
+  abstract derive(operation: string, items: unknown[]): never;
 
   /** @internal */
-  abstract derivePair(operation: string, items: readonly unknown[]): never;
+  abstract derivePair(operation: string, items: unknown[]): never;
 }

@@ -23,6 +23,7 @@ class Execution {
   void restart();
   // Where a buffer is. One that a skipped task would have written is allocated now.
   std::byte* addressOf(BufferId id);
+  bool isCheapToRepeat() const { return true; }
   // From 0 to 1.
   double progress() const;
   Block takeResult(BufferId id) { return std::move(places_[id].own); }

@@ -30,7 +30,7 @@ Value makeAfter(const Value& x, const Value& check) {
 
 Value makeCache(const Value& x) {
   Value cache = makeNode(prim::Cache{}, x.dtype(), x.shape(), {x.get()});
-  cache->storage = std::make_shared<Storage>();
+  cache->storage = std::make_shared<Storage>(x.size().value() * bytesOf(x.dtype()));
   return cache;
 }
 

@@ -27,6 +27,12 @@ Part partOf(const Node& assemble, int input) {
   return {Value(value), {value->shape, strides, offset.elements}, offset.varies};
 }
 
+bool startsFromWhole(const Node& assemble) {
+  // No other part is as large as the whole, and its place is then row-major.
+  return assemble.inputs[0]->shape == assemble.shape &&
+         assemble.as<prim::Assemble>().places[0].strides == Layout::rowMajor(assemble.shape).strides;
+}
+
 Value makeGather(const Value& operand, const Values& indices, const Shape& shape,
                  const Addressing& addressing) {
   return makeNode(prim::Gather{addressing}, operand.dtype(), shape,

@@ -63,6 +63,8 @@ struct Part {
 
 Value makeAssemble(const Shape& shape, std::span<const Part> parts);
 Part partOf(const Node& assemble, int input);
+// Whether its first input is the whole, and the others are written over that.
+bool startsFromWhole(const Node& assemble);
 
 Value makeGather(const Value& operand, const Values& indices, const Shape& shape,
                  const Addressing& addressing);

@@ -53,6 +53,15 @@ void Walk::read(std::byte* to, const std::byte* base, int64_t position, Index co
               });
 }
 
+void Walk::write(std::byte* base, const std::byte* from, int64_t position, Index count,
+                 int width) const {
+  forEachTile(*this, position, count,
+              [&](Index done, Index offset, TileStrides strides, Index rows, Index columns) {
+                copyTile(offsetBy(base, int64_t{offset} * width), strides,
+                         offsetBy(from, int64_t{done} * width), {columns, 1}, rows, columns, width);
+              });
+}
+
 void Walk::readOffsets(int32_t* to, int64_t position, Index count) const {
   forEachTile(*this, position, count,
               [&](Index done, Index offset, TileStrides strides, Index rows, Index columns) {

@@ -1,8 +1,8 @@
 // The calls to `bindings/secure_class.cpp`.
 import { wrapPromise } from '../../engine/calls.js';
-import { checked, reserve, results, send } from '../../engine/exchange.js';
-import { checkHandleLimit } from '../../engine/handles.js';
+import { checked, results } from '../../engine/exchange.js';
 import { engine, lastMessage } from '../../engine/native.js';
+import { send } from '../../engine/sending.js';
 import type { ErrorCode } from '../../base/errors.js';
 import { PROMISES, type Value } from '../../values/classes.js';
 import type { Placement } from './placements.js';
@@ -35,13 +35,12 @@ export function protocol(
   [x = [], y = [], z = []]: readonly (readonly Value[])[],
   { parties = [], details = [] }: ProtocolArguments = {},
 ): Value[] {
-  checkHandleLimit(operation);
-  reserve(operation, MOST_RESULTS);
   const integers = details.map((item) => (typeof item === 'string' ? numberFor(item) : item));
-  const sources = send(operation, [name, parties.map(numberFor), integers, x, y, z]);
+  const items = [name, parties.map(numberFor), integers, x, y, z];
+  send(operation, items, MOST_RESULTS);
   const count = checked(operation, engine(operation).native.Secure.build());
   return Array.from(results().subarray(0, count), (promise) =>
-    wrapPromise(PROMISES, promise, sources),
+    wrapPromise(PROMISES, promise, undefined, items),
   );
 }
 
@@ -89,11 +88,12 @@ export interface LoweredNode {
 
 /** `connected` are the values beneath links, whose data the outputs know nothing of. */
 export function lower(outputs: readonly Value[], connected: readonly Value[]): LoweredNode[] {
-  const sources = send('computation', [outputs, connected]);
+  const items = [outputs, connected];
+  send('computation', items);
   const { Secure } = engine('computation').native;
   checked('computation', Secure.lower());
   const wrap = (promise: number) =>
-    promise < 0 ? undefined : wrapPromise(PROMISES, promise, sources);
+    promise < 0 ? undefined : wrapPromise(PROMISES, promise, undefined, items);
   return (JSON.parse(lastMessage()) as Row[]).map(
     ([[party, round, slot, result], name, dtype, shape, labels, fields, inputs, readers]) => ({
       name,

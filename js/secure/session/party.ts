@@ -2,7 +2,7 @@
 import { describe, isPlainObject } from '../../base/arguments.js';
 import { fromBytes } from '../../ops/creation.js';
 import { dtypeInfo, type DType } from '../../base/dtype.js';
-import { accessBytes } from '../../engine/calls.js';
+import { accessBytes } from '../../engine/tensors.js';
 import { allocating, OpError, type ErrorCode } from '../../base/errors.js';
 import { Runnable, type Tensor } from '../../values/classes.js';
 import { refuse } from '../language/held.js';
