@@ -14,7 +14,7 @@ export abstract class ProfileMethod<D extends DType> extends ValueBase<D, false>
   async profile(options?: RunOptions): Promise<Explanation<Required<PlanStep>>> {
     return new Explanation(
       await profileInSlices(
-        { operation, inputs: [this], start: (native) => native.Promises.start() },
+        { operation, items: [[this]], start: (native) => native.Promises.start() },
         options,
       ),
     );
@@ -27,11 +27,10 @@ export abstract class SkeletonProfileMethod extends Owned {
     inputs: readonly Runnable[],
     options?: RunOptions,
   ): Promise<Explanation<Required<PlanStep>>> {
-    const id = this.handle.idFor(operation);
-    const { sources } = this;
+    const items = [this.handleFor(operation), inputs];
     return new Explanation(
       await profileInSlices(
-        { operation, inputs, start: (native) => native.Skeletons.start(id), sources },
+        { operation, items, start: (native) => native.Skeletons.start() },
         options,
       ),
     );

@@ -6,13 +6,15 @@ import {
   type ProgressOptions,
 } from '../base/arguments.js';
 
-import { expectTensors, takeTensors, type Wrapper } from './calls.js';
-import { collectCells, setCallSources, type Sources } from './cells.js';
+import type { Wrapper } from './calls.js';
+import { currentCall, reachableCells } from './cells.js';
 import { Choice, chooseDevice, devices, type Device } from './devices.js';
 import { giveWay, timeLeft } from './event-loop.js';
-import { checked, withData } from './exchange.js';
+import { checked } from './exchange.js';
 import { engine, lastMessage, type Native } from './native.js';
 import type { PlanStep } from './plan.js';
+import { withData } from './sending.js';
+import { takeTensors } from './tensors.js';
 
 export type { Device };
 
@@ -27,29 +29,25 @@ const ALL_STEPS = 2 ** 31 - 1;
 
 export interface RunRequest {
   operation: string;
-  inputs: unknown;
-  isTimed?: boolean;
+  items: unknown[];
   start: (native: Native) => number;
-  sources?: Sources;
 }
 
 export const runInSlices = <T>(
   wrapper: Wrapper<T>,
-  request: RunRequest & { outputCount: number },
+  request: RunRequest,
   options?: RunOptions,
 ): Promise<T[]> =>
-  drive(request, options, (run, cells) => {
-    expectTensors(request.operation, request.outputCount);
-    setCallSources(undefined, cells);
-    return takeTensors(wrapper, request.operation, engine().native.Runs.finish(run));
-  });
+  drive(request, options, false, (run) =>
+    takeTensors(wrapper, request.operation, engine().native.Runs.finish(run), true),
+  );
 
 /** Times each step, and drops the results. */
 export const profileInSlices = (
   request: RunRequest,
   options?: RunOptions,
 ): Promise<Required<PlanStep>[]> =>
-  drive({ ...request, isTimed: true }, options, (run, _, choice) => {
+  drive(request, options, true, (run, choice) => {
     checked(request.operation, engine().native.Runs.profile(run, choice));
     return JSON.parse(lastMessage()) as Required<PlanStep>[];
   });
@@ -57,9 +55,10 @@ export const profileInSlices = (
 async function drive<T>(
   request: RunRequest,
   options: RunOptions | undefined,
-  finish: (run: number, cells: ReturnType<typeof collectCells>, choice: Choice) => T,
+  isTimed: boolean,
+  finish: (run: number, choice: Choice) => T,
 ): Promise<T> {
-  const { operation } = request;
+  const { operation, items } = request;
   const { device, signal, onProgress } = checkOptions(operation, options, [
     'device',
     'signal',
@@ -70,10 +69,8 @@ async function drive<T>(
   // The cells are collected now, since a cache that another run fills first drops those beneath it.
   const [run, cells] = withData(
     operation,
-    [request.inputs],
-    (native, beneath) =>
-      [checked(operation, request.start(native)), collectCells(beneath)] as const,
-    request.sources,
+    items,
+    (native) => [checked(operation, request.start(native)), reachableCells()] as const,
   );
   const { Runs } = engine().native;
   let reported = 0;
@@ -93,16 +90,17 @@ async function drive<T>(
     }
   };
   try {
-    if (request.isTimed) checked(operation, Runs.startTiming(run));
+    if (isTimed) checked(operation, Runs.startTiming(run));
     if (choice === Choice.Auto || choice === Choice.Gpu) {
       await devices.gpu?.run({ operation, run, choice, signal, report, runOnCpu });
     }
     await runOnCpu(ALL_STEPS);
     throwIfAborted(operation, signal);
     report(1);
-    return finish(run, cells, choice);
+    Object.assign(currentCall, { items, cells });
+    return finish(run, choice);
   } finally {
-    setCallSources(undefined);
+    currentCall.items = currentCall.cells = undefined;
     Runs.release(run);
   }
 }
