@@ -8,6 +8,7 @@ import type { Native } from '../engine/native.js';
 import { Owned } from '../engine/references.js';
 import { makeSkeleton, withData } from '../engine/sending.js';
 import { takeTensors } from '../engine/tensors.js';
+import type { SkeletonMethods } from '../methods.js';
 import type { HasSlot } from './result-types.js';
 import { guardMethods } from '../base/surplus.js';
 import { BakedPromise, SkeletonPromise, Tensor, type Runnable, type Value } from './classes.js';
@@ -27,6 +28,10 @@ const hasSlot = (operand: unknown): boolean => operand instanceof SkeletonPromis
 
 const runSkeleton = (native: Native): Tensor[] =>
   takeTensors(Tensor, 'run', native.Skeletons.run(), true);
+
+/* eslint-disable @typescript-eslint/no-unsafe-declaration-merging -- methods.ts supplies them */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type, @typescript-eslint/no-unused-vars -- it must repeat the class's parameter
+export interface Skeleton<O extends Outputs> extends SkeletonMethods {}
 
 /** A plan made once. Its results are an array if it was made from an array of outputs. */
 export class Skeleton<O extends Outputs = Outputs> extends Owned {
