@@ -62,7 +62,7 @@ string(JOIN "|" quick_names
        "base/(block|dim|dtype|heap|layout|scalar|storage)" "graph/[a-z_]+"
        "primitives/(elementwise|indexing|products|reductions|sources)"
        "ops/(operand|elementwise|layout|matmul|axes|slice)" trace common_subexpressions
-       "runtime/(run|small_run|skeleton|compiled_plan|tensor)" tape patch execution thread_pool reducer
+       "runtime/(run|small_run|skeleton|compiled_plan|plan_cache|tensor)" tape patch loop_run execution thread_pool reducer
        "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job"
        exchange embind descriptions allocator operations "(promises|skeletons|tensors)_class")
 list(FILTER quick_sources INCLUDE REGEX "/(${quick_names}).cpp$")

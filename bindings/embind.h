@@ -49,6 +49,14 @@ struct Guarded<Function> {
 #define GUARDED(Class, name) class_function(#name, &Guarded<&Class::name>::call)
 #define PLAIN(Class, name) class_function(#name, &Class::name)
 
+// Embind's wrappers take longer than a small operation does. So JavaScript calls the busiest
+// functions straight through the table.
+void exposeDirectly(const char* className, const char* name, void (*function)());
+#define DIRECT(Class, name, function) \
+  exposeDirectly(#Class, #name, reinterpret_cast<void (*)()>(function))
+#define DIRECT_GUARDED(Class, name) DIRECT(Class, name, &Guarded<&Class::name>::call)
+#define DIRECT_PLAIN(Class, name) DIRECT(Class, name, &Class::name)
+
 // A promise, as JavaScript takes it.
 double handleFor(const Value& value);
 // Leaves the values in the exchange, and returns their count.

@@ -13,9 +13,10 @@
 #include "core/gpu/placement.h"
 #include "core/kernels/fault.h"
 #include "core/runtime/freezing.h"
+#include "core/runtime/plan_cache.h"
 
 // clang-format off
-EM_JS_DEPS(lazuli, "$wasmTable");
+EM_JS_DEPS(lazuli, "$wasmTable,$UTF8ToString");
 
 EM_JS(bool, hostSave, (double id, const void* data), { return Module["host"]["save"](id, data >>> 0); });
 EM_JS(bool, hostDrop, (double id), { return Module["host"]["drop"](id); });
@@ -79,7 +80,7 @@ class JavaScriptHost final : public StorageHost {
   void freed(StorageId id, Bytes data) override { hostFreed(static_cast<double>(id), data.data()); }
 
   void tidy() override {
-    CompiledPlan::clearCache();
+    clearPlanCache();
     resetDescriptions();
     try {
       releasedNodes.settle();

@@ -36,6 +36,7 @@ using Operations = std::span<const Operation>;
 Operations tensorOperations();
 Operations learningOperations();
 Operations linalgOperations();
+Operations loopOperations();
 Operations statisticsOperations();
 
 // A number for `build`, or -1, which that refuses.

@@ -94,16 +94,16 @@ struct Promises {
 EMSCRIPTEN_BINDINGS(promises) {
   emscripten::class_<Promises>("Promises")
       .PLAIN(Promises, find)
-      .GUARDED(Promises, build)
-      .PLAIN(Promises, isOnlyHolder)
-      .PLAIN(Promises, release)
       .PLAIN(Promises, revive)
       .PLAIN(Promises, renumber)
-      .GUARDED(Promises, describe)
-      .GUARDED(Promises, materialize)
       .GUARDED(Promises, rerun)
       .GUARDED(Promises, start)
       .GUARDED(Promises, explain);
+  DIRECT_GUARDED(Promises, build);
+  DIRECT_PLAIN(Promises, isOnlyHolder);
+  DIRECT_PLAIN(Promises, release);
+  DIRECT_GUARDED(Promises, describe);
+  DIRECT_GUARDED(Promises, materialize);
 }
 
 }  // namespace lazuli::bindings

@@ -37,9 +37,9 @@ EMSCRIPTEN_BINDINGS(skeletons) {
   emscripten::class_<Skeletons>("Skeletons")
       .GUARDED(Skeletons, create)
       .PLAIN(Skeletons, release)
-      .GUARDED(Skeletons, run)
       .GUARDED(Skeletons, rerun)
       .GUARDED(Skeletons, start);
+  DIRECT_GUARDED(Skeletons, run);
 }
 
 }  // namespace lazuli::bindings

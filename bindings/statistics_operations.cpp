@@ -15,10 +15,10 @@ Value weightsOf(Argument weights) {
 
 // clang-format off
 constexpr Operation kStatisticsOperations[] = {
-    OPERATION("uniform", uniform(a[0].scalar(""), a[1].shape(), a[2].number("low"), a[3].number("high"), a[4].dtype(DType::F64))),
-    OPERATION("normal", normal(a[0].scalar(""), a[1].shape(), a[2].number("mean"), a[3].number("std"), a[4].dtype(DType::F64))),
-    OPERATION("integers", integers(a[0].scalar(""), a[1].shape(), a[2].scalar("low"), a[3].scalar("high"), a[4].dtype(DType::I64))),
-    OPERATION("permutation", permutation(a[0].scalar(""), a[1].dim("the count"))),
+    OPERATION("uniform", uniform(a[0].operand(), a[1].shape(), a[2].number("low"), a[3].number("high"), a[4].dtype(DType::F64))),
+    OPERATION("normal", normal(a[0].operand(), a[1].shape(), a[2].number("mean"), a[3].number("std"), a[4].dtype(DType::F64))),
+    OPERATION("integers", integers(a[0].operand(), a[1].shape(), a[2].scalar("low"), a[3].scalar("high"), a[4].dtype(DType::I64))),
+    OPERATION("permutation", permutation(a[0].operand(), a[1].dim("the count"))),
 
     OPERATION("quantile", quantile(a[0].value(), a[1].operand("q"), overFrom(a, 2))),
     OPERATION("median", median(a[0].value(), overFrom(a, 1))),

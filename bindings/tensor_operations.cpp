@@ -45,8 +45,8 @@ Range range(Argument item) {
   return span;
 }
 
-std::vector<Range> ranges(Argument list) {
-  std::vector<Range> result;
+SmallVector<Range, 3> ranges(Argument list) {
+  SmallVector<Range, 3> result;
   list.forEach("the ranges", [&](Argument item) { result.push_back(range(item)); });
   return result;
 }

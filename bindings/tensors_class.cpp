@@ -56,13 +56,13 @@ struct Tensors {
 
 EMSCRIPTEN_BINDINGS(tensors) {
   emscripten::class_<Tensors>("Tensors")
-      .GUARDED(Tensors, allocate)
       .GUARDED(Tensors, packed)
       .GUARDED(Tensors, standIn)
       .GUARDED(Tensors, cache)
-      .GUARDED(Tensors, expose)
-      .GUARDED(Tensors, item)
       .PLAIN(Tensors, addressOfStorage);
+  DIRECT_GUARDED(Tensors, allocate);
+  DIRECT_GUARDED(Tensors, expose);
+  DIRECT_GUARDED(Tensors, item);
 }
 
 }  // namespace lazuli::bindings

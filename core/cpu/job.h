@@ -9,6 +9,8 @@
 
 namespace lazuli::cpu {
 
+class Patch;
+
 // Where one run keeps its data.
 struct Memory {
   std::byte* const* buffers;  // by BufferId
@@ -32,6 +34,11 @@ class Job {
   virtual int64_t begin(int64_t phase, const Memory& memory) const = 0;
   virtual void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const = 0;
 
+  // Of a job that changes parts of its output: adds what it would overwrite in `data`.
+  virtual void saveOverwritten(Patch& /*patch*/, const std::byte* /*data*/,
+                               const Memory& /*memory*/) const {}
+
+  int64_t patchBytes = 0;  // the most that it adds
   int64_t phases = 1;
   int64_t scratchBytes = 0;  // for each thread, for the length of a unit
   int64_t workspaceBytes = 0;
@@ -89,7 +96,11 @@ std::unique_ptr<Job> makeCheckJob(const Routine& routine);
 std::unique_ptr<Job> makeScatterJob(const Routine& routine);
 
 std::unique_ptr<Job> makeCopyJob(const Access& from, BufferId to, const Layout& place);
+// Copies all but `place`, whose rows are contiguous and ascend. Null if they are too short for that.
+std::unique_ptr<Job> makeBorderJob(const Access& from, BufferId to, const Access& place);
 std::unique_ptr<Job> makeMapJob(const Kernel& kernel);
+// Null if the place's runs are too short to compute straight into.
+std::unique_ptr<Job> makeMapJob(const Kernel& kernel, const Access& place);
 std::unique_ptr<Job> makeReduceJob(const Kernel& kernel, DType result);
 // Null if the rows are too long to gain from it. The step's locals then need buffers.
 std::unique_ptr<Job> makeRowJob(const Step& step, const std::vector<Buffer>& buffers);

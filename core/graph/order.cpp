@@ -2,13 +2,18 @@
 
 namespace lazuli {
 
-std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf) {
+std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf,
+ std::span<Node* const> leaves) {
   static uint64_t visit = 0;
   ++visit;
   std::vector<Node*> order;
-  std::vector<Node*> path;
+  SmallVector<Node*, 32> path;
   order.reserve(32);
-  path.reserve(32);
+  for (Node* leaf : leaves) {
+    if (std::exchange(leaf->visit, visit) == visit) continue;
+    leaf->position = static_cast<int>(order.size());
+    order.push_back(leaf);
+  }
   // While a node is on the path, its position counts the inputs already entered.
   const auto enter = [&](Node* node) {
     if (std::exchange(node->visit, visit) == visit) return;

@@ -11,8 +11,10 @@ namespace lazuli {
 using NodePredicate = bool (*)(const Node&);
 
 // Lists the nodes beneath `roots` once each, inputs first, and sets each one's `position` to its
-// place in the list, until the next call. It does not look beneath a node that `isLeaf` accepts.
-std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf = nullptr);
+// place in the list, until the next call. It does not look beneath a node that `isLeaf` accepts, or
+// beneath `leaves`, which it lists first.
+std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf = nullptr,
+                              std::span<Node* const> leaves = {});
 
 // Whether `node` is in the latest order. The position of any other is left over from an earlier
 // one.

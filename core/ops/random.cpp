@@ -11,9 +11,9 @@
 namespace lazuli::ops {
 namespace {
 
-Value sample(Distribution distribution, const Scalar& draw, const Shape& shape, DType dtype,
+Value sample(Distribution distribution, const Operand& draw, const Shape& shape, DType dtype,
              uint64_t largest = 0) {
-  return makeRandom(distribution, dtype, shape, Operand(draw).as(DType::U128),
+  return makeRandom(distribution, dtype, shape, draw.as(DType::U128),
                     makeConstant(DType::U64, largest));
 }
 
@@ -43,7 +43,7 @@ struct FloatGrid {
 
 }  // namespace
 
-Value uniform(const Scalar& draw, const Shape& shape, double low, double high, DType dtype) {
+Value uniform(const Operand& draw, const Shape& shape, double low, double high, DType dtype) {
   const FloatGrid grid = FloatGrid::of(dtype);
   const DType lanes = lanesOf(dtype);
   if (!(low >= -grid.largest() && high <= grid.largest() &&
@@ -62,7 +62,7 @@ Value uniform(const Scalar& draw, const Shape& shape, double low, double high, D
                  dtype);
 }
 
-Value normal(const Scalar& draw, const Shape& shape, double mean, double deviation, DType dtype) {
+Value normal(const Operand& draw, const Shape& shape, double mean, double deviation, DType dtype) {
   const double largest = FloatGrid::of(dtype).largest();
   if (!(std::abs(mean) <= largest && deviation >= 0 && deviation <= largest)) {
     fail(ErrorCode::InvalidArgument,
@@ -73,7 +73,7 @@ Value normal(const Scalar& draw, const Shape& shape, double mean, double deviati
   return convert(add(mul(standard, deviation), mean), dtype);
 }
 
-Value integers(const Scalar& draw, const Shape& shape, const Scalar& low, const Scalar& high,
+Value integers(const Operand& draw, const Shape& shape, const Scalar& low, const Scalar& high,
                DType dtype) {
   if (isFloat(dtype) || dtype == DType::U128) {
     fail(ErrorCode::UnsupportedDType, "dtype must be an integer of up to 64 bits, or bool, got {}",
@@ -96,7 +96,7 @@ Value integers(const Scalar& draw, const Shape& shape, const Scalar& low, const 
   return add(convert(offsets, dtype), makeConstant(dtype, first));
 }
 
-Value permutation(const Scalar& draw, Dim count) {
+Value permutation(const Operand& draw, Dim count) {
   return argsort(sample(Distribution::UpTo, draw, {count}, DType::U64, ~uint64_t{0}), 0, false);
 }
 

@@ -6,10 +6,10 @@
 
 namespace lazuli::ops {
 
-Value uniform(const Scalar& draw, const Shape& shape, double low, double high, DType dtype);
-Value normal(const Scalar& draw, const Shape& shape, double mean, double deviation, DType dtype);
-Value integers(const Scalar& draw, const Shape& shape, const Scalar& low, const Scalar& high,
+Value uniform(const Operand& draw, const Shape& shape, double low, double high, DType dtype);
+Value normal(const Operand& draw, const Shape& shape, double mean, double deviation, DType dtype);
+Value integers(const Operand& draw, const Shape& shape, const Scalar& low, const Scalar& high,
                DType dtype);
-Value permutation(const Scalar& draw, Dim count);
+Value permutation(const Operand& draw, Dim count);
 
 }  // namespace lazuli::ops

@@ -11,9 +11,11 @@
 namespace lazuli::ops {
 namespace {
 
-// What the ranges pick. Axes picked by a single index are still there, with size 1.
+// What the ranges pick, of a value and of a row-major one of its shape.
 struct Selection {
   Layout layout;
+  Layout place;
+  // Of the value's axes, those that a single index did not drop.
   Axes keptAxes;
   Dims margins;
 
@@ -26,8 +28,20 @@ struct Selection {
 struct Run {
   Dim start;
   Dim length;
-  Dims margins;
 };
+
+// What must not be negative. Only the symbolic ones are kept, since the others are checked at once.
+struct Margins {
+  Dims& symbolic;
+  bool isBroken = false;
+
+  void need(Dim margin) {
+    if (margin.isSymbolic()) symbolic.push_back(margin);
+    isBroken |= margin.isKnownBelow(0);
+  }
+};
+
+constexpr Range kWholeAxis;
 
 std::string_view trim(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
@@ -39,7 +53,7 @@ Dim fromEnd(Dim position, Dim size) {
   return position.isKnownBelow(0) ? position + size : position;
 }
 
-Run resolveSpan(const Range& range, Dim size) {
+Run resolveSpan(const Range& range, Dim size, Margins& margins) {
   const bool forward = range.step > 0;
   const Dim low = forward ? 0 : -1;
   const Dim high = size + low;
@@ -53,35 +67,35 @@ Run resolveSpan(const Range& range, Dim size) {
   const Dim stop = bound(range.stop, forward ? high : low);
   const Dim first = forward ? start : stop;
   const Dim last = forward ? stop : start;
-  Run run{start, (last - first).ceilDiv(std::abs(range.step)), {}};
-  if (first != low || last != high) run.margins = {first - low, high - last, last - first};
+  const Run run{start, range.step == 1 ? last - first : (last - first).ceilDiv(std::abs(range.step))};
+  if (first != low || last != high) {
+    for (const Dim margin : {first - low, high - last, last - first}) margins.need(margin);
+  }
   // Clamping must not hide a start past the end, or bounds that are the wrong way round.
   if (!range.start || size.isSymbolic()) return run;
   const int direction = forward ? 1 : -1;
   const Dim given = fromEnd(*range.start, size);
-  run.margins.push_back(((forward ? high : low) - given) * direction);
-  if (range.stop) run.margins.push_back((fromEnd(*range.stop, size) - given) * direction);
+  margins.need(((forward ? high : low) - given) * direction);
+  if (range.stop) margins.need((fromEnd(*range.stop, size) - given) * direction);
   return run;
 }
 
-Run resolveRun(const Range& range, const Shape& shape, int axis) {
+Run resolveRun(const Range& range, const Shape& shape, int axis, Margins margins) {
   const Dim size = shape[axis];
-  const auto impossible = [](const Run& run) {
-    return std::ranges::any_of(run.margins, [](Dim margin) { return margin.isKnownBelow(0); });
-  };
   if (range.form == Range::Form::Single) {
-    const Dim index = fromEnd(range.start.value_or(0), size);
-    const Run run{index, 1, {index, size - 1 - index}};
-    if (impossible(run)) {
+    const Run run{fromEnd(range.start.value_or(0), size), 1};
+    margins.need(run.start);
+    margins.need(size - 1 - run.start);
+    if (margins.isBroken) {
       fail(ErrorCode::IndexOutOfBounds, "index {} is out of range for axis {} of shape {}",
            range.start.value_or(0), axis, shape);
     }
     return run;
   }
   if (range.step == 0) fail(ErrorCode::InvalidArgument, "a range's step must not be 0");
-  if (size == 0) return {0, 0, {}};
-  const Run run = resolveSpan(range, size);
-  if (impossible(run)) {
+  if (size == 0) return {0, 0};
+  const Run run = resolveSpan(range, size, margins);
+  if (margins.isBroken) {
     const auto spell = [](const std::optional<Dim>& bound) {
       return bound ? toString(*bound) : "";
     };
@@ -92,37 +106,31 @@ Run resolveRun(const Range& range, const Shape& shape, int axis) {
   return run;
 }
 
-// One range for each axis.
-std::vector<Range> expand(std::span<const Range> ranges, const Shape& shape) {
+Selection select(const Node& x, std::span<const Range> ranges) {
+  const Shape& shape = x.shape;
   const auto ellipses = std::ranges::count(ranges, Range::Form::Ellipsis, &Range::form);
   const auto given = std::ssize(ranges) - ellipses;
   if (ellipses > 1) fail(ErrorCode::InvalidArgument, "only one range may be '...'");
   if (given > shape.size()) {
     fail(ErrorCode::AxesOutOfBounds, "{} ranges are too many for shape {}", given, shape);
   }
-  std::vector<Range> expanded(shape.size());
-  auto next = expanded.begin();
-  for (const Range& range : ranges) {
-    if (range.form == Range::Form::Ellipsis) {
-      next += shape.size() - given;
-    } else {
-      *next++ = range;
-    }
-  }
-  return expanded;
-}
-
-Selection select(const Layout& source, std::span<const Range> ranges) {
-  Selection selection{source, {}, {}};
-  Layout& layout = selection.layout;
-  const std::vector<Range> expanded = expand(ranges, source.shape);
-  for (int axis = 0; axis < source.rank(); ++axis) {
-    const Range& range = expanded[axis];
-    const Run run = resolveRun(range, source.shape, axis);
-    layout.offset = layout.offset + run.start * layout.strides[axis];
-    layout.shape[axis] = run.length;
-    if (!run.length.isKnownBelow(2)) layout.strides[axis] = layout.strides[axis] * range.step;
-    selection.margins.append(run.margins);
+  const Layout whole = Layout::rowMajor(shape);
+  const Dims& strides = x.kind == Kind::View ? x.as<prim::View>().strides : whole.strides;
+  Selection selection{{{}, {}, offsetOf(x)}, {}, {}, {}};
+  auto next = ranges.begin();
+  for (int axis = 0, unnamed = shape.size() - static_cast<int>(given); axis < shape.size(); ++axis) {
+    if (next != ranges.end() && next->form == Range::Form::Ellipsis && unnamed-- == 0) ++next;
+    const bool isWhole = next == ranges.end() || next->form == Range::Form::Ellipsis;
+    const Range& range = isWhole ? kWholeAxis : *next++;
+    const Run run = isWhole ? Run{0, shape[axis]} : resolveRun(range, shape, axis, {selection.margins});
+    const auto narrow = [&](Layout& layout, Dim stride) {
+      layout.offset = layout.offset + run.start * stride;
+      if (range.form == Range::Form::Single) return;
+      layout.shape.push_back(run.length);
+      layout.strides.push_back(run.length.isKnownBelow(2) ? stride : stride * range.step);
+    };
+    narrow(selection.layout, strides[axis]);
+    narrow(selection.place, whole.strides[axis]);
     if (range.form == Range::Form::Span) selection.keptAxes.push_back(axis);
   }
   return selection;
@@ -156,20 +164,30 @@ Range Range::parse(std::string_view text) {
 }
 
 Value slice(const Value& x, std::span<const Range> ranges) {
-  const Selection selection = select(layoutOf(x), ranges);
-  const Layout place = select(Layout::rowMajor(x.shape()), ranges).layout;
-  const Axes& kept = selection.keptAxes;
-  return selection.guard(
-      selectElements(x, selection.layout.permuted(kept), place.permuted(kept), true));
+  const Selection selection = select(*x, ranges);
+  return selection.guard(selectElements(x, selection.layout, selection.place, true));
 }
 
 Value withSlice(const Value& x, std::span<const Range> ranges, const Operand& values) {
   commonDType(x, values);  // refuses a u128 beside another dtype
+  const Selection selection = select(*x, ranges);
+  Value part = values.as(x.dtype());
+  if (part.shape() != selection.place.shape) part = broadcast(part, selection.place.shape);
+  // The parts of an Assemble have all its axes.
   const Layout whole = Layout::rowMajor(x.shape());
-  const Selection selection = select(whole, ranges);
-  const Layout& place = selection.layout;
-  const Value part = broadcast(values.as(x.dtype()), permute(place.shape, selection.keptAxes));
-  const Part parts[] = {{x, whole}, {selection.guard(reshape(part, place.shape)), place, true}};
+  Layout place{Shape(x.rank(), 1), whole.strides, selection.place.offset};
+  Layout source = layoutOf(part);
+  for (int axis = 0, kept = 0; axis < x.rank(); ++axis) {
+    if (selection.keptAxes.contains(axis)) {
+      place.shape[axis] = selection.place.shape[kept];
+      place.strides[axis] = selection.place.strides[kept++];
+    } else {
+      source.strides.insert(axis, 0);
+    }
+  }
+  source.shape = place.shape;
+  if (part.rank() != x.rank()) part = deriveView(part, source, {Derivation::Form::Reshape});
+  const Part parts[] = {{x, whole}, {selection.guard(part), std::move(place), true}};
   return makeAssemble(x.shape(), parts);
 }
 

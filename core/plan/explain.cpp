@@ -82,6 +82,7 @@ class ValueNumbering {
     ops_ = operands_ = Json::list();
     for (const Step& step : steps) {
       if (step.routine) {
+        for (const Kernel& feeder : step.routine->feeders) addKernel(feeder);
         for (const Access& input : step.routine->inputs) read(valueOf(input));
         valueIn_[step.routine->output] = addOp(nameOf(*step.routine));
         for (const BufferId id : step.routine->laterOutputs) valueIn_[id] = count_ - 1;

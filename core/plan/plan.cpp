@@ -11,6 +11,9 @@ Step Step::substitute(const Bindings& bindings) const {
     step.routine->shape = bindings.apply(step.routine->shape);
   }
   step.selection.length = selection.length.substitute(bindings);
+  if (step.routine) {
+    for (Kernel& feeder : step.routine->feeders) feeder.shape = bindings.apply(feeder.shape);
+  }
   for (Kernel& kernel : step.kernels) kernel.shape = bindings.apply(kernel.shape);
   for (Access* access : step.accesses()) access->layout = access->layout.substitute(bindings);
   if (step.routine) {
@@ -28,6 +31,7 @@ std::vector<Access*> Step::accesses() {
   if (routine) {
     add(routine->inputs);
     add(routine->places);
+    for (Kernel& feeder : routine->feeders) add(feeder.loads);
   }
   for (Kernel& kernel : kernels) add(kernel.loads);
   return all;
@@ -38,6 +42,14 @@ void Plan::deriveOffsets(Dims& offsets) const {
     if (argument == offsets.size()) offsets.push_back(0);
     offsets[argument] = offsets[argument].value() +
                         offsets[at.offsetArgument].value() / at.stride % at.size * weight;
+  }
+}
+
+void Plan::check(const Bindings& sizes) const {
+  for (const Guard& guard : guards) guard.check(sizes);
+  for (const Shape& shape : symbolicShapes) {
+    for (const Dim size : shape) Guard{size, Guard::Reason::Extent}.check(sizes);
+    checkShape(sizes.apply(shape));
   }
 }
 

@@ -13,6 +13,7 @@ namespace lazuli {
 using BufferId = int;
 inline constexpr BufferId kNoBuffer = -1;
 inline constexpr int kFixedOffset = -1;
+inline constexpr int kOutlivesSteps = INT32_MAX;
 
 struct Buffer {
   enum class Role : uint8_t {
@@ -24,6 +25,8 @@ struct Buffer {
   Role role;
   DType dtype;
   Shape shape;
+  // The last step that reads it, or kOutlivesSteps if a root does.
+  int lastReader = -1;
 };
 
 // A strided read of a buffer. Without a buffer, it reads its own positions, which is how Iota
@@ -71,6 +74,8 @@ struct Kernel {
   }
 };
 
+struct LoopPlan;
+
 // A node that does not fuse: a product, sort, scan, gather and the like.
 struct Routine {
   // A node with the primitive and no inputs, so that it holds no data.
@@ -85,6 +90,9 @@ struct Routine {
   std::vector<Access> places{};
   // A product's inputs before slices narrowed any, or none. They decide the order of its sums.
   std::vector<Access> wholeInputs{};
+  // Each computes one of an Assemble's inputs, which can then go straight to its place.
+  std::vector<Kernel> feeders{};
+  std::shared_ptr<const LoopPlan> loop{};
 
   Kind kind() const { return operation->kind; }
   template <typename P>
@@ -121,6 +129,10 @@ struct Step {
   std::vector<BufferId> releases;
   // One of `releases`, whose memory becomes the output.
   BufferId overwrites = kNoBuffer;
+  // Of an assignment: what it starts from, if no later step reads that. It may be an argument.
+  BufferId base = kNoBuffer;
+  // Whether that output is a result, or the base of assignments that end in one.
+  bool leadsToResult = false;
 
   Step substitute(const Bindings& bindings) const;
   // All its reads, and the places of an Assemble.
@@ -130,6 +142,9 @@ struct Step {
   template <typename Visit>
   void forEachRead(Visit visit) const {
     if (routine) {
+      for (const Kernel& feeder : routine->feeders) {
+        for (const Access& load : feeder.loads) visit(load);
+      }
       for (const Access& input : routine->inputs) visit(input);
     }
     for (const Kernel& kernel : kernels) {
@@ -140,6 +155,7 @@ struct Step {
   template <typename Visit>
   void forEachWrite(Visit visit) const {
     if (routine) {
+      for (const Kernel& feeder : routine->feeders) visit(feeder.output);
       visit(routine->output);
       for (const BufferId output : routine->laterOutputs) visit(output);
     }
@@ -189,6 +205,16 @@ struct Plan {
 
   // Adds the offsets of `offsetTerms` to those of `offsetSources`.
   void deriveOffsets(Dims& offsets) const;
+  // Fails with SlotMismatch if the sizes break one of its conditions.
+  void check(const Bindings& sizes) const;
+};
+
+// The plan of a loop's body, whose roots are the body's outputs.
+struct LoopPlan {
+  Plan plan;
+  Dims offsets;
+  // For each of the body's slots, its buffer or kNoBuffer.
+  std::vector<BufferId> slots;
 };
 
 // What one run gives a plan.

@@ -4,12 +4,24 @@
 
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
+#include "core/graph/order.h"
 #include "core/plan/fusion.h"
 #include "core/plan/narrowing.h"
 #include "core/plan/schedule.h"
 
 namespace lazuli {
 namespace {
+
+std::shared_ptr<const LoopPlan> planLoop(const LoopBody& body) {
+  const Trace trace(body.outputs);
+  auto loop = std::make_shared<LoopPlan>(LoopPlan{makePlan(trace), {}, {}});
+  loop->offsets = trace.inputsFor(loop->plan).offsets;
+  std::vector<BufferId> buffers(trace.order.size(), kNoBuffer);
+  for (const auto& [position, buffer] : loop->plan.arguments) buffers[position] = buffer;
+  for (const Value& slot : body.slots)
+    loop->slots.push_back(isInOrder(*slot, trace.order) ? buffers[slot->position] : kNoBuffer);
+  return loop;
+}
 
 class Planner {
  public:
@@ -108,6 +120,7 @@ class Planner {
     for (Node* input : node.inputs)
       routine.inputs.push_back(accessTo(*input, readLayout(*input, node)));
     if (node.kind == Kind::Assemble) addPlaces(routine, node);
+    if (node.kind == Kind::Loop) routine.loop = planLoop(*node.as<prim::Loop>().body.graph);
   }
 
   void addPlaces(Routine& routine, const Node& assemble) const {
@@ -202,6 +215,7 @@ Plan makePlan(const Trace& trace) {
   attachEpilogues(plan);
   attachSelections(plan);
   groupRows(plan);
+  attachFeeders(plan);
   assignLifetimes(plan);
   return plan;
 }

@@ -173,7 +173,75 @@ Selection selectionOf(const Plan& plan, const Step& product, const Uses& use) {
   return selection;
 }
 
+// What an assignment copies before it changes any of it, if that is all of a buffer.
+BufferId baseOf(const Plan& plan, const Step& step) {
+  if (!step.routine) return kNoBuffer;
+  const Routine& routine = *step.routine;
+  if (routine.kind() != Kind::Scatter && !startsFromWhole(routine)) return kNoBuffer;
+  const Access& whole = routine.inputs[0];
+  const Buffer& buffer = plan.buffers[whole.buffer];
+  const bool isAll = whole.startsAtZero() && whole.layout.isContiguous() &&
+                     whole.dtype == buffer.dtype && sizeOf(buffer.shape) == sizeOf(routine.shape);
+  return isAll ? whole.buffer : kNoBuffer;
+}
+
+Shape withoutOnes(Shape shape) {
+  for (int axis = 0; (axis = shape.indexOf(1)) >= 0;) shape.erase(axis);
+  return shape;
+}
+
+int countReads(const Step& step, BufferId id) {
+  int count = 0;
+  step.forEachRead([&](const Access& read) { count += read.buffer == id ? 1 : 0; });
+  return count;
+}
+
+void noteBases(Plan& plan) {
+  std::vector<int> leadsToResult(plan.buffers.size());
+  for (int index = static_cast<int>(plan.steps.size()) - 1; index >= 0; --index) {
+    Step& step = plan.steps[index];
+    const BufferId base = baseOf(plan, step);
+    if (base == kNoBuffer || plan.buffers[base].lastReader != index) continue;
+    step.base = base;
+    step.leadsToResult = leadsToResult[step.output()] != 0 ||
+                         plan.buffers[step.output()].role == Buffer::Role::Result;
+    leadsToResult[base] = step.leadsToResult ? 1 : 0;
+    if (plan.buffers[base].role == Buffer::Role::Temporary && countReads(step, base) == 1)
+      step.overwrites = base;
+  }
+}
+
 }  // namespace
+
+bool startsFromWhole(const Routine& routine) {
+  return routine.kind() == Kind::Assemble &&
+         routine.places[0].offsetArgument == kFixedOffset &&
+         routine.places[0].buffer == routine.output &&
+         routine.places[0].layout == Layout::rowMajor(routine.shape);
+}
+
+void attachFeeders(Plan& plan) {
+  const std::vector<Uses> uses = findUses(plan);
+  std::vector<int> reads(plan.buffers.size());
+  for (const Step& step : plan.steps) {
+    step.forEachRead([&](const Access& read) { if (read.buffer != kNoBuffer) ++reads[read.buffer]; });
+  }
+  for (Step& step : plan.steps) {
+    if (!step.routine || step.routine->kind() != Kind::Assemble) continue;
+    Routine& routine = *step.routine;
+    for (size_t index = startsFromWhole(routine) ? 1 : 0; index < routine.inputs.size(); ++index) {
+      const Access& input = routine.inputs[index];
+      if (reads[input.buffer] != 1 || !readsAll(plan, input, input.buffer)) continue;
+      Step& writer = plan.steps[uses[input.buffer].writer];
+      if (!isPlainMap(writer) ||
+          withoutOnes(writer.kernels[0].shape) != withoutOnes(input.layout.shape))
+        continue;
+      routine.feeders.push_back(std::move(writer.kernels[0]));
+      writer.kernels.clear();
+    }
+  }
+  std::erase_if(plan.steps, [](const Step& step) { return !step.routine && step.kernels.empty(); });
+}
 
 void attachEpilogues(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
@@ -241,6 +309,8 @@ void assignLifetimes(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   for (BufferId id = 0; id < std::ssize(plan.buffers); ++id) {
     const Uses& use = uses[id];
+    plan.buffers[id].lastReader =
+        plan.buffers[id].role == Buffer::Role::Result ? kOutlivesSteps : use.lastReader;
     if (plan.buffers[id].role != Buffer::Role::Temporary || use.writer < 0) continue;
     // Nothing reads a check, or a result that only its siblings were wanted for.
     const int lastUser = std::max(use.writer, use.lastReader);
@@ -251,6 +321,9 @@ void assignLifetimes(Plan& plan) {
       last.overwrites = id;
     }
   }
+  for (const Plan::Root& root : plan.roots)
+    plan.buffers[root.access.buffer].lastReader = kOutlivesSteps;
+  noteBases(plan);
 }
 
 }  // namespace lazuli

@@ -15,7 +15,13 @@ void attachSelections(Plan& plan);
 // row stays in cache across their passes.
 void groupRows(Plan& plan);
 
-// Records when each temporary dies, and which kernels may write over their input.
+// Merges an Assemble with the elementwise kernels that only it reads.
+void attachFeeders(Plan& plan);
+
+// Whether it is an Assemble whose first input is the whole, with the others written over that.
+bool startsFromWhole(const Routine& routine);
+
+// Records when each buffer dies, and which steps may write over their input.
 void assignLifetimes(Plan& plan);
 
 }  // namespace lazuli

@@ -6,20 +6,43 @@
 namespace lazuli {
 namespace {
 
+// All that a body is, offsets too: no run gives them to its plan.
+std::string keyOf(const LoopBody& body) {
+  const Trace trace(body.outputs);
+  Key rest;
+  for (const Value& slot : body.slots)
+    appendNumber(rest, isInOrder(*slot, trace.order) ? slot->position + 1 : 0);
+  for (Node* node : trace.order) appendArguments(rest, *node);
+  return trace.key().append(rest.begin(), rest.end());
+}
+
 struct KeyWriter final : FieldVisitor {
-  KeyWriter(Key& to, bool leavesOffsetsOut) : key(to), leavesOffsets(leavesOffsetsOut) {
+  KeyWriter(Key& to, bool leavesOffsetsOut, SizeFields* sizesLeftOut = nullptr)
+      : key(to), leavesOffsets(leavesOffsetsOut), sizes(sizesLeftOut) {
     skipsLineage = true;
   }
 
-  void visit(Dim& field) override { appendNumber(key, field.value()); }
+  void visit(Dim& field) override {
+    // Broadcasting and fusion treat 0 and 1 apart.
+    const bool isLeftOut = sizes != nullptr && field != 0 && field != 1;
+    if (isLeftOut) sizes->push_back(&field);
+    appendNumber(key, isLeftOut ? 2 : field.value());
+  }
+  void visitNumber(Dim number) override { appendNumber(key, number.value()); }
   void visitOffset(Offset& offset) override {
     const bool isLeftOut = leavesOffsets || offset.isArgument();
     key.push_back(isLeftOut ? 1 : 0);
     if (!isLeftOut) visit(offset.elements);
   }
+  void visitSubgraph(const LoopBody& body) override {
+    if (body.key.empty()) body.key = keyOf(body);
+    appendNumber(key, std::ssize(body.key));
+    for (const char byte : body.key) key.push_back(byte);
+  }
 
   Key& key;
   bool leavesOffsets;
+  SizeFields* sizes;
 };
 
 struct OffsetFinder final : FieldVisitor {
@@ -53,15 +76,14 @@ void appendNumber(Key& key, int64_t number) {
   key.push_back(static_cast<char>(rest));
 }
 
-void appendStructure(Key& key, Node& node) {
+void appendStructure(Key& key, Node& node, SizeFields* sizes) {
   const bool isLeaf = isArgument(node);
   appendNumber(key, 2 * static_cast<int>(node.kind) + (isLeaf ? 1 : 0));
   appendNumber(key, static_cast<int>(node.dtype));
   appendNumber(key, node.shape.size());
-  for (const Dim size : node.shape) appendNumber(key, size.value());
-  if (isLeaf && node.kind != Kind::View) return;
-  KeyWriter writer(key, isLeaf);
-  node.visitFields(writer);
+  KeyWriter writer(key, isLeaf, sizes);
+  for (Dim& size : node.shape) writer.visit(size);
+  if (!isLeaf || node.kind == Kind::View) node.visitFields(writer);
 }
 
 void appendArguments(Key& key, Node& node) {
@@ -97,12 +119,13 @@ PlanInputs Trace::inputsFor(const Plan& plan) const {
   return inputs;
 }
 
-std::string Trace::key() const {
+std::string Trace::key(SizeFields* sizes) const {
   Key key;
+  key.push_back(sizes == nullptr ? 0 : 1);
   appendNumber(key, std::ssize(roots));
   for (const Value& root : roots) appendNumber(key, root->position);
   for (Node* node : order) {
-    appendStructure(key, *node);
+    appendStructure(key, *node, sizes);
     if (isArgument(*node)) continue;
     appendNumber(key, node->inputs.size());
     for (const Node* input : node->inputs) appendNumber(key, node->position - input->position);

@@ -21,8 +21,12 @@ Dims offsetArgumentsOf(Node& node);
 // Not a string, which takes a call for each byte.
 using Key = SmallVector<char, 512>;
 
-// Adds all that a plan depends on, but for the node's inputs.
-void appendStructure(Key& key, Node& node);
+// Sizes, strides and fixed offsets, where they lie in their nodes.
+using SizeFields = SmallVector<Dim*, 64>;
+
+// Adds all that a plan depends on, but for the node's inputs. Given `sizes`, it lists there all but
+// 0 and 1, and leaves them out of the key.
+void appendStructure(Key& key, Node& node, SizeFields* sizes = nullptr);
 // Adds what `appendStructure` leaves to each run: which data, which bits, which offsets.
 void appendArguments(Key& key, Node& node);
 void appendNumber(Key& key, int64_t number);
@@ -33,8 +37,8 @@ struct Trace {
 
   explicit Trace(std::span<const Value> roots, Duplicates duplicates = Duplicates::Merge);
 
-  // Equal for graphs that differ only in their arguments.
-  std::string key() const;
+  // Equal for graphs that differ only in their arguments, and in what it lists in `sizes`.
+  std::string key(SizeFields* sizes = nullptr) const;
 
   Values nodesAt(const std::vector<NodeBuffer>& entries) const;
   // For a plan of this structure, with no sizes bound.

@@ -1,4 +1,4 @@
-// Plans, with the executables most recently made from them, and the cache that finds them again.
+// A plan, with the executables most recently made from it.
 #pragma once
 
 #include <memory>
@@ -11,11 +11,7 @@ namespace lazuli {
 
 class CompiledPlan {
  public:
-  explicit CompiledPlan(const Trace& trace);
-
-  // The plan of an earlier graph with the same structure, or else a new one.
-  static std::shared_ptr<CompiledPlan> cached(const Trace& trace);
-  static void clearCache();
+  explicit CompiledPlan(Plan plan);
 
   const Plan& plan() const { return plan_; }
   // Fails with SlotMismatch if the sizes break one of the plan's conditions.

@@ -7,6 +7,7 @@
 #include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/tensor.h"
 
 namespace lazuli {
@@ -30,7 +31,6 @@ Run::Run(std::shared_ptr<CompiledPlan> compiled, PlanInputs inputs, Values cache
       inputs_(std::move(inputs)),
       caches_(std::move(caches)),
       execution_(compiled_->executableFor(inputs_.sizes), inputs_.offsets) {
-  pins_.reserve(inputs_.arguments.size());
   // Kernels read past a scalar as they do past a block.
   scalars_.resize(inputs_.arguments.size() + Block::kSlack / sizeof(uint128_t));
   for (size_t index = 0; index < inputs_.arguments.size(); ++index) {
@@ -40,7 +40,7 @@ Run::Run(std::shared_ptr<CompiledPlan> compiled, PlanInputs inputs, Values cache
       scalars_[index] = std::bit_cast<ScalarBytes>(inputs_.scalar(index));
       execution_.setScalar(buffer, scalars_[index].data());
     } else {
-      execution_.setArgument(buffer, pins_.emplace_back(baseOf(node)->storage).block(),
+      execution_.setArgument(buffer, baseOf(node)->storage,
                              offsetOf(node).value() * bytesOf(node.dtype));
     }
   }
@@ -49,14 +49,21 @@ Run::Run(std::shared_ptr<CompiledPlan> compiled, PlanInputs inputs, Values cache
 Run Run::of(std::span<const Value> roots) {
   checkRunnable(roots);
   const Trace trace(roots);
-  std::shared_ptr<CompiledPlan> compiled = CompiledPlan::cached(trace);
+  Bindings sizes;
+  std::shared_ptr<CompiledPlan> compiled = planFor(trace, sizes);
   const Plan& plan = compiled->plan();
-  return {std::move(compiled), trace.inputsFor(plan), trace.nodesAt(plan.caches)};
+  PlanInputs inputs = trace.inputsFor(plan);
+  inputs.sizes = std::move(sizes);
+  return {std::move(compiled), std::move(inputs), trace.nodesAt(plan.caches)};
 }
 
 std::string Run::gpuSchedule(DeviceChoice choice) {
-  return scheduleForGpu(compiled_->plan(), inputs_, choice, !execution_.times.empty(), places_,
-                        compiled_->lastGpuSchedule);
+  std::string schedule = scheduleForGpu(compiled_->plan(), inputs_, choice,
+                                        !execution_.times.empty(), places_,
+                                        compiled_->lastGpuSchedule);
+  // It may have to start again on the CPU.
+  if (std::ranges::any_of(places_, &StepPlace::onGpu)) execution_.keepArguments();
+  return schedule;
 }
 
 // As a negative time, which a restart on the CPU clears.
@@ -87,11 +94,11 @@ Values Run::finish() {
     // An overlapping run may have finished first.
     if (Node& cache = *caches_[index]; isCache(cache)) {
       cache.ancestry = Ancestry::of(Values{Value(cache.inputs[0])});
-      cache.fillCache(execution_.takeResult(id));
+      cache.fillCache(execution_.takeBlock(id));
     }
     stored[id] = caches_[index];
   }
-  const bool isCheap = ++compiled_->runs > kRunsOfALoop && execution_.isCheapToRepeat();
+  const bool isRepeated = ++compiled_->runs > kRunsOfALoop;
   Values results;
   results.reserve(plan.roots.size());
   for (const auto& [root, isWholeBuffer] : plan.roots) {
@@ -101,8 +108,7 @@ Values Run::finish() {
     if (isNew) {
       const Buffer& buffer = plan.buffers[root.buffer];
       source = makeInput(buffer.dtype, inputs_.sizes.apply(buffer.shape),
-                         std::make_shared<Storage>(execution_.takeResult(root.buffer)));
-      if (isCheap) source->storage->markAsCheap();
+                         execution_.takeResult(root.buffer, isRepeated));
     }
     if (isWholeBuffer) {
       results.push_back(isNew ? source : detached(source));

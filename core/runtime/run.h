@@ -36,7 +36,6 @@ class Run {
   std::shared_ptr<CompiledPlan> compiled_;
   PlanInputs inputs_;
   Values caches_;
-  std::vector<Pin> pins_;
   std::vector<StepPlace> places_;
   // Not as uint128_t, whose alignment makes allocating slow.
   using ScalarBytes = std::array<std::byte, sizeof(uint128_t)>;

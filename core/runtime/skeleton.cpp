@@ -7,6 +7,7 @@
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/runtime/freezing.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/tensor.h"
 #include "core/transforms/rewrite.h"
 
@@ -80,7 +81,7 @@ Skeleton::Skeleton(const Values& outputs, Values slots)
     slotNumbers = numberSlots(trace);
   }
 
-  compiled_ = CompiledPlan::cached(trace);
+  compiled_ = exactPlanFor(trace);
   inputs_ = trace.inputsFor(compiled_->plan());
   for (int index = 0; index < std::ssize(inputs_.arguments); ++index) {
     if (const int number = slotNumbers[inputs_.arguments[index]->position]; number >= 0)

@@ -67,12 +67,11 @@ Value contiguous(const Value& tensor) {
 
 Value copyOf(const Value& tensor) {
   const Layout layout = layoutOf(tensor);
-  const Pin pin(baseOf(*tensor)->storage);
   cpu::Execution copy(
       std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
-  copy.setArgument(0, pin.block());
+  copy.setArgument(0, baseOf(*tensor)->storage, 0);
   copy.advance();
-  return makeInput(tensor.dtype(), layout.shape, std::make_shared<Storage>(copy.takeResult(1)));
+  return makeInput(tensor.dtype(), layout.shape, copy.takeResult(1, false));
 }
 
 Value standIn(const Value& result, const Value& source) {

@@ -19,11 +19,13 @@ Value asRowMajor(const Value& value) {
 
 Values rewrite(std::span<const Value> roots, std::span<const Replacement> replacements,
                const Bindings& bindings) {
-  const std::vector<Node*> order = orderGraph(roots);
+  NodeList replaced;
+  for (const auto& [old, value] : replacements) replaced.push_back(old);
+  const std::vector<Node*> order = orderGraph(roots, nullptr, replaced);
   Values rewritten(order.size());
-  for (const auto& [old, value] : replacements) {
-    if (isInOrder(*old, order)) rewritten[old->position] = asRowMajor(value);
-  }
+  // A view is no other's base, so its readers take any layout.
+  for (const auto& [old, value] : replacements)
+    rewritten[old->position] = old->kind == Kind::View ? value : asRowMajor(value);
   // First, so that a size that breaks a guard is not reported as some shape that follows from it.
   for (const Node* node : order) {
     for (const Guard& guard : guardsOf(*node)) guard.check(bindings);

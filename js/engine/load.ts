@@ -88,6 +88,7 @@ export async function load(wanted: Threads, options: LoadOptions): Promise<Loade
   const workers = script ? await startWorkers(state.threads - 1, script) : [];
   try {
     const native = await instantiate(name, location, { wasmMemory: memory, workers });
+    for (const [table, name, call] of native.direct) Object.assign(native[table], { [name]: call });
     const watching = script && watch(workers, script, state);
     // Work never waits for a worker that is late or lost. So only a browser, where a page's headers
     // often block them, has a reason to see that they start.

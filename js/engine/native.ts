@@ -6,6 +6,8 @@
 import { OpError } from '../base/errors.js';
 
 export interface Native {
+  /** The functions that bypass embind, for the loader to put on their classes. */
+  direct: [table: 'Promises' | 'Tensors' | 'Skeletons', name: string, call: unknown][];
   Engine: {
     start(threads: number, heapLimit: number): number;
     /** Makes the exchange at least this long, and returns its address. */
@@ -20,8 +22,8 @@ export interface Native {
     find(name: string): number;
     /** Items: the operation's. Returns a promise; any more are left in the exchange. */
     build(operation: number): number;
-    /** Whether no graph or other handle holds its node. */
-    isOnlyHolder(handle: number): boolean;
+    /** 1 if no graph or other handle holds its node. */
+    isOnlyHolder(handle: number): number;
     /** Returns the node's serial number. */
     release(handle: number, mayBeWanted: boolean): number;
     /** A handle to a released node that is still alive, or 0. */

@@ -22,7 +22,7 @@ function isWorthEvicting(handle: Handle): boolean {
   const data = handle.items[0];
   if (data instanceof Cell && data.isResident && data.bytes > MOST_COPIED_BYTES) return false;
   // Otherwise it would free nothing. And a value that is in a graph must stay the node that it is.
-  return engine().native.Promises.isOnlyHolder(handle.id);
+  return engine().native.Promises.isOnlyHolder(handle.id) === 1;
 }
 
 function evict(handle: Handle): boolean {

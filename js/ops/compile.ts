@@ -5,10 +5,10 @@ import { OpError } from '../base/errors.js';
 import { outsideScopes } from '../values/scope.js';
 import { createSkeleton, type Skeleton } from '../values/skeleton.js';
 import { refuseSurplus } from '../base/surplus.js';
+import { checkDepth, mapTree } from '../base/tree.js';
 import { SkeletonPromise, Value, type Runnable, type Tensor } from '../values/classes.js';
 
 const MAX_TRACES = 64;
-const MAX_DEPTH = 64;
 // What traces may hold that were made for one number, and have not been called again.
 const MAX_UNREPEATED_BYTES = 16 * 2 ** 20;
 
@@ -26,23 +26,8 @@ export type CompiledOutput<T> = T extends { readonly dtype: infer D extends DTyp
     ? { -readonly [K in keyof T]: CompiledOutput<T[K]> }
     : T;
 
-function checkDepth(depth: number): void {
-  if (depth <= MAX_DEPTH) return;
-  throw new OpError(
-    'InvalidArgument',
-    `compile: arguments and results may nest ${MAX_DEPTH} deep, and not in a cycle`,
-  );
-}
-
-/** Copies nested arrays and plain objects, with `replace` applied to everything else in them. */
-function mapLeaves(tree: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
-  checkDepth(depth);
-  if (Array.isArray(tree)) return tree.map((item) => mapLeaves(item, replace, depth + 1));
-  if (!isPlainObject(tree)) return replace(tree);
-  return Object.fromEntries(
-    Object.entries(tree).map(([key, item]) => [key, mapLeaves(item, replace, depth + 1)]),
-  );
-}
+const mapLeaves = (tree: unknown, replace: (leaf: unknown) => unknown): unknown =>
+  tree instanceof Output ? replace(tree) : mapTree('compile', tree, replace);
 
 const isPrimitive = (leaf: unknown): boolean =>
   leaf === null || !['object', 'function', 'symbol'].includes(typeof leaf);
@@ -74,7 +59,7 @@ class Signature {
   numbers = '';
 
   add(item: unknown, depth: number): void {
-    checkDepth(depth);
+    checkDepth('compile', depth);
     if (item instanceof Value) {
       const value = item as Value;
       this.values.push(value);

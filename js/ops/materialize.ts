@@ -1,33 +1,56 @@
 // Running several roots in one plan.
 import { invalid } from '../base/arguments.js';
-import type { RunOptions } from '../engine/async-run.js';
+import type { DType } from '../base/dtype.js';
 import { refuseSurplus } from '../base/surplus.js';
+import { leavesOf, withLeaves } from '../base/tree.js';
+import type { RunOptions } from '../engine/async-run.js';
 import {
   materializeAll,
   materializeAllAsync,
+  Value,
   type Runnable,
   type Tensor,
 } from '../values/classes.js';
+import type { Tree } from './iterate.js';
 
-type Tensors<T extends readonly Runnable[]> = { -readonly [K in keyof T]: Tensor<T[K]['dtype']> };
+/** A tree like `T` with a `Tensor` for each leaf. */
+export type TensorTree<T> = T extends { readonly dtype: infer D extends DType }
+  ? Tensor<D>
+  : T extends ReadonlyMap<infer K, infer V>
+    ? Map<K, TensorTree<V>>
+    : { -readonly [K in keyof T]: TensorTree<T[K]> };
 
-function checkRoots(operation: string, roots: unknown): void {
-  if (!Array.isArray(roots)) throw invalid(operation, 'the roots', 'an array', roots);
+const isValue = (item: unknown): boolean => item instanceof Value;
+
+function rootsOf(operation: string, tree: unknown): Runnable[] {
+  const roots = leavesOf(operation, tree);
+  for (const root of roots)
+    if (!isValue(root)) throw invalid(operation, 'each root', 'a tensor', root);
+  return roots as Runnable[];
 }
 
-/** Computes several values in one plan, so that what they share runs once. */
-export function materialize<const T extends readonly Runnable[]>(roots: T): Tensors<T> {
-  refuseSurplus('materialize', arguments, 1);
-  checkRoots('materialize', roots);
-  return materializeAll(roots) as Tensors<T>;
+/**
+ * Computes several values in one plan, so that what they share runs once. They may be in arrays,
+ * plain objects and `Map`s, and the results have the same structure.
+ */
+export function materialize<const T extends Tree<Runnable>>(roots: T): TensorTree<T>;
+export function materialize(roots: unknown): unknown {
+  const operation = 'materialize';
+  refuseSurplus(operation, arguments, 1);
+  if (Array.isArray(roots) && roots.every(isValue)) return materializeAll(roots as Runnable[]);
+  return withLeaves(operation, roots, materializeAll(rootsOf(operation, roots)));
 }
 
 /** Like `materialize`, but lets the event loop turn during long work. */
-export async function materializeAsync<const T extends readonly Runnable[]>(
+export function materializeAsync<const T extends Tree<Runnable>>(
   roots: T,
   options?: RunOptions,
-): Promise<Tensors<T>> {
-  refuseSurplus('materializeAsync', arguments, 2);
-  checkRoots('materializeAsync', roots);
-  return (await materializeAllAsync(roots, options)) as Tensors<T>;
+): Promise<TensorTree<T>>;
+export async function materializeAsync(roots: unknown, options?: RunOptions): Promise<unknown> {
+  const operation = 'materializeAsync';
+  refuseSurplus(operation, arguments, 2);
+  const leaves = rootsOf(operation, roots);
+  // A copy, since the caller may change its own while this waits.
+  const structure = withLeaves(operation, roots, leaves);
+  return withLeaves(operation, structure, await materializeAllAsync(leaves, options));
 }

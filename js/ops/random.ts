@@ -8,7 +8,7 @@ import { OpError } from '../base/errors.js';
 import type { HasSlot } from '../values/result-types.js';
 import { guardMethods, refuseSurplus } from '../base/surplus.js';
 import type { Lazy, Shape } from '../values/value-base.js';
-import { PROMISES } from '../values/classes.js';
+import { PROMISES, type Value } from '../values/classes.js';
 
 /** The options of `Rng.uniform`. */
 export interface UniformOptions<D extends DType> {
@@ -67,6 +67,31 @@ export interface Rng {
   permutation<T extends Size>(count: T): Lazy<'i32', HasSlot<T>>;
 }
 
+// The numbers of the steps of the loops that are being traced, the outermost first.
+const stepNumbers: Value[] = [];
+
+/** Traces the step of a loop, in which each draw then depends on `index`. */
+export function whileInStep<T>(index: Value, trace: () => T): T {
+  stepNumbers.push(index);
+  try {
+    return trace();
+  } finally {
+    stepNumbers.pop();
+  }
+}
+
+// Odd, so that each step adds a different number to the call's, and far from any that calls reach.
+const STEP_SPREAD = 0x9e3779b97f4a7c15n;
+
+function drawFor(call: bigint): bigint | Value {
+  let salt: Value | undefined;
+  for (const index of stepNumbers) {
+    const step = index.cast('u128').add(1n);
+    salt = (salt?.add(step) ?? step).mul(STEP_SPREAD);
+  }
+  return salt?.mul(2n ** 64n).add(call) ?? call;
+}
+
 /** A generator whose numbers follow from `seed`, an integer from 0 to 2^64 - 1. */
 export function rng(seed: number | bigint): Rng {
   refuseSurplus('rng', arguments, 1);
@@ -82,7 +107,7 @@ export function rng(seed: number | bigint): Rng {
         `${operation}: a compiled function would repeat the same random numbers at every call; draw them outside it and pass them in`,
       );
     }
-    const drawn = build(PROMISES, operation, [next, ...items]);
+    const drawn = build(PROMISES, operation, [drawFor(next), ...items]);
     next += 2n ** 64n;
     return drawn as never;
   }

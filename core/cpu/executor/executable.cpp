@@ -1,10 +1,16 @@
 #include "core/cpu/executor/executable.h"
 
+#include "core/cpu/executor/assignment.h"
 #include "core/cpu/fused/short_reduction.h"
 #include "core/graph/node.h"
 
 namespace lazuli::cpu {
 namespace {
+
+// What a loop counts for in progress reports, since its count may not be known before it runs.
+constexpr double kUsualSteps = 1000;
+// For each element of the results.
+constexpr double kCheapCost = 12;
 
 // Indices must be in range even if nothing is read at them.
 bool hasIndicesToCheck(const Routine& gather) {
@@ -54,17 +60,10 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
       return jobs.push_back(makeTruePositionsJob(routine));
     case Kind::Check:
       return jobs.push_back(makeCheckJob(routine));
+    // These have tasks of their own kind.
     case Kind::Scatter:
-      jobs.push_back(
-          makeCopyJob(routine.inputs[0], routine.output, Layout::rowMajor(routine.shape)));
-      return jobs.push_back(makeScatterJob(routine));
     case Kind::Assemble:
-      for (size_t index = 0; index < routine.inputs.size(); ++index) {
-        const Access& place = routine.places[index];
-        if (countOf(place.layout.shape) > 0)
-          jobs.push_back(makeCopyJob(routine.inputs[index], place.buffer, place.layout));
-      }
-      return;
+    case Kind::Loop:
       // These are not routines.
       LAZULI_ARGUMENTS(LAZULI_KIND_CASE)
       LAZULI_READINGS(LAZULI_KIND_CASE)
@@ -87,10 +86,28 @@ std::vector<Alias> aliasOffsets(Step& step, std::vector<int64_t>& bufferBytes) {
   return aliases;
 }
 
-Task makeTask(Step step, const Plan& plan, const Bindings& bindings) {
+std::unique_ptr<LoopTask> makeLoopTask(const Routine& routine) {
+  auto loop = std::make_unique<LoopTask>(LoopTask{
+      routine.operation, routine.inputs, {routine.output}, routine.loop,
+      std::make_shared<const Executable>(routine.loop->plan, routine.as<prim::Loop>().bindings())});
+  for (const BufferId id : routine.laterOutputs) loop->outputs.push_back(id);
+  return loop;
+}
+
+Task makeTask(Step step, const Plan& plan, const Bindings& bindings,
+              std::vector<int64_t>& bufferBytes) {
+  Task task{{}, {}, step.output(), kNoBuffer, step.releases, aliasOffsets(step, bufferBytes)};
+  const bool assigns = step.routine && (step.routine->kind() == Kind::Assemble ||
+                                        step.routine->kind() == Kind::Scatter);
+  if (assigns && hasWork(*step.routine)) {
+    checkStorable(step.routine->shape);
+    if (std::ranges::count(step.locals, task.output) > 0) task.frees.push_back(task.output);
+    addAssignment(task, step, bufferBytes);
+    return task;
+  }
+  if (!assigns) task.overwrites = step.overwrites;
   for (Kernel& kernel : step.kernels)
     unrollShortReduction(kernel, plan.buffers[kernel.output].dtype);
-  Task task{{}, {}, step.output(), step.overwrites, step.releases};
   const auto shapeOf = [&](BufferId id) { return bindings.apply(plan.buffers[id].shape); };
   std::unique_ptr<Job> rowJob = step.rowAxes > 0 ? makeRowJob(step, plan.buffers) : nullptr;
   step.forEachWrite([&](BufferId id) {
@@ -98,12 +115,15 @@ Task makeTask(Step step, const Plan& plan, const Bindings& bindings) {
     if (isLocal && rowJob != nullptr) return;
     checkStorable(shapeOf(id));
     if (isLocal) task.frees.push_back(id);
-    if (step.overwrites == kNoBuffer && std::ranges::count(task.allocates, id) == 0)
+    if (task.overwrites == kNoBuffer && std::ranges::count(task.allocates, id) == 0)
       task.allocates.push_back(id);
   });
 
   if (rowJob != nullptr) {
     task.jobs.push_back(std::move(rowJob));
+  } else if (step.routine && step.routine->kind() == Kind::Loop) {
+    task.loop = makeLoopTask(*step.routine);
+    task.cost = kUsualSteps * (task.loop->body->cost + 1);
   } else if (step.routine) {
     const Kernel* epilogue = step.kernels.empty() ? nullptr : step.kernels.data();
     if (hasWork(*step.routine)) addRoutine(task.jobs, *step.routine, epilogue);
@@ -140,23 +160,27 @@ void mergeSelection(const Step* steps, Task* tasks, const Bindings& bindings,
   for (int at = 0; at < merged.steps; ++at) {
     if (at > 0) merged.allocates.push_back(tasks[at].output);
     for (const BufferId id : tasks[at].frees) merged.frees.push_back(id);
-    merged.jobs[0]->cost += tasks[at].jobs[0]->cost;
+    merged.cost = merged.jobs[0]->cost += tasks[at].cost;
   }
 }
 
 }  // namespace
 
 Executable::Executable(const Plan& plan, const Bindings& bindings) {
+  plan.check(bindings);
+  double resultElements = 0;
   for (const Buffer& buffer : plan.buffers) {
-    bufferBytes.push_back(countOf(bindings.apply(buffer.shape)) * bytesOf(buffer.dtype));
+    const int64_t count = countOf(bindings.apply(buffer.shape));
+    bufferBytes.push_back(count * bytesOf(buffer.dtype));
+    lastReaders.push_back(buffer.lastReader);
+    if (buffer.role == Buffer::Role::Result) resultElements += static_cast<double>(count);
   }
   for (const Step& step : plan.steps) {
-    Step bound = step.substitute(bindings);
-    std::vector<Alias> aliases = aliasOffsets(bound, bufferBytes);
-    tasks.push_back(makeTask(std::move(bound), plan, bindings));
-    tasks.back().aliases = std::move(aliases);
-    for (const auto& job : tasks.back().jobs) cost += job->cost;
+    Task& task = tasks.emplace_back(makeTask(step.substitute(bindings), plan, bindings, bufferBytes));
+    for (const auto& job : task.jobs) task.cost += job->cost;
+    cost += task.cost;
   }
+  isCheap = cost <= kCheapCost * resultElements;
   for (size_t at = 0; at < tasks.size(); ++at) {
     if (plan.steps[at].selection.steps > 0)
       mergeSelection(&plan.steps[at], &tasks[at], bindings, bufferBytes);

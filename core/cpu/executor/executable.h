@@ -13,6 +13,30 @@ struct Alias {
   int elementBytes;
 };
 
+// How a task's output can be the memory of what it starts from, so that only its changes are written.
+struct Assignment {
+  // The task's first job copies it, and is then left out.
+  BufferId base = kNoBuffer;
+  // Whether the base may be a tensor that others hold, which then becomes a patch over the output.
+  bool mayPatch = false;
+  // Whether it has read all else before it writes.
+  bool readsFirst = false;
+  int width = 0;
+  // An Assemble's other parts.
+  std::vector<Access> places{};
+};
+
+struct Executable;
+
+struct LoopTask {
+  // Of the bound Routine.
+  Value operation;
+  std::vector<Access> inputs;
+  std::vector<BufferId> outputs;
+  std::shared_ptr<const LoopPlan> plan;
+  std::shared_ptr<const Executable> body;
+};
+
 struct Task {
   Jobs jobs;
   // Before the jobs: the buffers to allocate, and one whose memory the output takes over.
@@ -25,19 +49,27 @@ struct Task {
   // Of a product with a selection: what does all their steps at once, if all are the CPU's to run.
   std::unique_ptr<Task> merged{};
   int steps = 1;
+  Assignment assignment{};
+  // In place of jobs.
+  std::unique_ptr<LoopTask> loop{};
+  double cost = 0;
 };
 
 struct Executable {
   Executable() = default;
-  // The plan's guards have been checked.
+  // Fails with SlotMismatch if the sizes break one of the plan's conditions.
   Executable(const Plan& plan, const Bindings& bindings);
 
   // Copies buffer 0, read through `source`, to a new row-major buffer 1. It needs no plan.
   static Executable copyOf(DType dtype, const Layout& source);
 
   std::vector<int64_t> bufferBytes;
+  // As `Buffer::lastReader`, for the plan's own buffers.
+  std::vector<int> lastReaders;
   std::vector<Task> tasks;
   double cost = 0;
+  // Whether running it again costs little more than copying its results out would.
+  bool isCheap = false;
 };
 
 }  // namespace lazuli::cpu

@@ -2,6 +2,8 @@
 
 #include "core/base/counters.h"
 #include "core/base/heap.h"
+#include "core/cpu/executor/loop_run.h"
+#include "core/cpu/patch.h"
 #include "core/kernels/fault.h"
 
 namespace lazuli::cpu {
@@ -32,7 +34,23 @@ Execution::Execution(std::shared_ptr<const Executable> executable, Dims offsets)
       addresses_(places_.size()),
       movesSeen_(engineHeap.moves()) {}
 
-void Execution::setArgument(BufferId id, const Block& block, int64_t offset) {
+Execution::Execution(Execution&&) noexcept = default;
+Execution::~Execution() = default;
+
+void Execution::setArgument(BufferId id, const std::shared_ptr<Storage>& storage, int64_t offset) {
+  if (pins_.empty()) pins_.reserve(8);
+  places_[id].storage = storage.get();
+  locate(id, pins_.emplace_back(storage).block(), offset);
+}
+
+std::shared_ptr<Storage> Execution::takeResult(BufferId id, bool isRepeated) {
+  if (places_[id].storage != nullptr) return places_[id].storage->shared_from_this();
+  auto storage = std::make_shared<Storage>(takeBlock(id));
+  if (isRepeated && executable_->isCheap && !keepsArguments_) storage->markAsCheap();
+  return storage;
+}
+
+void Execution::locate(BufferId id, const Block& block, int64_t offset) {
   places_[id].home = &block;
   places_[id].offset = static_cast<size_t>(offset);
   addresses_[id] = offsetBy(block.data(), offset);
@@ -48,19 +66,74 @@ Memory Execution::memory() {
   return {addresses_.data(), workspace_.data(), offsets_.data()};
 }
 
-void Execution::allocate(BufferId id) {
-  places_[id].own = Block(executable_->bufferBytes[id]);
-  setArgument(id, places_[id].own);
+void Execution::own(BufferId id, Block block) {
+  places_[id].own = std::move(block);
+  locate(id, places_[id].own);
+}
+
+bool Execution::takeOver(BufferId base, BufferId output) {
+  if (!places_[base].own) return false;
+  own(output, takeBlock(base));
+  locate(base, places_[output].own);
+  return true;
+}
+
+bool Execution::patchBase(const Task& task) {
+  const Assignment& assignment = task.assignment;
+  Storage* const storage = places_[assignment.base].storage;
+  if (storage == nullptr || !assignment.mayPatch || keepsArguments_ ||
+      static_cast<int64_t>(storage->bytes()) != executable_->bufferBytes[task.output])
+    return false;
+  // No other run may be reading it, and nor may this one from now on, by any view.
+  const auto holds = [&](const Pin& pin) { return pin.storage().get() == storage; };
+  if (storage->pins() != std::ranges::count_if(pins_, holds)) return false;
+  const int lastAllowed = static_cast<int>(task_) - (assignment.readsFirst ? 0 : 1);
+  for (BufferId id = 0; id < std::ssize(executable_->lastReaders); ++id) {
+    if (places_[id].storage == storage && id != assignment.base &&
+        executable_->lastReaders[id] > lastAllowed)
+      return false;
+  }
+
+  int64_t bytes = task.jobs.back()->patchBytes;
+  const int width = assignment.width;
+  for (const Access& place : assignment.places)
+    bytes += Patch::bytesFor(kernels::Walk(place.layout), countOf(place.layout.shape), width);
+  if (!storage->isWorthPatching(bytes)) return false;
+  Patch patch(bytes, width);
+  setAliases(task);
+  {
+    const Heap::Hold hold(engineHeap);
+    task.jobs.back()->saveOverwritten(patch, storage->data(), memory());
+    for (const Access& place : assignment.places) {
+      patch.add(storage->data(), kernels::Walk(place.layout), countOf(place.layout.shape),
+                static_cast<int64_t>(places_[place.buffer].offset / width));
+    }
+  }
+  const std::shared_ptr<Storage> successor = patch.applyTo(*storage);
+  if (successor == nullptr) return false;
+  setArgument(task.output, successor, 0);
+  for (BufferId id = 0; id < std::ssize(places_); ++id) {
+    if (places_[id].storage == storage)
+      locate(id, *places_[task.output].home, static_cast<int64_t>(places_[id].offset));
+  }
+  return true;
 }
 
 void Execution::startTask(const Task& task) {
-  for (const BufferId id : task.allocates) allocate(id);
-  if (task.overwrites != kNoBuffer) {
-    Block& shared = places_[task.output].own;
-    shared = std::move(places_[task.overwrites].own);
-    setArgument(task.output, shared);
-    setArgument(task.overwrites, shared);
+  if (task.assignment.base != kNoBuffer) {
+    if (takeOver(task.assignment.base, task.output) || patchBase(task)) {
+      finishedCost_ += task.jobs[job_++]->cost;
+    } else {
+      allocate(task.output);
+    }
   }
+  if (task.overwrites != kNoBuffer && !takeOver(task.overwrites, task.output)) allocate(task.output);
+  for (const BufferId id : task.allocates) allocate(id);
+  setAliases(task);
+  if (task.loop != nullptr) loop_ = std::make_unique<LoopRun>(*task.loop, *this);
+}
+
+void Execution::setAliases(const Task& task) {
   for (const auto& [id, base, offsetArgument, elementBytes] : task.aliases) {
     const int64_t bytes = offsets_[offsetArgument].value() * elementBytes;
     places_[id].home = places_[base].home;
@@ -118,7 +191,13 @@ bool Execution::advance(double deadline, size_t endTask) {
     const double start = times.empty() ? 0 : now();
     if (!std::exchange(taskHasStarted_, true)) startTask(task);
     if (job_ < task.jobs.size() && advanceJob(*task.jobs[job_], deadline)) ++job_;
-    if (job_ == task.jobs.size()) {
+    if (loop_ != nullptr) {
+      const bool isDone = loop_->advance(*this, deadline);
+      currentCost_ = isDone ? 0 : task.cost * loop_->progress();
+      if (isDone) finishedCost_ += task.cost;
+      if (isDone) loop_ = nullptr;
+    }
+    if (job_ == task.jobs.size() && loop_ == nullptr) {
       finishTask(task);
       ++counters.cpuSteps;
     }
@@ -131,20 +210,25 @@ bool Execution::advance(double deadline, size_t endTask) {
 void Execution::skipTo(size_t endTask) {
   while (task_ < endTask) {
     const Task& task = executable_->tasks[task_];
-    for (const auto& job : task.jobs) finishedCost_ += job->cost;
+    finishedCost_ += task.cost;
     finishTask(task);
   }
 }
 
-void Execution::restart() {
-  Execution fresh(executable_, offsets_);
-  // The arguments keep their addresses, and the rest are set again before they are used.
+// The arguments keep their addresses, and the rest are set again before they are used.
+void Execution::rewind() {
   for (Place& place : places_) place.own = Block();
-  fresh.places_ = std::move(places_);
-  fresh.addresses_ = std::move(addresses_);
-  fresh.movesSeen_ = movesSeen_;
-  fresh.times.resize(times.size());
-  *this = std::move(fresh);
+  task_ = job_ = 0;
+  taskHasStarted_ = false;
+  phase_ = unit_ = 0;
+  finishedCost_ = currentCost_ = 0;
+}
+
+void Execution::restart() {
+  rewind();
+  workspace_ = Block();
+  loop_ = nullptr;
+  std::ranges::fill(times, 0);
 }
 
 std::byte* Execution::addressOf(BufferId id) {

@@ -8,14 +8,20 @@
 
 namespace lazuli::cpu {
 
+class LoopRun;
+
 class Execution {
  public:
   explicit Execution(std::shared_ptr<const Executable> executable, Dims offsets = {});
+  Execution(Execution&&) noexcept;
+  ~Execution();
 
-  // The block must outlive the run.
-  void setArgument(BufferId id, const Block& block, int64_t offset = 0);
+  // It stays pinned for the run. An assignment may turn it into a patch over a result.
+  void setArgument(BufferId id, const std::shared_ptr<Storage>& storage, int64_t offset);
   // For bytes that are in no block, and so never move.
   void setScalar(BufferId id, std::byte* address) { addresses_[id] = address; }
+  // For a run that another device takes part in, and that may have to start again.
+  void keepArguments() { keepsArguments_ = true; }
   // Runs the tasks before `endTask`. Returns whether it got there before the deadline.
   bool advance(double deadline = kNoDeadline, size_t endTask = SIZE_MAX);
   // Passes over the tasks before `endTask`, which another device has done.
@@ -23,24 +29,36 @@ class Execution {
   void restart();
   // Where a buffer is. One that a skipped task would have written is allocated now.
   std::byte* addressOf(BufferId id);
-  bool isCheapToRepeat() const { return true; }
   // From 0 to 1.
   double progress() const;
-  Block takeResult(BufferId id) { return std::move(places_[id].own); }
+  Block takeBlock(BufferId id) { return std::move(places_[id].own); }
+  // `isRepeated` says that the run is likely to be one step of a loop.
+  std::shared_ptr<Storage> takeResult(BufferId id, bool isRepeated);
 
   // If it has an entry for each task, those add up the milliseconds that each runs for.
   std::vector<double> times;
 
  private:
+  friend class LoopRun;
+
   struct Place {
     Block own;
+    // The tensor that it lies in, if it is not the run's own.
+    Storage* storage = nullptr;
     const Block* home = nullptr;
     size_t offset = 0;
   };
 
   // Good until the next allocation.
   Memory memory();
-  void allocate(BufferId id);
+  void locate(BufferId id, const Block& block, int64_t offset = 0);
+  void own(BufferId id, Block block);
+  void allocate(BufferId id) { own(id, Block(executable_->bufferBytes[id])); }
+  void setAliases(const Task& task);
+  // These return false if the task's output needs memory of its own.
+  bool takeOver(BufferId base, BufferId output);
+  bool patchBase(const Task& task);
+  void rewind();
   void startTask(const Task& task);
   void finishTask(const Task& task);
   bool advanceJob(const Job& job, double deadline);
@@ -49,6 +67,9 @@ class Execution {
   Dims offsets_;
   std::vector<Place> places_;
   std::vector<std::byte*> addresses_;
+  std::vector<Pin> pins_;
+  bool keepsArguments_ = false;
+  std::unique_ptr<LoopRun> loop_;
   uint64_t movesSeen_;
   Block workspace_;
   Block scratch_;

@@ -113,8 +113,8 @@ const std::byte* Evaluator::interpretScaled(Index count) const {
   return block;
 }
 
-// `out` is the address of position `first`.
-void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
+// `out` is the address of position `first`, or what the offsets of `place` count from.
+void Evaluator::sweep(std::byte* out, int64_t first, int64_t last, const kernels::Walk* place) {
   const Program& program = *program_;
   const int width = program.calls_[0].width;
   const bool sums = program.sweepSums();
@@ -123,8 +123,8 @@ void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
     const auto count = static_cast<Index>(std::min<int64_t>(last - first, kLongestCall));
     const auto columns = static_cast<Index>(std::min<int64_t>(count, row - first % row));
     Index rows = columns == row ? count / columns : 1;
-    for (int location = 0; location < program.outputLocation(); ++location) {
-      const kernels::Walk& walk = program.loads_[location].walk;
+    // It also cuts `rows` to those that lie evenly apart.
+    const auto locate = [&](const kernels::Walk& walk, const std::byte* base) -> Location {
       const auto [offset, runLength] = walk.locate(first);
       Index step = walk.inner().stride * columns;
       if (rows > 1 && walk.rank() > 1) {
@@ -134,16 +134,18 @@ void Evaluator::sweep(std::byte* out, int64_t first, int64_t last) {
             spansRows ? runLength / row : walk.axis(1).size - first / row % walk.axis(1).size;
         rows = static_cast<Index>(std::min<int64_t>(rows, evenRows));
       }
-      locations_[location] = {
-          const_cast<std::byte*>(offsetBy(cursors_[location].base, int64_t{offset} * width)),
-          static_cast<Index>(int64_t{step} * width)};
-    }
+      return {const_cast<std::byte*>(offsetBy(base, int64_t{offset} * width)),
+              static_cast<Index>(int64_t{step} * width)};
+    };
+    for (int location = 0; location < program.outputLocation(); ++location)
+      locations_[location] = locate(program.loads_[location].walk, cursors_[location].base);
     const auto outBytes =
         static_cast<Index>((sums ? ceilDiv(columns, kernels::kSpan) : columns) * width);
-    locations_[program.resultLocation_] = {out, outBytes};
+    locations_[program.resultLocation_] =
+        place == nullptr ? Location{out, outBytes} : locate(*place, out);
     sweep_(locations_, columns * width, rows, offsetBy(prefetched_, first * width));
     first += int64_t{rows} * columns;
-    out += rows * outBytes;
+    if (place == nullptr) out += rows * outBytes;
   }
 }
 
@@ -183,13 +185,20 @@ const std::byte* Evaluator::inPlace(int64_t position, int64_t count) const {
 void Evaluator::store(std::byte* out, int64_t first, int64_t last) {
   const Program& program = *program_;
   const int width = program.calls_.back().width;
-  if (sweep_ != nullptr) return sweep(offsetBy(out, first * width), first, last);
+  const kernels::Walk* const place = program.place_ ? &*program.place_ : nullptr;
+  if (sweep_ != nullptr)
+    return sweep(place != nullptr ? out : offsetBy(out, first * width), first, last, place);
   const int64_t row = program.rowLength_;
   const int64_t longest = program.stopsAtRows_ ? program.block_ : roundDown(program.block_, row);
   while (first < last) {
     int64_t count = std::min(longest, last - first);
     if (program.stopsAtRows_) count = std::min(count, row - first % row);
-    evaluate(first, static_cast<Index>(count), offsetBy(out, first * width));
+    int64_t offset = first;
+    if (place != nullptr) {
+      offset = place->locate(first).offset;
+      count = std::min(count, place->locate(first).runLength);
+    }
+    evaluate(first, static_cast<Index>(count), offsetBy(out, offset * width));
     first += count;
   }
 }

@@ -6,10 +6,10 @@ namespace {
 
 class MapJob final : public Job {
  public:
-  explicit MapJob(const Kernel& kernel)
-      : program_(kernel, Program::Use::StoreInOrder),
+  MapJob(const Kernel& kernel, BufferId output, const kernels::Walk* place)
+      : program_(kernel, Program::Use::StoreInOrder, {}, place),
         units_{program_.size(), program_.unitElements()},
-        output_(kernel.output) {
+        output_(output) {
     scratchBytes = program_.scratchBytes();
     cost = static_cast<double>(program_.size());
   }
@@ -37,7 +37,15 @@ std::unique_ptr<Job> makeMapJob(const Kernel& kernel) {
   if (kernel.instructions.empty() && kernel.loads[0].buffer != kNoBuffer) {
     return makeCopyJob(kernel.loads[0], kernel.output, Layout::rowMajor(kernel.shape));
   }
-  return std::make_unique<MapJob>(kernel);
+  return std::make_unique<MapJob>(kernel, kernel.output, nullptr);
+}
+
+std::unique_ptr<Job> makeMapJob(const Kernel& kernel, const Access& place) {
+  const kernels::Walk walk(place.layout);
+  const bool isOneRun = walk.rank() == 1 && (walk.inner().stride == 1 || walk.inner().size == 1);
+  const bool hasLongRuns =
+      walk.inner().stride == 1 && walk.inner().size >= Program::kShortestSweptRow;
+  return isOneRun || hasLongRuns ? std::make_unique<MapJob>(kernel, place.buffer, &walk) : nullptr;
 }
 
 }  // namespace lazuli::cpu

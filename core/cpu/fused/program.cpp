@@ -11,6 +11,8 @@ namespace {
 
 // Generating and compiling a loop costs about as much as interpreting this many elements.
 constexpr int64_t kElementsWorthGenerating = 1 << 18;
+// And finding one that has been compiled already, as much as this many.
+constexpr int64_t kElementsWorthFinding = 1 << 12;
 constexpr int64_t kStreamedRow = 1 << 18;
 constexpr int64_t kReadAheadBytes = 1 << 20;
 
@@ -18,6 +20,17 @@ int64_t weightOf(Opcode opcode) {
   const bool isSlow = infoOf(opcode).signature == Signature::Float || opcode == Opcode::Pow ||
                       opcode == Opcode::Mod || opcode == Opcode::FloorDiv;
   return isSlow ? Program::kSlowWeight : 1;
+}
+
+// Kernels that share a count only have their loops generated sooner.
+int64_t& elementsSeenBy(const Kernel& kernel) {
+  static int64_t counts[1024];
+  uint32_t hash = 0;
+  for (const auto& [opcode, dtype, operands] : kernel.instructions) {
+    const int word = static_cast<int>(opcode) << 16 | static_cast<int>(dtype) << 8;
+    hash = (hash + word + operands.back()) * 0x9E3779B1;
+  }
+  return counts[hash >> 22];
 }
 
 bool keepsNarrowValuesInRange(Opcode opcode) {
@@ -36,10 +49,11 @@ Index readAheadFor(const kernels::Walk& walk, int width, Index block) {
 
 }  // namespace
 
-Program::Program(const Kernel& kernel, Use use, const Axes& order)
+Program::Program(const Kernel& kernel, Use use, const Axes& order, const kernels::Walk* place)
     : size_(countOf(kernel.shape)),
-      rowLength_(size_),
-      elementsUntilGenerated_(kElementsWorthGenerating) {
+      rowLength_(place == nullptr ? size_ : place->inner().size),
+      elementsSeenByAll_(&elementsSeenBy(kernel)) {
+  if (place != nullptr) place_ = *place;
   int widest = 4;
   for (int value = 0; value < kernel.valueCount(); ++value)
     widest = std::max(widest, bytesOf(kernel.dtypeOf(value)));
@@ -166,9 +180,12 @@ int64_t Program::unitElements() const {
 }
 
 void Program::expect(int64_t elements) const {
-  if (elementsUntilGenerated_ <= 0) return;
-  elementsUntilGenerated_ -= elements;
-  if (elementsUntilGenerated_ <= 0 && !generateSweep()) generate();
+  if (isGenerated_) return;
+  elementsSeen_ += elements;
+  *elementsSeenByAll_ += elements;
+  isGenerated_ =
+      elementsSeen_ >= kElementsWorthFinding && *elementsSeenByAll_ >= kElementsWorthGenerating;
+  if (isGenerated_ && !generateSweep()) generate();
 }
 
 bool Program::generateSweep() const {

@@ -45,7 +45,9 @@ class Program {
   };
 
   // Positions count in row-major order of the kernel's axes taken in `order`, if one is given.
-  Program(const Kernel& kernel, Use use, const Axes& order = {});
+  // `place` is where `Evaluator::store` puts them, in contiguous rows, if not one after another.
+  Program(const Kernel& kernel, Use use, const Axes& order = {},
+          const kernels::Walk* place = nullptr);
 
   // Counts work towards generating code for this program. Only while no thread is running it.
   void expect(int64_t elements) const;
@@ -88,6 +90,7 @@ class Program {
   int outputLocation() const { return static_cast<int>(loads_.size()); }
 
   std::vector<Load> loads_;
+  std::optional<kernels::Walk> place_;
   std::vector<Call> calls_;
   int registers_ = 0;
   int resultLocation_ = 0;
@@ -107,7 +110,10 @@ class Program {
   int64_t registerBytes_ = 0;
 
   mutable std::vector<Segment> segments_;
-  mutable int64_t elementsUntilGenerated_;
+  mutable bool isGenerated_ = false;
+  mutable int64_t elementsSeen_ = 0;
+  // With those of other programs that make the same calls, whatever their sizes.
+  int64_t* elementsSeenByAll_;
   mutable int prefetchedWidth_ = 0;
   // One loop for all the calls, which reads every load in place. It needs no blocks, and takes many
   // rows in a call.
@@ -153,7 +159,7 @@ class Evaluator {
  private:
   const std::byte* fetch(const Load& load, Cursor& cursor, int64_t position, Index count) const;
   void interpret(const Program::Segment& segment, Index count) const;
-  void sweep(std::byte* out, int64_t first, int64_t last);
+  void sweep(std::byte* out, int64_t first, int64_t last, const kernels::Walk* place = nullptr);
   const std::byte* interpretScaled(Index count) const;
 
   struct Scaling {

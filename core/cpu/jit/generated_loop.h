@@ -62,7 +62,7 @@ class GeneratedLoop {
   Function link() const;
 
  private:
-  const std::string* module_ = nullptr;
+  std::string module_;
   int number_ = 0;
 };
 

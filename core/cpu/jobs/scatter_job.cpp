@@ -8,6 +8,7 @@
 
 #include "core/cpu/executor/thread_pool.h"
 #include "core/cpu/jobs/index_reader.h"
+#include "core/cpu/patch.h"
 #include "core/graph/node.h"
 #include "core/kernels/elementwise/elementwise.h"
 #include "core/kernels/layout/scatter.h"
@@ -56,6 +57,10 @@ class ScatterJob final : public Job {
     phases = windowSize_ == 0 ? 0 : positions_.count() * (hasTotals ? 2 : 1);
     scratchBytes = std::ssize(readers_) * IndexReader::kBatch * 8;
     cost = static_cast<double>(countOf(updates.shape));
+    const int64_t runLength = axes_.empty() ? 1 : axes_[runAxis_].extent * axes_[runAxis_].stride;
+    patchBytes = countOf(updates.shape) * width_ + countOf(updates.shape) /
+                                                       std::max<int64_t>(runLength, 1) *
+                                                       int64_t{sizeof(PatchPiece)};
     while (sharedAxis_ < runAxis_ && axes_[sharedAxis_].size == 1) ++sharedAxis_;
     // A run is never cut.
     if (windowSize_ >= kSmallestSharedWindow && cost >= kUnitElements &&
@@ -97,6 +102,19 @@ class ScatterJob final : public Job {
     }
   }
 
+  void saveOverwritten(Patch& patch, const std::byte* data, const Memory& memory) const override {
+    int64_t indices[kMaxRank * IndexReader::kBatch];
+    const Target target{const_cast<std::byte*>(data), nullptr, false, 0, &patch};
+    for (int64_t first = 0; windowSize_ > 0 && first < positions_.total;
+         first += IndexReader::kBatch) {
+      const auto count =
+          static_cast<Index>(std::min<int64_t>(IndexReader::kBatch, positions_.total - first));
+      for (size_t i = 0; i < readers_.size(); ++i)
+        readers_[i].read(indices + i * IndexReader::kBatch, memory, first, count);
+      for (Index i = 0; i < count; ++i) apply(target, 0, nullptr, indices + i, 0);
+    }
+  }
+
  private:
   struct Axis {
     int64_t size;
@@ -111,6 +129,7 @@ class ScatterJob final : public Job {
     double* totals;  // or null
     bool starts;
     Index owner;
+    Patch* patch = nullptr;  // if there is one, nothing is written
   };
 
   // Where windows of one element land, or -1.
@@ -137,7 +156,7 @@ class ScatterJob final : public Job {
     const int64_t first = std::max<int64_t>(0, -start);
     const int64_t last = std::min(extent, size - start);
     for (int64_t at = first; at < last; ++at) {
-      if (owners_ > 1 && axis == sharedAxis_ &&
+      if (owners_ > 1 && target.patch == nullptr && axis == sharedAxis_ &&
           static_cast<Index>(start + at) % owners_ != target.owner)
         continue;
       const int64_t to = place + (start + at) * stride;
@@ -149,6 +168,7 @@ class ScatterJob final : public Job {
   }
 
   void applyRun(const Target& target, int64_t place, const std::byte* update, Index count) const {
+    if (target.patch != nullptr) return target.patch->addRun(target.elements, place, count);
     std::byte* const to = offsetBy(target.elements, place * width_);
     if (target.totals != nullptr) {
       return kernels::addToTotals(reinterpret_cast<float*>(to), target.totals + place,

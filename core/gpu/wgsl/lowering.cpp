@@ -74,6 +74,7 @@ bool hasShader(Kind kind) {
     case Kind::Decomposition:
     case Kind::Fft:
     case Kind::Random:
+    case Kind::Loop:
     case Kind::Check:
       LAZULI_ARGUMENTS(LAZULI_KIND_CASE)
       LAZULI_READINGS(LAZULI_KIND_CASE) break;

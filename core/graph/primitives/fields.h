@@ -1,10 +1,11 @@
 // Walks the fields of a primitive, so that hashing a graph and binding its symbols need no code for
-// each kind. A field is a number, an enum, a Dim, an Offset, a list, or a struct of those.
+// each kind. A field is a number, an enum, a Dim, an Offset, a Subgraph, a list, or a struct of those.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <memory>
 #include <tuple>
 
 #include "core/base/dim.h"
@@ -28,10 +29,19 @@ struct Offset {
   bool isArgument() const { return varies && !elements.isSymbolic(); }
 };
 
+struct LoopBody;
+
+// A graph of its own, which shares no node with the one that holds it.
+struct Subgraph {
+  std::shared_ptr<const LoopBody> graph;
+};
+
 class FieldVisitor {
  public:
-  // A field that is not a Dim comes as a copy.
   virtual void visit(Dim& field) = 0;
+  // Any other number.
+  virtual void visitNumber(Dim number) { visit(number); }
+  virtual void visitSubgraph(const LoopBody& /*body*/) {}
   virtual void visitOffset(Offset& offset) { visit(offset.elements); }
 
   // Passes over the structs that declare `kIsLineage`, which say nothing of what is computed.
@@ -57,22 +67,22 @@ bool holdsSymbol(T& field) {
   return false;
 }
 
-inline void visitNumber(Dim number, FieldVisitor& visitor) { visitor.visit(number); }
-
 template <typename T>
 void visitField(T& field, FieldVisitor& visitor) {
   if constexpr (std::is_same_v<T, Dim>) {
     visitor.visit(field);
   } else if constexpr (std::is_same_v<T, Offset>) {
     visitor.visitOffset(field);
+  } else if constexpr (std::is_same_v<T, Subgraph>) {
+    visitor.visitSubgraph(*field.graph);
   } else if constexpr (std::is_same_v<T, double>) {
     // In halves, since some 64-bit patterns would read as symbols.
     for (const uint32_t half : std::bit_cast<std::array<uint32_t, 2>>(field))
-      visitNumber(half, visitor);
+      visitor.visitNumber(half);
   } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-    visitNumber(static_cast<int64_t>(field), visitor);
+    visitor.visitNumber(static_cast<int64_t>(field));
   } else if constexpr (requires { field.begin(); }) {
-    visitNumber(static_cast<int64_t>(field.size()), visitor);
+    visitor.visitNumber(static_cast<int64_t>(field.size()));
     for (auto& item : field) visitField(item, visitor);
   } else if constexpr (!std::is_empty_v<T>) {
     if (requires { T::kIsLineage; } && visitor.skipsLineage) return;

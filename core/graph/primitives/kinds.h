@@ -9,6 +9,7 @@
 #include "core/graph/primitives/fft.h"
 #include "core/graph/primitives/indexing.h"
 #include "core/graph/primitives/linalg.h"
+#include "core/graph/primitives/loop.h"
 #include "core/graph/primitives/products.h"
 #include "core/graph/primitives/reductions.h"
 #include "core/graph/primitives/results.h"
@@ -61,6 +62,7 @@
   X(Decomposition, "decomposition") \
   X(Fft, "fft")                     \
   X(Random, "random")               \
+  X(Loop, "iterate")                \
   X(Check, "require")
 
 #define LAZULI_PRIMITIVES(X) \

@@ -50,6 +50,18 @@ class Differentiation {
     stateOf(*loss).isWhollyReached = true;
   }
 
+  void checkAllUsed() {
+    for (size_t index = 0; index < values_.size(); ++index) {
+      const Value& value = values_[index];
+      if (isInOrder(*value, order_) && stateOf(*value).isUsed) continue;
+      fail(ErrorCode::InvalidArgument,
+           "the loss is not computed from value {}, of {}{}; a Tensor and stopGradient() end the "
+           "path",
+           index, value.dtype(), value.shape());
+    }
+  }
+
+  // Nothing stands for zeros.
   Values run() && {
     for (size_t position = order_.size(); position-- > 0;) {
       const Value node(order_[position]);
@@ -66,14 +78,8 @@ class Differentiation {
       node->kind == Kind::View ? throughView(node, reach) : throughOperation(node, reach);
     }
     Values results;
-    for (const Value& value : values_) {
-      const Value& sum = stateOf(*value).total;
-      const Value g = sum ? sum : filled(value.shape(), 0, value.dtype());
-      const bool isPlain =
-          layoutOf(g).isContiguous() && offsetOf(*g) == 0 && baseOf(*g)->kind != Kind::Constant;
-      // The reshape makes each a value of its own, and never a run-time number.
-      results.push_back(ops::reshape(isPlain ? g : makeCopy(g), value.shape()));
-    }
+    for (const Value& value : values_)
+      results.push_back(isInOrder(*value, order_) ? stateOf(*value).total : Value());
     return results;
   }
 
@@ -128,14 +134,6 @@ class Differentiation {
             state.isNearest && !state.isWanted && isFloat(operand->dtype);
         stateOf(*operand).isBeneathRoot |= state.isBeneathRoot || mayBeRoot(node);
       }
-    }
-    for (size_t index = 0; index < values_.size(); ++index) {
-      const Value& value = values_[index];
-      if (isInOrder(*value, order_) && stateOf(*value).isUsed) continue;
-      fail(ErrorCode::InvalidArgument,
-           "the loss is not computed from value {}, of {}{}; a Tensor and stopGradient() end the "
-           "path",
-           index, value.dtype(), value.shape());
     }
   }
 
@@ -215,7 +213,23 @@ class Differentiation {
     total = total ? ops::add(total, stateOf(result).total) : stateOf(result).total;
   }
 
+  void throughLoop(const Value& node) {
+    Axes needed;
+    for (int input = 0; input < node->inputs.size(); ++input) {
+      if (needsGradient(*node->inputs[input])) needed.push_back(input);
+    }
+    if (needed.empty()) return;
+    const Values terms = loopGradients(node, stateOf(*node).resultTotals, needed);
+    // That has ordered other graphs.
+    for (size_t position = 0; position < order_.size(); ++position)
+      order_[position]->position = static_cast<int>(position);
+    for (const int input : needed) {
+      if (terms[input]) accumulate(*node->inputs[input], terms[input], {});
+    }
+  }
+
   void throughResults(const Value& node) {
+    if (node->kind == Kind::Loop) return throughLoop(node);
     for (int input = 0; input < node->inputs.size(); ++input) {
       if (!needsGradient(*node->inputs[input])) continue;
       accumulate(*node->inputs[input], inputGradient(node, stateOf(*node).resultTotals, input), {});
@@ -284,6 +298,21 @@ Values gradients(const Value& loss, const Values& values) {
     fail(ErrorCode::UnsupportedDType, "only floats have gradients, got {}{}; cast it first",
          value.dtype(), value.shape());
   }
+  Differentiation differentiation(loss, values);
+  differentiation.checkAllUsed();
+  Values results = std::move(differentiation).run();
+  for (size_t index = 0; index < values.size(); ++index) {
+    const Value& value = values[index];
+    const Value g = results[index] ? results[index] : filled(value.shape(), 0, value.dtype());
+    const bool isPlain =
+        layoutOf(g).isContiguous() && offsetOf(*g) == 0 && baseOf(*g)->kind != Kind::Constant;
+    // The reshape makes each a value of its own, and never a run-time number.
+    results[index] = ops::reshape(isPlain ? g : makeCopy(g), value.shape());
+  }
+  return results;
+}
+
+Values gradientsWhereAny(const Value& loss, const Values& values) {
   return Differentiation(loss, values).run();
 }
 

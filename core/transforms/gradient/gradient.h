@@ -7,5 +7,7 @@ namespace lazuli::autodiff {
 
 // The gradient of a one-element float `loss` with respect to each value.
 Values gradients(const Value& loss, const Values& values);
+// The same, with nothing for a value that the loss does not vary with.
+Values gradientsWhereAny(const Value& loss, const Values& values);
 
 }  // namespace lazuli::autodiff

@@ -49,6 +49,7 @@ Value inputGradient(const Value& node, const Value& g, int input) {
     case Kind::View:
     case Kind::Result:
     case Kind::Decomposition:
+    case Kind::Loop:
     case Kind::Cache:
     case Kind::Pack:
       LAZULI_ARGUMENTS(LAZULI_KIND_CASE) break;

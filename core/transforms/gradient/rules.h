@@ -13,6 +13,8 @@ Value inputGradient(const Value& node, const Value& g, int input);
 // For a node with several results. Nothing stands for the gradient of one that the loss does not
 // use.
 Value inputGradient(const Value& node, const Values& g, int input);
+// Of all a loop's inputs at once. Only the captured values among `needed` get one.
+Values loopGradients(const Value& node, const Values& g, const Axes& needed);
 
 // In the node's shape: the caller sums it over the axes along which the input was broadcast.
 // Nothing stands for zeros.

@@ -86,6 +86,7 @@ Value inputReach(const Value& node, const Value& reach, int input, bool isMasked
     case Kind::Solver:
     case Kind::Decomposition:
     case Kind::Fft:
+    case Kind::Loop:
     // No gradient comes by these rules.
     case Kind::ArgReduce:
     case Kind::SortedSearch:

@@ -1,0 +1,166 @@
+// Loops that run in the engine.
+import { checkFunction, checkOptions, describe, invalid } from '../base/arguments.js';
+import { typeText, type DType } from '../base/dtype.js';
+import { OpError } from '../base/errors.js';
+import { refuseSurplus } from '../base/surplus.js';
+import { mapTree, pathText, withLeaves } from '../base/tree.js';
+import { buildAll } from '../engine/calls.js';
+import { PROMISES, Value, type SkeletonPromise } from '../values/classes.js';
+import { Dim } from '../values/dim.js';
+import type { slotted } from '../values/result-types.js';
+import type { Lazy, Scalar } from '../values/value-base.js';
+import { slot, tensor } from './creation.js';
+import { whileInStep } from './random.js';
+
+/** A value, or arrays, plain objects and `Map`s of trees. */
+export type Tree<Leaf = Value> =
+  | Leaf
+  | readonly Tree<Leaf>[]
+  | ReadonlyMap<unknown, Tree<Leaf>>
+  | { readonly [key: string]: Tree<Leaf> };
+
+/** A tree like `T` with a promise for each leaf. `S` says whether a slot is beneath those. */
+export type LazyTree<T, S extends boolean> = T extends { readonly dtype: infer D extends DType }
+  ? Lazy<D, S>
+  : T extends Scalar
+    ? Lazy<T extends number ? 'f64' : T extends bigint ? 'i64' : 'bool', S>
+    : T extends ReadonlyMap<infer K, infer V>
+      ? Map<K, LazyTree<V, S>>
+      : { -readonly [K in keyof T]: LazyTree<T[K], S> };
+
+/** A tree like `T` with any value of the same dtype for each leaf. */
+export type ValueTree<T> = T extends { readonly dtype: infer D extends DType }
+  ? Value<D>
+  : T extends ReadonlyMap<infer K, infer V>
+    ? ReadonlyMap<K, ValueTree<V>>
+    : { readonly [K in keyof T]: ValueTree<T[K]> };
+
+type SlotIn<T> = unknown extends T ? false : T extends { readonly [slotted]: infer S }
+  ? S
+  : T extends ReadonlyMap<unknown, infer V> | readonly (infer V)[]
+    ? SlotIn<V>
+    : T extends object
+      ? SlotIn<T[keyof T]>
+      : false;
+type HasSlotIn<T> = true extends SlotIn<T> ? true : false;
+
+/** Options of `iterate`. It needs `count` or `until`. */
+export interface IterateOptions<State, Recorded> {
+  /** How many steps to take, or with `until` the most. Without `record`, it may be an integer tensor. */
+  count?: number | Dim | Value;
+  /** Whether to stop, as a `bool` of one element. It is tested before each step. */
+  until?: (state: State) => Value<'bool'>;
+  /** What to keep of the state after each step. It cannot go with `until`. */
+  record?: (state: State) => Recorded;
+}
+
+/** What `iterate` gives. All of it is lazy, and `materialize` computes it in one run. */
+export type Iteration<State, Recorded, S extends boolean> = {
+  /** The state after the last step. */
+  state: LazyTree<State, S>;
+  /** How many steps ran. */
+  steps: Lazy<'i32', S>;
+} & ([Recorded] extends [never]
+  ? unknown
+  : {
+      /** What `record` gave, stacked along a new first axis. */
+      history: LazyTree<Recorded, S>;
+    });
+
+const operation = 'iterate';
+const MOST_STEPS = 2 ** 31 - 1;
+
+function refuse(reason: string): never {
+  throw new OpError('InvalidArgument', `${operation}: ${reason}`);
+}
+
+/** By their paths, so that the order of an object's keys does not matter. */
+function valuesIn(name: string, tree: unknown): Map<string, Value> {
+  const values = new Map<string, Value>();
+  mapTree(operation, tree, (leaf, path) => {
+    const isScalar = ['number', 'bigint', 'boolean'].includes(typeof leaf);
+    const place = pathText(path);
+    if (!isScalar && !(leaf instanceof Value))
+      refuse(`${name}${place} must be a tensor, got ${describe(leaf)}`);
+    if (values.has(place)) refuse(`${name} has two keys that both read as ${place}`);
+    values.set(place, isScalar ? tensor(leaf as Scalar) : (leaf as Value));
+  });
+  return values;
+}
+
+function nextState(first: Map<string, Value>, returned: unknown): Value[] {
+  const next = valuesIn("the step's result", returned);
+  for (const place of [...first.keys(), ...next.keys()]) {
+    const [before, after] = [first, next].map((values) => values.get(place));
+    const [was, is] = [before, after].map((value) => (value ? typeText(value) : 'nothing'));
+    if (was === is) continue;
+    refuse(
+      `the step must keep the state's structure, shapes and dtypes, but turns state${place} from ${was} into ${is}`,
+    );
+  }
+  return [...first.keys()].map((place) => next.get(place) as Value);
+}
+
+function checkTest(stops: unknown): Value {
+  if (stops instanceof Value && stops.dtype === 'bool' && stops.size === 1) return stops as Value;
+  const got = stops instanceof Value ? typeText(stops as Value) : describe(stops);
+  return refuse(`until must give a bool tensor of one element, as all() does, got ${got}`);
+}
+
+function checkCount(count: unknown, isRecorded: boolean): unknown {
+  if (count instanceof Dim) return count;
+  if (Number.isInteger(count) && (count as number) >= 0 && (count as number) <= MOST_STEPS)
+    return count;
+  if (!(count instanceof Value) || isRecorded || !/^[iu]/.test(count.dtype) || count.size !== 1)
+    throw invalid(operation, 'count', `an integer from 0 to ${MOST_STEPS}`, count);
+  return (count as Value).reshape([]).cast('f64').clamp(0, MOST_STEPS).cast('i32');
+}
+
+/**
+ * Applies `step` to a state again and again, in the engine. The step is traced once, and gets the
+ * state and its own number from 0. It must keep the state's structure, shapes and dtypes.
+ */
+export function iterate<const State, Recorded = never>(
+  step: (
+    state: LazyTree<State, true>,
+    i: SkeletonPromise<'i32'>,
+  ) => NoInfer<ValueTree<LazyTree<State, true>>>,
+  initial: State,
+  options: IterateOptions<LazyTree<State, true>, Recorded>,
+): Iteration<State, Recorded, HasSlotIn<State>> {
+  refuseSurplus(operation, arguments, 3);
+  return buildLoop(step as never, initial, options as never) as never;
+}
+
+function buildLoop(
+  step: (state: unknown, i: Value) => unknown,
+  initial: unknown,
+  options: IterateOptions<unknown, unknown>,
+): unknown {
+  checkFunction(operation, 'the step', step);
+  const { count, until, record } = checkOptions(operation, options, ['count', 'until', 'record']);
+  if (until !== undefined) checkFunction(operation, 'until', until);
+  if (record !== undefined) checkFunction(operation, 'record', record);
+  if (until && record) refuse('record cannot go with until, since a history has a fixed length');
+  if (count === undefined && !until) refuse('needs the option count or until');
+  const most = checkCount(count ?? MOST_STEPS, record !== undefined);
+
+  const first = valuesIn('the initial state', initial);
+  const asState = (values: readonly Value[]): unknown => withLeaves(operation, initial, values);
+  const start = [...first.values()];
+  const [slots, index] = [start.map((value) => value.toSlot()), slot([], 'i32')];
+  try {
+    const [next, recorded, stops] = whileInStep(index, () => {
+      const values = nextState(first, step(asState(slots), index));
+      return [values, record?.(asState(values)), until && checkTest(until(asState(values)))];
+    });
+    const histories = record ? [...valuesIn("record's result", recorded).values()] : [];
+    const stopsAtOnce = until && checkTest(until(asState(start)));
+    const items = [slots, index, next, histories, stops, start, most, stopsAtOnce];
+    const results = buildAll(PROMISES, operation, items, start.length + histories.length + 1);
+    const history = record && withLeaves(operation, recorded, results.slice(start.length));
+    return { state: asState(results), ...(record && { history }), steps: results.at(-1) };
+  } finally {
+    for (const placeholder of [...slots, index]) placeholder.dispose();
+  }
+}
