@@ -30,6 +30,7 @@ const ALL_STEPS = 2 ** 31 - 1;
 export interface RunRequest {
   operation: string;
   items: unknown[];
+  isTimed?: boolean;
   start: (native: Native) => number;
 }
 
@@ -38,16 +39,17 @@ export const runInSlices = <T>(
   request: RunRequest,
   options?: RunOptions,
 ): Promise<T[]> =>
-  drive(request, options, false, (run) =>
-    takeTensors(wrapper, request.operation, engine().native.Runs.finish(run), true),
-  );
+  drive(request, options, (run, cells) => {
+    Object.assign(currentCall, { items: request.items, cells });
+    return takeTensors(wrapper, request.operation, engine().native.Runs.finish(run), true);
+  });
 
 /** Times each step, and drops the results. */
 export const profileInSlices = (
   request: RunRequest,
   options?: RunOptions,
 ): Promise<Required<PlanStep>[]> =>
-  drive(request, options, true, (run, choice) => {
+  drive({ ...request, isTimed: true }, options, (run, _, choice) => {
     checked(request.operation, engine().native.Runs.profile(run, choice));
     return JSON.parse(lastMessage()) as Required<PlanStep>[];
   });
@@ -55,8 +57,7 @@ export const profileInSlices = (
 async function drive<T>(
   request: RunRequest,
   options: RunOptions | undefined,
-  isTimed: boolean,
-  finish: (run: number, choice: Choice) => T,
+  finish: (run: number, cells: ReturnType<typeof reachableCells>, choice: Choice) => T,
 ): Promise<T> {
   const { operation, items } = request;
   const { device, signal, onProgress } = checkOptions(operation, options, [
@@ -90,15 +91,14 @@ async function drive<T>(
     }
   };
   try {
-    if (isTimed) checked(operation, Runs.startTiming(run));
+    if (request.isTimed) checked(operation, Runs.startTiming(run));
     if (choice === Choice.Auto || choice === Choice.Gpu) {
       await devices.gpu?.run({ operation, run, choice, signal, report, runOnCpu });
     }
     await runOnCpu(ALL_STEPS);
     throwIfAborted(operation, signal);
     report(1);
-    Object.assign(currentCall, { items, cells });
-    return finish(run, choice);
+    return finish(run, cells, choice);
   } finally {
     currentCall.items = currentCall.cells = undefined;
     Runs.release(run);
