@@ -18,7 +18,14 @@ auto untyped(Function function) {
   return reinterpret_cast<void (*)()>(function);
 }
 
+template <int Width>
+void copyNarrow(void* out, const void* from, const void* /*b*/, const void* /*c*/, Index count) {
+  std::memcpy(out, from, static_cast<size_t>(count) * Width);
+}
+
 kernels::Loop copyLoop(int width) {
+  // The loops work in lanes, which are at least 4 bytes wide.
+  if (width < 4) return width == 1 ? copyNarrow<1> : copyNarrow<2>;
   constexpr DType kByWidth[] = {DType::U8, DType::U16, DType::U32, DType::U64, DType::U128};
   return kernels::loopFor(Opcode::Copy, kByWidth[std::countr_zero(static_cast<unsigned>(width))]);
 }
