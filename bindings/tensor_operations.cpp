@@ -26,7 +26,7 @@ double ddof(Argument ddof) { return ddof.tag() == Tag::Absent ? 0 : ddof.number(
 Range range(Argument item) {
   if (item.tag() == Tag::Null) return {};
   if (item.tag() == Tag::Text) return Range::parse(item.text(""));
-  if (item.tag() == Tag::Value)
+  if (item.tag() == Tag::Value || item.tag() == Tag::Other)
     item.reject("a range",
                 "a number, an array, a string or null (masks and indices go to at and withAt)");
   if (!item.isList())

@@ -154,7 +154,10 @@ Selection selectionOf(const Plan& plan, const Step& product, const Uses& use) {
   const Step& first = plan.steps[use.firstReader];
   Selection selection = selectionBy(plan, first, product.output());
   // With fewer in a row, storing them and selecting once is quicker than keeping a heap.
-  const int64_t fewestScores = selection.kept * std::max<int64_t>(128, int64_t{8} * selection.kept);
+  const int64_t fewestScores =
+      selection.isArgReduction
+          ? 128
+          : selection.kept * std::max<int64_t>(256, int64_t{8} * selection.kept);
   if (selection.steps == 0 || selection.length.isKnownBelow(fewestScores) ||
       (selection.isArgReduction && !product.kernels.empty() &&
        !first.kernels[0].instructions.empty()))
@@ -216,8 +219,7 @@ void noteBases(Plan& plan) {
 }  // namespace
 
 bool startsFromWhole(const Routine& routine) {
-  return routine.kind() == Kind::Assemble &&
-         routine.places[0].offsetArgument == kFixedOffset &&
+  return routine.kind() == Kind::Assemble && routine.places[0].offsetArgument == kFixedOffset &&
          routine.places[0].buffer == routine.output &&
          routine.places[0].layout == Layout::rowMajor(routine.shape);
 }
@@ -226,7 +228,9 @@ void attachFeeders(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   std::vector<int> reads(plan.buffers.size());
   for (const Step& step : plan.steps) {
-    step.forEachRead([&](const Access& read) { if (read.buffer != kNoBuffer) ++reads[read.buffer]; });
+    step.forEachRead([&](const Access& read) {
+      if (read.buffer != kNoBuffer) ++reads[read.buffer];
+    });
   }
   for (Step& step : plan.steps) {
     if (!step.routine || step.routine->kind() != Kind::Assemble) continue;

@@ -67,14 +67,14 @@ std::string Run::gpuSchedule(DeviceChoice choice) {
 }
 
 // As a negative time, which a restart on the CPU clears.
-void Run::noteGpuTime(int step, double milliseconds) {
+void Run::noteGpuTime(size_t step, double milliseconds) {
   if (!execution_.times.empty()) execution_.times[step] = -milliseconds;
 }
 
 std::string Run::profile(DeviceChoice choice) {
   if (places_.empty())
     places_ = placeSteps(compiled_->plan(), inputs_.sizes, inputs_.arguments, choice);
-  for (int step = 0; step < std::ssize(places_); ++step) {
+  for (size_t step = 0; step < places_.size(); ++step) {
     const double time = execution_.times[step];
     if (places_[step].onGpu && !std::signbit(time))
       places_[step] = {false, "the GPU handed the run back"};

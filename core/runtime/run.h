@@ -21,11 +21,8 @@ class Run {
   cpu::Execution& execution() { return execution_; }
 
   // Before it runs.
-  void startTiming() {
-    execution_.times =
-        SmallVector<double, 1>(static_cast<int>(compiled_->plan().steps.size()), 0.0);
-  }
-  void noteGpuTime(int step, double milliseconds);
+  void startTiming() { execution_.times.resize(compiled_->plan().steps.size()); }
+  void noteGpuTime(size_t step, double milliseconds);
   // Once every step has run: the plan as `explain` gives it, with where each ran and for how long.
   std::string profile(DeviceChoice choice);
 

@@ -164,20 +164,16 @@ function scatter(subscript: Subscript, values: Value, options: ScatterOptions): 
   ranges.forEach((range, axis) => {
     const size = source.shape[axis];
     const index = tensors.find((entry) => entry[1] === axis)?.[0];
-    let start: Value = index
-      ? index.derive('resolveIndices', [index, size])
-      : arange(size, { dtype: 'i32' }).slice(range);
-    let end = place + batchRank;
-    let isWindow = false;
-    if (!index && start.rank > 0) {
-      end = ++next + (next > place ? batchRank : 0);
-      // With symbols, only the slice itself checks that it fits.
-      isWindow = range === null || (start.strides[0] === 1 && start instanceof Runnable);
-    }
-    if (isWindow) {
+    const isSpan = !index && !isInteger(range);
+    // One past the last axis of the selection that it moves along.
+    const end = isSpan ? ++next + (next > place ? batchRank : 0) : place + batchRank;
+    let start: Value | undefined = index?.derive('resolveIndices', [index, size]);
+    if (!index && range !== null) start = arange(size, { dtype: 'i32' }).slice(range);
+    // With symbols, only the slice itself checks that it fits.
+    if (!start || (isSpan && start.strides[0] === 1 && start instanceof Runnable)) {
       updateWindowDims.push(end - 1);
       grid[end - 1] = 1;
-      if (start.offset === 0) return;
+      if (!start?.offset) return;
       start = full([], start.offset, { dtype: 'i32' });
     } else {
       insertedWindowDims.push(axis);
@@ -200,11 +196,16 @@ function withAt(x: Value, indices: unknown, given: unknown, options?: ScatterOpt
   if (combine !== 'set' && !Object.hasOwn(COMBINERS, combine))
     throw invalid(operation, 'combine', "'set', 'add', 'mul', 'min' or 'max'", combine);
   if (!Array.isArray(indices)) throw invalid(operation, 'the indices', 'in an array', indices);
-  const subscript = parse(
-    operation,
-    x,
-    indices.map((index) => asIndex(operation, index)),
-  );
+  const parsed = indices.map((index) => asIndex(operation, index));
+  // The usual assignment of a loop needs none of the work below.
+  if (
+    combine === 'set' &&
+    !parsed.some(isValue) &&
+    !isList(given) &&
+    !(isValue(given) && given.shape[0] === 1)
+  )
+    return x.withSlice(parsed as Range[], given as Operand);
+  const subscript = parse(operation, x, parsed);
   const { source, ranges, region, tensors, place } = subscript;
   const { dtype } = x;
   let values = isList(given) ? upload(Tensor, operation, given, { dtype }) : (given as Value);

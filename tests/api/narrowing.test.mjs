@@ -101,7 +101,7 @@ test('only the kept part is computed', () => {
   expect(shapesOf(x.mul(x).sum(1).slice(':4'))).toEqual(['4']);
   expect(shapesOf(x.tanh().matmul(w).relu().slice(-1))).toEqual(['1x60', '1x40']);
   expect(shapesOf(x.matmul(w.exp()).slice(null, [2, 5]))).toEqual(['60x3', '100x3']);
-  expect(shapesOf(concat([x.exp(), x], 1).slice(3))).toEqual(['1x60', '1x120']);
+  expect(shapesOf(concat([x.exp(), x], 1).slice(3))).toEqual(['1x120']);
   expect(opsOf(x.sort().slice(null, ':3'))).toEqual([['topk']]);
   expect(opsOf(x.sort().slice(null, '1:4'))).toEqual([['sort']]);
   expect(arange(2e9).mul(2).slice(-2).item()).toBe(4e9 - 4);

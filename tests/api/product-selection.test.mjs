@@ -54,12 +54,12 @@ function expectSelections(scores, k, label) {
 test.each([
   ['one query', 'f32', [33], [9001, 33], 10],
   ['one query, as a row', 'f64', [1, 130], [9001, 130], 3],
-  ['many queries', 'f32', [13, 20], [1301, 20], 10],
-  ['many queries in f64', 'f64', [7, 9], [700, 9], 5],
-  ['a batch of queries', 'f32', [3, 2, 8], [3, 300, 8], 2],
-  ['deep vectors', 'f32', [7, 2100], [520, 2100], 4],
-  ['i32', 'i32', [5, 7], [600, 7], 4],
-  ['u64', 'u64', [5, 7], [600, 7], 4],
+  ['many queries', 'f32', [13, 20], [2601, 20], 10],
+  ['many queries in f64', 'f64', [7, 9], [1300, 9], 5],
+  ['a batch of queries', 'f32', [3, 2, 8], [3, 520, 8], 2],
+  ['deep vectors', 'f32', [7, 2100], [520, 2100], 2],
+  ['i32', 'i32', [5, 7], [1030, 7], 4],
+  ['u64', 'u64', [5, 7], [1030, 7], 4],
 ])('%s', (label, dtype, left, right, k) => {
   const random = new Random(1);
   const draws = [
@@ -106,7 +106,7 @@ test('tiles that come from several threads settle ties by position', () => {
 test('scores that something else reads are stored, and still right', () => {
   const random = new Random(4);
   const [a, b] = [0, 1].map(() =>
-    random.whole('f32', [5, 9]).matmul(random.whole('f32', [9, 400])),
+    random.whole('f32', [5, 9]).matmul(random.whole('f32', [9, 800])),
   );
   for (const select of [
     (x) => [x.argmax(1), x],

@@ -201,7 +201,7 @@ bool Execution::advance(double deadline, size_t endTask) {
       finishTask(task);
       ++counters.cpuSteps;
     }
-    if (!times.empty()) times[static_cast<int>(index)] += now() - start;
+    if (!times.empty()) times[index] += now() - start;
     if (deadline != kNoDeadline && now() >= deadline) break;
   }
   return task_ == endTask;

@@ -36,7 +36,7 @@ class Execution {
   std::shared_ptr<Storage> takeResult(BufferId id, bool isRepeated);
 
   // If it has an entry for each task, those add up the milliseconds that each runs for.
-  SmallVector<double, 1> times;
+  std::vector<double> times;
 
  private:
   friend class LoopRun;

@@ -48,8 +48,7 @@ void Tape::reset(std::span<std::byte> arena, size_t nodes) {
 
 std::byte* Tape::allocate(int64_t bytes) {
   if (bytes + 16 > std::ssize(room_)) return nullptr;
-  return std::exchange(room_, room_.subspan((static_cast<size_t>(bytes) + 15) & ~size_t{15}))
-      .data();
+  return std::exchange(room_, room_.subspan((static_cast<size_t>(bytes) + 15) & ~size_t{15})).data();
 }
 
 Tape::Extent Tape::extentOf(const Shape& shape) {
@@ -155,9 +154,8 @@ std::byte* Tape::call(kernels::Loop loop, int width, Index count, std::byte* a, 
 }
 
 std::byte* Tape::inLanes(Node& node, const Extent& extent, Index count) {
-  std::byte* const stored = count == 1
-                                ? places_[node.position].address
-                                : gathered(read(node, extent.rank), extent, bytesOf(node.dtype));
+  std::byte* const stored = count == 1 ? places_[node.position].address
+                                       : gathered(read(node, extent.rank), extent, bytesOf(node.dtype));
   if (!isNarrow(node.dtype)) return stored;
   return call(kernels::widenLoop(node.dtype), bytesOf(lanesOf(node.dtype)), count, stored);
 }
@@ -183,8 +181,7 @@ std::byte* Tape::addMap(Node& node, Opcode opcode) {
                   operands[2]);
     if (isNarrow(node.dtype)) result = call(kernels::rewrapLoop(node.dtype), width, count, result);
   }
-  return isNarrow(node.dtype) ? call(kernels::narrowLoop(node.dtype), width, count, result)
-                              : result;
+  return isNarrow(node.dtype) ? call(kernels::narrowLoop(node.dtype), width, count, result) : result;
 }
 
 std::byte* Tape::addReduction(Node& node, Opcode combiner, const Axes& axes) {
@@ -206,39 +203,19 @@ std::byte* Tape::addReduction(Node& node, Opcode combiner, const Axes& axes) {
   if (counts[0] * counts[1] * bytesOf(lanes) > kMostBytes) return nullptr;
   const auto rows = static_cast<Index>(counts[0]);
   const auto length = static_cast<Index>(counts[1]);
-  const std::byte* const values =
-      call(kernels::widenLoop(input.dtype), bytesOf(lanes), rows * length,
-           gathered(source, extent, bytesOf(input.dtype)));
+  const std::byte* const values = call(kernels::widenLoop(input.dtype), bytesOf(lanes),
+                                       rows * length, gathered(source, extent, bytesOf(input.dtype)));
   std::byte* const out = allocate(int64_t{rows} * bytesOf(lanes));
   if (values == nullptr || out == nullptr) return nullptr;
   if (node.kind == Kind::Reduce) {
-    orders_.push_back({Order::Action::Reduce,
-                       0,
-                       0,
-                       untyped(kernels::rowReducerFor(combiner, lanes)),
-                       out,
-                       values,
-                       nullptr,
-                       nullptr,
-                       length,
-                       rows,
-                       {},
-                       {}});
+    orders_.push_back({Order::Action::Reduce, 0, 0, untyped(kernels::rowReducerFor(combiner, lanes)),
+                       out, values, nullptr, nullptr, length, rows, {}, {}});
     return call(kernels::narrowLoop(node.dtype), bytesOf(node.dtype), rows, out);
   }
   std::byte* const positions = allocate(int64_t{rows} * 4);
-  orders_.push_back({Order::Action::ArgReduce,
-                     0,
-                     0,
-                     untyped(kernels::argReducerFor(combiner, lanes).alongRows),
-                     positions,
-                     values,
-                     out,
-                     nullptr,
-                     length,
-                     rows,
-                     {},
-                     {}});
+  orders_.push_back({Order::Action::ArgReduce, 0, 0,
+                     untyped(kernels::argReducerFor(combiner, lanes).alongRows), positions, values,
+                     out, nullptr, length, rows, {}, {}});
   return positions;
 }
 
@@ -263,7 +240,8 @@ std::byte* Tape::addGather(Node& node) {
   const Addressing& addressing = node.as<prim::Gather>().addressing;
   Node& operand = *node.inputs[0];
   const int indexRank = node.shape.size() - operand.shape.size() + 1;
-  if (addressing.indexedAxes.size() != 1 || addressing.indexedAxes[0] != 0 || indexRank < 0)
+  if (addressing.indexedAxes.size() != 1 || addressing.indexedAxes[0] != 0 || indexRank < 0 ||
+      addressing.walkedAxes.contains(0))
     return nullptr;
   Node& indices = *node.inputs[1];
   const Strided source = read(operand, operand.shape.size());
@@ -305,8 +283,7 @@ bool Tape::add(Node& node) {
     address = addMap(node, node.as<prim::Map>().opcode);
   } else if (node.kind == Kind::View) {
     address = places_[node.inputs[0]->position].address;
-    if (address != nullptr)
-      address = offsetBy(address, offsetOf(node).value() * bytesOf(node.dtype));
+    if (address != nullptr) address = offsetBy(address, offsetOf(node).value() * bytesOf(node.dtype));
   } else if (node.kind == Kind::Constant) {
     address = allocate(16);
     if (address != nullptr) std::memcpy(address, node.as<prim::Constant>().words.data(), 16);
