@@ -40,7 +40,8 @@ function checkImport(file, { target, kind }) {
   if (!file.startsWith('js/'))
     return /^(js|dist)\//.test(target) ? 'programs use the public entry points' : undefined;
   // The classes declare the methods that are put on them later.
-  if (kind === 'type' && file === 'js/values/classes.ts' && target === 'js/methods.ts') return;
+  const hasClasses = ['js/values/classes.ts', 'js/values/skeleton.ts'].includes(file);
+  if (kind === 'type' && hasClasses && target === 'js/methods.ts') return;
   if (layerOf(target) > layerOf(file)) return 'that is a later layer';
   const separate = LOADED_SEPARATELY.find((folder) => target.startsWith(folder));
   if (separate && !file.startsWith(separate) && kind !== 'dynamic')
