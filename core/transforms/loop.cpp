@@ -64,14 +64,7 @@ void findSymbols(LoopBody& body) {
 
 }  // namespace
 
-std::optional<Dim> knownCount(const Node& count) {
-  const Node& base = *baseOf(const_cast<Node&>(count));
-  if (base.kind == Kind::Size) return base.as<prim::Size>().size;
-  if (base.kind == Kind::Constant) return static_cast<int32_t>(base.as<prim::Constant>().words[0]);
-  return std::nullopt;
-}
-
-Values makeLoop(const TracedStep& step, const Values& initial, const Value& count,
+Values makeLoop(const TracedStep& step, const Values& initial, const ops::Operand& count,
                 const Value& stopsAtOnce) {
   Values sources = step.state;
   sources.push_back(step.index);
@@ -79,8 +72,14 @@ Values makeLoop(const TracedStep& step, const Values& initial, const Value& coun
   for (const Value& recorded : step.recorded) outputs.push_back(recorded);
   if (step.stop) outputs.push_back(step.stop);
   Values inputs = initial;
-  inputs.push_back(count);
+  inputs.push_back(count.as(DType::I32));
+  std::vector<Replacement> replacements;
   for (const Value& captured : findCaptured(outputs, sources)) {
+    // It has no elements to pass in.
+    if (captured->kind == Kind::Iota) {
+      replacements.push_back({captured.get(), remakeNode(*captured, {})});
+      continue;
+    }
     sources.push_back(captured);
     inputs.push_back(captured);
   }
@@ -88,7 +87,6 @@ Values makeLoop(const TracedStep& step, const Values& initial, const Value& coun
   auto body = std::make_shared<LoopBody>();
   // A gradient cannot reach the broadcasts that move into the body.
   auto bypassed = std::make_shared<Ancestry>();
-  std::vector<Replacement> replacements;
   for (size_t at = 0; at < sources.size(); ++at) {
     const Shape& shape = sources[at].shape();
     Value& input = inputs[at];
@@ -107,12 +105,15 @@ Values makeLoop(const TracedStep& step, const Values& initial, const Value& coun
   findSymbols(*body);
   if (step.stop) inputs.push_back(ops::asContiguous(stopsAtOnce));
 
+  Dim steps = prim::Loop::Count::kUnknown;
+  if (count.tensor() == nullptr)
+    steps = count.symbol() != nullptr ? *count.symbol() : static_cast<int64_t>(count.scalar()->number());
   prim::Loop loop{{body},        static_cast<int>(initial.size()), static_cast<int>(step.recorded.size()),
-                  static_cast<bool>(step.stop), body->symbols, {}};
+                  static_cast<bool>(step.stop), {steps}, body->symbols, {}};
   for (const Value& state : initial) loop.results.push_back({state.dtype(), state.shape()});
   for (const Value& recorded : step.recorded) {
     Shape shape = recorded.shape();
-    shape.insert(0, knownCount(*count).value_or(0));
+    shape.insert(0, steps);
     loop.results.push_back({recorded.dtype(), shape});
   }
   loop.results.push_back({DType::I32, {}});

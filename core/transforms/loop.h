@@ -1,7 +1,7 @@
 // Turns one step, traced over slots, into a loop.
 #pragma once
 
-#include "core/graph/node.h"
+#include "core/ops/operand.h"
 
 namespace lazuli {
 
@@ -15,12 +15,9 @@ struct TracedStep {
   Value stop{};
 };
 
-// Returns the last state, each history, and the number of steps. `count` is an i32, and if anything
-// is recorded, a constant or a size. `stopsAtOnce` goes with `step.stop`.
-Values makeLoop(const TracedStep& step, const Values& initial, const Value& count,
+// Returns the last state, each history, and the number of steps. If anything is recorded, `count`
+// is not a tensor. `stopsAtOnce` goes with `step.stop`.
+Values makeLoop(const TracedStep& step, const Values& initial, const ops::Operand& count,
                 const Value& stopsAtOnce = {});
-
-// Its count, unless only a run can tell that.
-std::optional<Dim> knownCount(const Node& count);
 
 }  // namespace lazuli

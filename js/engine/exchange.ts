@@ -102,9 +102,9 @@ function putHandle(operation: string, handle: Handle): Handle {
 /** Returns the item in a form that nothing can change or dispose. */
 function putItem(operation: string, item: unknown, depth: number): unknown {
   if (typeof item === 'number') put(operation, Tag.Number, item);
-  else if (item instanceof NodeReference) return putHandle(operation, item.handleFor(operation));
   else if (item === undefined) put(operation, Tag.Absent, 0);
   else if (Array.isArray(item) && depth < MAX_LIST_DEPTH) return putList(operation, item, depth);
+  else if (item instanceof NodeReference) return putHandle(operation, item.handleFor(operation));
   else if (item === null) put(operation, Tag.Null, 0);
   else if (typeof item === 'boolean') put(operation, Tag.Boolean, Number(item));
   else if (typeof item === 'string') putText(operation, Tag.Text, item);

@@ -10,14 +10,10 @@ test('a synchronous loop makes 12 GB of results in under 1.5 GB', async () => {
   expect(peakRss).toBeLessThan(1.5e9);
 });
 
-test('two million operations run without yielding, and the limit names its cures', async () => {
-  expect(await runScenario('many-operations')).toMatchObject({
-    result: [1e6, 1e6 + 1],
-    code: 'LimitExceeded',
-    message: expect.stringMatching(/scope.*compile/),
-    afterYielding: [-1e6, -1e6 - 1],
-    scoped: 6e6,
-  });
+test('millions of operations run without yielding, in little memory', async () => {
+  const { peakRss, ...findings } = await runScenario('many-operations');
+  expect(findings).toEqual({ first: [0, 1], result: [1.5e6, 1.5e6 + 1], last: 30_019 });
+  expect(peakRss).toBeLessThan(500e6);
 });
 
 test('a chain 500,000 deep builds, runs and is freed', async () => {
@@ -45,7 +41,7 @@ test('running out of memory names the size, frees the scratch and leaves the eng
   }
   expect(outcomes.result.message).toMatch(String(80 * 2 ** 20));
   expect(outcomes.upload.message).toMatch(String(80 * 2 ** 20));
-  expect(outcomes.graph.message).toMatch(/scope.*compile/);
+  expect(outcomes.graph.message).toMatch(/materialize.*iterate/);
   expect(afterLargeGraph).toEqual([1, 2, 3, 4]);
 });
 
@@ -78,7 +74,7 @@ test('all that is free can be had in one piece, after random jobs', async () => 
 test('what the engine keeps for itself does not split the heap', async () => {
   expect(await runScenario('after-a-crowd')).toMatchObject({
     refused: [],
-    split: { code: 'OutOfMemory', message: expect.stringMatching(/still alive.*scope/) },
+    split: { code: 'OutOfMemory', message: expect.stringMatching(/still alive.*dispose/) },
     kept: [1, 2, 7],
   });
 });

@@ -69,6 +69,8 @@ function makeOperand(lib, input, mode) {
 
 function run(lib, test, mode, roots, operands) {
   if (mode === 'gpu') return lib.materializeAsync(roots, { device: 'gpu' });
+  // A small graph has a plan the first time, and then runs from a tape.
+  if (mode === 'plain') lib.scope(() => void lib.materialize(roots));
   if (!usesSlots(mode)) return lib.materialize(roots);
   return lib
     .intoSkeleton(roots, operands)

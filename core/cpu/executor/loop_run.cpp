@@ -76,7 +76,7 @@ bool LoopRun::recordTape() {
     outputs_.push_back(address);
   }
   for (int state = 0; state < loop_.states; ++state)
-    tape_.copy(slots_[state], outputs_[state], roundUp(bytesOfOutput(state), 16));
+    tape_.copy(slots_[state], outputs_[state], bytesOfOutput(state));
   return true;
 }
 

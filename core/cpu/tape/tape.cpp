@@ -18,9 +18,10 @@ auto untyped(Function function) {
   return reinterpret_cast<void (*)()>(function);
 }
 
+// The loops know only lanes, so narrower elements have none.
 kernels::Loop copyLoop(int width) {
-  constexpr DType kByWidth[] = {DType::U8, DType::U16, DType::U32, DType::U64, DType::U128};
-  return kernels::loopFor(Opcode::Copy, kByWidth[std::countr_zero(static_cast<unsigned>(width))]);
+  if (width != 4 && width != 8) return nullptr;
+  return kernels::loopFor(Opcode::Copy, width == 4 ? DType::U32 : DType::U64);
 }
 
 }  // namespace
@@ -95,10 +96,11 @@ void Tape::copy(const Strided& to, const Strided& from, const Extent& extent, in
     }
   }
   const bool isRun = sizes[1] == 1 && toStrides[0] == 1 && fromStrides[0] == 1;
-  orders_.push_back({isRun ? Order::Action::Loop : Order::Action::Tile,
+  const kernels::Loop loop = isRun ? copyLoop(width) : nullptr;
+  orders_.push_back({loop != nullptr ? Order::Action::Loop : Order::Action::Tile,
                      static_cast<uint8_t>(width),
                      0,
-                     isRun ? untyped(copyLoop(width)) : nullptr,
+                     untyped(loop),
                      to.address,
                      from.address,
                      nullptr,
@@ -110,7 +112,8 @@ void Tape::copy(const Strided& to, const Strided& from, const Extent& extent, in
 }
 
 void Tape::copy(std::byte* to, const std::byte* from, int64_t bytes) {
-  copy({to, {1}}, {const_cast<std::byte*>(from), {1}}, {1, {static_cast<Index>(bytes)}}, 1);
+  const auto words = static_cast<Index>(roundUp(bytes, 16) / 8);
+  copy({to, {1}}, {const_cast<std::byte*>(from), {1}}, {1, {words}}, 8);
 }
 
 std::byte* Tape::gathered(const Strided& from, const Extent& extent, int width, bool mustCopy) {
@@ -257,7 +260,7 @@ std::byte* Tape::addGather(Node& node) {
   orders_.push_back({addressing.checked ? Order::Action::Take : Order::Action::TakeClamped,
                      static_cast<uint8_t>(width),
                      static_cast<uint8_t>(bytesOf(indices.dtype)),
-                     untyped(copyLoop(width)),
+                     nullptr,
                      out,
                      source.address,
                      starts,
@@ -313,7 +316,7 @@ bool Tape::take(const Order& order) {
     } else if (rowBytes == 4) {
       std::memcpy(to, from, 4);
     } else {
-      reinterpret_cast<kernels::Loop>(order.function)(to, from, nullptr, nullptr, order.count);
+      kernels::copyTile(to, {0, 1}, from, {0, 1}, 1, order.count, order.width);
     }
   }
   return true;

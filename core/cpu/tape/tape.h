@@ -32,6 +32,7 @@ class Tape {
   std::byte* contiguous(Node& node);
   // The same, but always a copy.
   std::byte* copyOf(Node& node);
+  // To what `allocate` gave, in whole vectors.
   void copy(std::byte* to, const std::byte* from, int64_t bytes);
 
   // For a node whose row-major elements are given.

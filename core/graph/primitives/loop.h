@@ -26,14 +26,24 @@ namespace prim {
 // Inputs, all contiguous: the first state, the most steps as an i32, the captured values, and
 // whether to stop at once if there is a test. Results: the last state, each history, and the steps.
 struct Loop {
+  // For the gradient. A plan has the count as an input, and so serves any.
+  struct Count {
+    static constexpr bool kIsLineage = true;
+    static constexpr int64_t kUnknown = -1;
+
+    Dim steps;
+    LAZULI_FIELDS(steps)
+  };
+
   Subgraph body;
   int states;
   int histories;
   bool hasTest;
+  Count count;
   // What the body's symbols stand for.
   Dims sizes;
   std::vector<ResultType> results;
-  LAZULI_FIELDS(body, states, histories, hasTest, sizes, results)
+  LAZULI_FIELDS(body, states, histories, hasTest, count, sizes, results)
 
   Bindings bindings() const {
     Bindings bound;

@@ -38,7 +38,7 @@ class LoopReversal {
       : node_(node),
         loop_(node->as<prim::Loop>()),
         body_(*loop_.body.graph),
-        count_(inputOf(node, loop_.states)) {}
+        count_(loop_.count.steps) {}
 
   Values run(const Values& g, const Axes& needed) {
     recordStates();
@@ -53,7 +53,7 @@ class LoopReversal {
       loss = ops::add(loss, ops::sum(ops::mul(result, slot), {}));
     };
     TracedStep back{{}, makeSlot(DType::I32, {}), {}, {}};
-    const Value index = ops::sub(ops::sub(count_, 1.0), back.index);
+    const Value index = ops::sub(count_ - 1, back.index);
     Values initial;
     Axes inputs;
     for (int input = 0; input < std::ssize(body_.slots); ++input) {
@@ -123,7 +123,7 @@ class LoopReversal {
   const Value& node_;
   const prim::Loop& loop_;
   const LoopBody& body_;
-  Value count_;
+  Dim count_;
   Values histories_;
   Values seeds_;
   std::vector<Replacement> replacements_;
@@ -133,7 +133,7 @@ class LoopReversal {
 
 Values loopGradients(const Value& node, const Values& g, const Axes& needed) {
   const prim::Loop& loop = node->as<prim::Loop>();
-  if (loop.hasTest || !knownCount(*node->inputs[loop.states])) {
+  if (loop.hasTest || loop.count.steps == prim::Loop::Count::kUnknown) {
     fail(ErrorCode::InvalidArgument,
          "iterate has no gradient with {}, since it must know how many states to keep",
          loop.hasTest ? "until" : "a tensor for its count");

@@ -1,19 +1,14 @@
-// Builds small operations without yielding: two million that must work, then up to the limit.
-import { setTimeout } from 'node:timers/promises';
-import { scope, tensor } from 'lazuli';
+// Six million small operations in one synchronous loop, and a compiled step with many results.
+import { compile, tensor } from 'lazuli';
 import { startEngine } from '../support/engine.mjs';
-import { errorOf } from '../support/errors.mjs';
 import { report } from '../support/report.mjs';
 
 await startEngine();
-let x = tensor([0, 1]);
-for (let i = 0; i < 500_000; i++) x = x.add(3).sub(1).mul(1).abs().materialize();
-const result = x.toArray();
-const { code, message } = errorOf(() => {
-  for (let i = 0; i < 1e8; i++) x.neg();
-});
-await setTimeout(10);
-const afterYielding = x.neg().toArray();
-let scoped = 0;
-for (; scoped < 6_000_000; scoped += 3) scope(() => void x.neg().neg().neg());
-report({ result, code, message, afterYielding, scoped });
+const first = tensor([0, 1]);
+let x = first;
+for (let i = 0; i < 750_000; i++) x = x.add(3).sub(1).mul(1).abs().neg().neg().flip().materialize();
+
+const step = compile((values) => values.map((value) => value.add(1)));
+let values = Array.from({ length: 20 }, (_, at) => tensor(at));
+for (let i = 0; i < 30_000; i++) values = step(values);
+report({ first: first.toArray(), result: x.toArray(), last: values[19].item() });
