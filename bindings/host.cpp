@@ -14,6 +14,7 @@
 #include "core/kernels/fault.h"
 #include "core/runtime/freezing.h"
 #include "core/runtime/plan_cache.h"
+#include "core/runtime/small_run.h"
 
 // clang-format off
 EM_JS_DEPS(lazuli, "$wasmTable,$UTF8ToString");
@@ -81,6 +82,7 @@ class JavaScriptHost final : public StorageHost {
 
   void tidy() override {
     clearPlanCache();
+    forgetTape();
     resetDescriptions();
     try {
       releasedNodes.settle();

@@ -184,11 +184,11 @@ bool Storage::evictOldest() {
 }
 
 void Storage::compactHeap() {
-  if (residency.host != nullptr) residency.host->tidy();
   try {
     knownStorages.settle();
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it stays where it is
   }
+  if (residency.host != nullptr) residency.host->tidy();
   if (engineHeap.isOpen()) engineHeap.compact();
 }
 

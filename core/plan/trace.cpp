@@ -123,12 +123,22 @@ std::string Trace::key(SizeFields* sizes) const {
   Key key;
   key.push_back(sizes == nullptr ? 0 : 1);
   appendNumber(key, std::ssize(roots));
-  for (const Value& root : roots) appendNumber(key, root->position);
+  // A duplicate is not in the order, but the planner reads its shape.
+  const auto addIfMerged = [&](Node& node) {
+    if (sizes != nullptr && !isInOrder(node, order)) appendStructure(key, node, sizes);
+  };
+  for (const Value& root : roots) {
+    appendNumber(key, root->position);
+    addIfMerged(*root);
+  }
   for (Node* node : order) {
     appendStructure(key, *node, sizes);
     if (isArgument(*node)) continue;
     appendNumber(key, node->inputs.size());
-    for (const Node* input : node->inputs) appendNumber(key, node->position - input->position);
+    for (Node* input : node->inputs) {
+      appendNumber(key, node->position - input->position);
+      addIfMerged(*input);
+    }
   }
   return {key.begin(), key.end()};
 }

@@ -29,6 +29,8 @@ struct Acquaintance {
 
 alignas(64) std::byte tapeArena[Tape::kMostBytes + Block::kSlack];
 Acquaintance acquaintances[1024];
+// Kept for its capacity.
+Tape sharedTape;
 
 int64_t bytesIn(const Node& node) { return sizeOf(node.shape).value() * bytesOf(node.dtype); }
 
@@ -65,7 +67,6 @@ class SmallRun {
   }
 
   bool play() {
-    static Tape tape;
     std::vector<Pin> pins;
     pins.reserve(order_.size());
     for (Node* node : order_) {
@@ -73,9 +74,9 @@ class SmallRun {
     }
     // The tape holds addresses, and its own growth may move the data.
     for (uint64_t moves = -1; std::exchange(moves, engineHeap.moves()) != engineHeap.moves();) {
-      if (!record(tape)) return false;
+      if (!record(sharedTape)) return false;
     }
-    return tape.play();
+    return sharedTape.play();
   }
 
   Value resultFor(size_t index) const {
@@ -206,6 +207,8 @@ class SmallRun {
 };
 
 }  // namespace
+
+void forgetTape() { sharedTape = Tape(); }
 
 bool runIfSmall(std::span<const Value> roots, Values& results) {
   SmallRun run(roots);

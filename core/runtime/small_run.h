@@ -10,4 +10,7 @@ namespace lazuli {
 // Leaves a tensor for each root in `results`, or returns false if the graph needs a plan.
 bool runIfSmall(std::span<const Value> roots, Values& results);
 
+// Frees the memory that small runs reuse.
+void forgetTape();
+
 }  // namespace lazuli

@@ -148,14 +148,15 @@ test.each(['f32', 'f64', 'f16', 'i32', 'u8', 'bool'])(
   },
 );
 
-test('a small plan gives the same bits before and after it turns hot', () => {
+test('a small plan gives the same bits before and after it turns hot', async () => {
   const [[x, y]] = inputs(new Random(2), 'f32');
   const value = x.mul(y).add(x).abs().sqrt().maximum(y).sub(0.25);
   const instances = jest.spyOn(WebAssembly, 'Instance');
   const cold = value.data();
   expect(instances).not.toHaveBeenCalled();
-  for (let i = 0; i < 2 * REPEATS; i++) value.materialize().dispose();
+  // A synchronous run of so small a graph would come from a tape.
+  for (let i = 0; i < 2 * REPEATS; i++) (await value.materializeAsync()).dispose();
   expect(instances).toHaveBeenCalled();
-  expectBits(value.data(), cold);
+  expectBits((await value.materializeAsync()).data(), cold);
   instances.mockRestore();
 });
