@@ -1,0 +1,95 @@
+// Times every operation beside native NumPy, on one thread, and checks that the results agree.
+// Usage: node bench/operations/run.mjs [pattern...] [--rounds N] [--budget MS]
+// A pattern is a regular expression for the names of cases, such as '^tan' or 'sort.*f64'.
+import { parseArgs } from 'node:util';
+import { init, materialize, scope } from '../../dist/index.js';
+import { describeCpu } from '../cpu.mjs';
+import { leastTime, startNumpy } from '../numpy/child.mjs';
+import { positiveInteger } from '../options.mjs';
+import { CASES } from './cases.mjs';
+import { INPUTS, PRELUDE } from './inputs.mjs';
+
+const NUMPY_DTYPES = { f32: 'f4', f64: 'f8', i32: 'i4', i64: 'i8', bool: '?' };
+// Of the largest result. NumPy adds some f32 sums in order, and then is the less exact of the two.
+const TOLERANCES = { f32: 2e-3, f64: 1e-9 };
+const WORST_SHOWN = 10;
+
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: 'string', default: '3' }, budget: { type: 'string', default: '20' } },
+  allowPositionals: true,
+});
+const rounds = positiveInteger(values.rounds, 'rounds');
+const budgetMs = positiveInteger(values.budget, 'budget');
+const patterns = positionals.map((pattern) => new RegExp(pattern));
+const cases = CASES.filter(
+  ({ name }) => patterns.length === 0 || patterns.some((p) => p.test(name)),
+);
+if (cases.length === 0) throw new Error(`No case matches ${positionals.join(' or ')}`);
+
+await init({ threads: 1 });
+const numpy = await startNumpy();
+await numpy.execute(`import scipy.special\n${PRELUDE}`);
+
+async function makeInputs({ dtype, theirs, ours }) {
+  const tensors = {};
+  await numpy.execute(`drawn('', '${NUMPY_DTYPES[dtype]}')`);
+  for (const name of new Set(`${theirs} ${ours}`.match(/(?<![.\w])\w+/g))) {
+    if (!Object.hasOwn(INPUTS, name)) continue;
+    await numpy.execute(`drawn('${name}', T); ${name} = ${INPUTS[name]}`);
+    [tensors[name]] = await numpy.tensors(name);
+  }
+  return tensors;
+}
+
+async function check({ name, theirs, compared, tolerance }, compute) {
+  await numpy.execute(`out = ${theirs}`);
+  const [expected] = await numpy.tensors(compared?.[0] ?? 'out');
+  scope(() => {
+    const actual = compared ? compared[1](compute()) : compute();
+    if (String(actual.shape) !== String(expected.shape))
+      throw new Error(`${name}: the shape is [${actual.shape}], and NumPy's [${expected.shape}]`);
+    const error = actual.cast('f64').sub(expected).maxAbs().item();
+    const allowed =
+      tolerance ?? Math.max(...[actual, expected].map((x) => TOLERANCES[x.dtype] ?? 0));
+    if (!(error <= allowed * expected.cast('f64').maxAbs().item()))
+      throw new Error(`${name}: differs from NumPy by ${error}`);
+  });
+  expected.dispose();
+}
+
+async function measure(entry) {
+  const tensors = await makeInputs(entry);
+  const compute = () => entry.ours({ ...tensors, T: entry.dtype });
+  await check(entry, compute);
+  const run = () => scope(() => void materialize([compute()].flat()));
+  let [ours, theirs] = [Infinity, Infinity];
+  for (let round = 0; round < rounds; round++) {
+    ours = Math.min(ours, leastTime(run, budgetMs));
+    theirs = Math.min(theirs, await numpy.leastTime(entry.theirs, budgetMs));
+  }
+  for (const tensor of Object.values(tensors)) tensor.dispose();
+  return { name: entry.name, ours, theirs, share: theirs / ours };
+}
+
+const row = (name, ...cells) => name.padEnd(32) + cells.map((cell) => cell.padStart(11)).join('');
+const describe = ({ name, ours, theirs, share }) =>
+  row(name, ours.toFixed(3), theirs.toFixed(3), share.toFixed(2));
+
+console.log(`Node ${process.versions.node}; ${numpy.title}; ${describeCpu().model}\n`);
+console.log(row('', 'Lazuli ms', 'NumPy ms', 'Our speed'));
+const results = [];
+for (const entry of cases) {
+  results.push(await measure(entry));
+  console.log(describe(results.at(-1)));
+}
+numpy.close();
+
+results.sort((a, b) => a.share - b.share);
+if (results.length > 2 * WORST_SHOWN)
+  console.log(`\nThe worst:\n${results.slice(0, WORST_SHOWN).map(describe).join('\n')}`);
+const mean = Math.exp(
+  results.reduce((sum, { share }) => sum + Math.log(share), 0) / results.length,
+);
+console.log(
+  `\nOur speed over NumPy's in ${results.length} cases: geometric mean ${mean.toFixed(2)}, worst ${results[0].share.toFixed(2)} (${results[0].name})`,
+);
