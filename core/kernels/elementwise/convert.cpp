@@ -68,8 +68,13 @@ struct RoundToHalf {
 template <typename To>
 struct ConvertLanes {
   template <typename V>
-  LAZULI_INLINE Vec<To, 4> operator()(V v) const {
+  LAZULI_INLINE auto operator()(V v) const {
+    using From = simd::Lane<V>;
+    if constexpr (std::is_floating_point_v<From> && std::is_floating_point_v<To>) {
+      return simd::fromDoubles<To>(simd::toDoubles(as<simd::Four<From>>(v)));
+    } else {
     return __builtin_convertvector(v, Vec<To, 4>);
+    }
   }
 };
 
@@ -89,21 +94,80 @@ struct ConvertScalar {
   }
 };
 
+// The sum of this and a whole number below 2^51 holds that number in its low bits.
+constexpr double kIntegerHolder = 0x1.8p52;
+using Doubles = simd::Four<double>;
+
 #ifdef __wasm_simd128__
 struct TruncateToI32 {
   LAZULI_INLINE I32 operator()(F32 x) const {
     return as<I32>(wasm_i32x4_trunc_sat_f32x4(as<v128_t>(x)));
   }
 
-  LAZULI_INLINE I32 operator()(Vec<double, 4> x) const {
-    const auto half = [](simd::F64 pair) {
-      return as<I32>(wasm_i32x4_trunc_sat_f64x2_zero(as<v128_t>(pair)));
-    };
-    return __builtin_shufflevector(half(__builtin_shufflevector(x, x, 0, 1)),
-                                   half(__builtin_shufflevector(x, x, 2, 3)), 0, 1, 4, 5);
+  LAZULI_INLINE U32 operator()(Vec<double, 4> lanes) const {
+    const auto x = as<Doubles>(lanes);
+    const Doubles inRange =
+        simd::atMost(simd::atLeast(x, constant<Doubles, INT32_MIN>()), constant<Doubles, INT32_MAX>());
+    const Doubles held = simd::trunc(inRange) + constant<Doubles, kIntegerHolder>();
+    return simd::lowWords(held) & ~simd::lowWords(simd::isNaN(x));
   }
 };
 #endif
+
+// Wasm converts no 64-bit lanes, in either direction.
+template <typename From>
+void truncateToI64(void* out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
+  storeVectors(out, count, [a](Index at) LAZULI_INLINED {
+    const auto x = simd::toDoubles(loadAt<simd::Four<From>>(a, at));
+    const Doubles holder = constant<Doubles, kIntegerHolder>();
+    if (!simd::any(~(simd::abs(x) < constant<Doubles, 0x1p51>()))) [[likely]]
+      return bits(simd::trunc(x) + holder) - bits(holder);
+    simd::Bits<Doubles> results;
+    const From* from = static_cast<const From*>(a) + at;
+    scalarLoop<ConvertScalar<int64_t>, From>(&results, from, from, from, 4);
+    return results;
+  });
+}
+
+// Each half becomes a float exactly, and their sum rounds once.
+struct I64ToF64 {
+  LAZULI_INLINE Doubles operator()(Vec<uint64_t, 4> lanes) const {
+    const auto x = as<simd::Bits<Doubles>>(lanes);
+    const auto high = as<Doubles>(x >> 32 ^ bits(constant<Doubles, 0x1p84 + 0x1p63>()));
+    const auto low = as<Doubles>(x << 32 >> 32 | bits(constant<Doubles, 0x1p52>()));
+    return (high - constant<Doubles, 0x1p84 + 0x1p63 + 0x1p52>()) + low;
+  }
+};
+
+// From 32-bit lanes to the low byte of each.
+struct NarrowToBytes {
+  LAZULI_INLINE simd::Bytes operator()(Vec<uint32_t, 16> x) const {
+#ifdef __wasm_simd128__
+    // These saturate, so the upper bytes are cleared first.
+    const auto pack = [](Vec<uint32_t, 8> pair) LAZULI_INLINED {
+      pair &= constant<Vec<uint32_t, 8>, 0xFF>();
+      return wasm_i16x8_narrow_i32x4(as<v128_t>(simd::half<false>(pair)),
+                                     as<v128_t>(simd::half<true>(pair)));
+    };
+    return as<simd::Bytes>(
+        wasm_u8x16_narrow_i16x8(pack(simd::half<false>(x)), pack(simd::half<true>(x))));
+#else
+    return __builtin_convertvector(x, simd::Bytes);
+#endif
+  }
+};
+
+struct WidenBytes {
+  LAZULI_INLINE Vec<uint32_t, 16> operator()(simd::Bytes x) const {
+    using Shorts = Vec<uint16_t>;
+    const auto widen = [](simd::Bytes pairs) LAZULI_INLINED {
+      return simd::join(as<U32>(simd::interleave<false>(as<Shorts>(pairs), Shorts{})),
+                        as<U32>(simd::interleave<true>(as<Shorts>(pairs), Shorts{})));
+    };
+    return simd::join(widen(simd::interleave<false>(x, simd::Bytes{})),
+                      widen(simd::interleave<true>(x, simd::Bytes{})));
+  }
+};
 
 template <typename From, typename To>
 Loop laneCast() {
@@ -115,6 +179,10 @@ Loop laneCast() {
   } else if constexpr (kFromFloat && std::is_same_v<To, int32_t>) {
     return vectorLoop<TruncateToI32, 4, From>;
 #endif
+  } else if constexpr (kFromFloat && std::is_same_v<To, int64_t>) {
+    return truncateToI64<From>;
+  } else if constexpr (std::is_same_v<From, int64_t> && std::is_same_v<To, double>) {
+    return vectorLoop<I64ToF64, 4, uint64_t>;
   } else if constexpr (kFromFloat && !kToFloat) {
     return scalarLoop<ConvertScalar<To>, From>;
   } else if constexpr (sizeof(From) == 16 || sizeof(To) == 16) {
@@ -130,7 +198,7 @@ Loop nonZeroLoop() {
     return scalarLoop<decltype([](T x) -> int32_t { return x != 0; }), T>;
   } else {
     return vectorLoop<
-        decltype([](Vec<T, 4> x) { return __builtin_convertvector(x != 0, I32) & 1; }), 4, T>;
+        decltype([](Vec<T, 4> x) { return -simd::lowWords(x != 0); }), 4, T>;
   }
 }
 
@@ -156,14 +224,17 @@ Loop saturateLoop(DType dtype) {
 
 Loop widenLoop(DType dtype) {
   if (dtype == DType::F16) return vectorLoop<WidenHalf, 4, uint16_t>;
-  return withNarrowInteger(
-      dtype, []<typename T>(T) -> Loop { return vectorLoop<ConvertLanes<int32_t>, 4, T>; });
+  return withNarrowInteger(dtype, []<typename T>(T) -> Loop {
+    if constexpr (std::is_same_v<T, uint8_t>) return vectorLoop<WidenBytes, 16, T>;
+    else return vectorLoop<ConvertLanes<int32_t>, 4, T>;
+  });
 }
 
 Loop narrowLoop(DType dtype) {
   if (dtype == DType::F16) return vectorLoop<NarrowHalf, 4, float>;
   return withNarrowInteger(dtype, []<typename T>(T) -> Loop {
-    return vectorLoop<ConvertLanes<std::make_unsigned_t<T>>, 4, uint32_t>;
+    if constexpr (sizeof(T) == 1) return vectorLoop<NarrowToBytes, 16, uint32_t>;
+    else return vectorLoop<ConvertLanes<uint16_t>, 4, uint32_t>;
   });
 }
 

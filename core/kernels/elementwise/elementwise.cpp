@@ -1,6 +1,7 @@
 #include "core/kernels/elementwise/elementwise.h"
 
 #include "core/kernels/elementwise/combiners.h"
+#include "core/kernels/elementwise/division.h"
 #include "core/kernels/fault.h"
 
 namespace lazuli::kernels {
@@ -9,39 +10,6 @@ namespace {
 using simd::as;
 using simd::bits;
 using simd::Vec;
-
-template <typename T>
-struct Division {
-  T quotient;
-  T remainder;
-};
-
-// Python's division: the quotient rounds down, and the remainder has the divisor's sign.
-template <typename T>
-Division<T> divide(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    T remainder = std::fmod(a, b);
-    if (b == 0) return {a / b, remainder};
-    T quotient = (a - remainder) / b;
-    if (remainder != 0 && (remainder < 0) != (b < 0)) {
-      remainder += b;
-      quotient -= 1;
-    }
-    if (remainder == 0) remainder = std::copysign(T{0}, b);
-    if (quotient == 0) return {std::copysign(T{0}, a / b), remainder};
-    // The quotient is a whole number but for rounding.
-    const T whole = std::floor(quotient);
-    return {quotient - whole > T{0.5} ? whole + 1 : whole, remainder};
-  } else {
-    if (b == 0) return {0, 0};
-    if constexpr (std::is_signed_v<T>) {
-      // Dividing the least integer by -1 would trap.
-      if (b == -1) return {static_cast<T>(-static_cast<Wrapping<T>>(a)), 0};
-      if (a % b != 0 && (a < 0) != (b < 0)) return {a / b - 1, a % b + b};
-    }
-    return {a / b, a % b};
-  }
-}
 
 template <typename T>
 T integerPower(T base, T exponent) {
@@ -62,37 +30,36 @@ T integerPower(T base, T exponent) {
 // As in NumPy, a count that is negative or too large shifts every bit out.
 template <bool Left>
 struct Shift {
-  template <typename T, typename V, typename Count>
-  static LAZULI_INLINE V by(V value, Count count) {
+  template <typename V, typename T>
+  LAZULI_INLINE V operator()(V value, T count) const {
     constexpr int kBits = 8 * sizeof(T);
     if (static_cast<Wrapping<T>>(count) < kBits) {
       return Left ? value << static_cast<int>(count) : value >> static_cast<int>(count);
     }
     return std::is_signed_v<T> ? value >> (kBits - 1) : V{};
   }
-
-  LAZULI_INLINE uint128_t operator()(uint128_t value, uint128_t count) const {
-    return by<uint128_t>(value, count);
-  }
-
-  // Wasm shifts all lanes by one count, which is also the usual case.
-  template <typename V>
-  LAZULI_INLINE V operator()(V value, V counts) const {
-    using T = simd::Lane<V>;
-    if (!simd::any(counts != counts[0])) return by<T>(value, counts[0]);
-    for (int lane = 0; lane < simd::kLanes<T>; ++lane)
-      value[lane] = by<T, T>(value[lane], counts[lane]);
-    return value;
-  }
 };
+
+template <bool Left, typename T>
+void shiftLoop(void* out, const void* a, const void* b, const void* c, Index count) {
+  if constexpr (sizeof(T) < 16) {
+    // Wasm shifts all lanes by one count, which is also the usual case.
+    if (areAllSame(b, count, sizeof(T))) {
+      return storeVectors(out, count, [a, places = simd::load<T>(b)](Index at) LAZULI_INLINED {
+        return Shift<Left>{}(loadAt<Vec<T>>(a, at), places);
+      });
+    }
+  }
+  scalarLoop<Shift<Left>, T, T>(out, a, b, c, count);
+}
 
 template <typename Compare>
 struct AsBool {
   LAZULI_INLINE int32_t operator()(uint128_t a, uint128_t b) const { return Compare{}(a, b); }
 
   template <typename V>
-  LAZULI_INLINE simd::I32 operator()(V a, V b) const {
-    return __builtin_convertvector(Compare{}(a, b), simd::I32) & 1;
+  LAZULI_INLINE simd::U32 operator()(V a, V b) const {
+    return -simd::lowWords(Compare{}(a, b));
   }
 };
 
@@ -103,8 +70,14 @@ struct Choose {
 
   template <typename V>
   LAZULI_INLINE V operator()(simd::I32 condition, V a, V b) const {
-    using Mask = Vec<std::make_signed_t<simd::Lane<V>>, 4>;
-    return simd::select(__builtin_convertvector(-condition, Mask), a, b);
+    const simd::I32 mask = -condition;
+    if constexpr (sizeof(V) == 16) {
+      return simd::select(mask, a, b);
+    } else {
+      using simd::interleave;
+      return simd::select(simd::join(interleave<false>(mask, mask), interleave<true>(mask, mask)),
+                          a, b);
+    }
   }
 };
 
@@ -131,7 +104,8 @@ constexpr Loop scalarBinary(F /*function*/) {
 template <typename V>
 LAZULI_INLINE V signOf(V a) {
   const V rest = a + V{};  // NaN stays, and -0 becomes 0
-  return simd::select(a > 0, simd::splat<V>(1), simd::select(a < 0, simd::splat<V>(-1), rest));
+  return simd::select(a > 0, simd::constant<V, 1>(),
+                      simd::select(a < 0, simd::constant<V, -1>(), rest));
 }
 
 [[gnu::noinline]] Loop combinerLoop(Opcode opcode, DType lanes) {
@@ -183,22 +157,17 @@ Loop typedLoop(Opcode opcode, DType lanes) {
     case Opcode::Not:
       return loopOf<Raw, 1>(kNot);
     case Opcode::ShiftLeft:
-      return loopOf<Raw, 2>(Shift<true>{});
+      return shiftLoop<true, Raw>;
     case Opcode::Where:
       return mixedLoop<Choose, int32_t, Raw, Raw>();
     case Opcode::Copy:
       return loopOf<Raw, 1>(kCopy);
     case Opcode::ShiftRight:
-      if constexpr (!kIsFloat) return loopOf<T, 2>(Shift<false>{});
+      if constexpr (!kIsFloat) return shiftLoop<false, T>;
       break;
     case Opcode::FloorDiv:
-      if constexpr (kIsNumber)
-        return scalarBinary<T>([](T a, T b) { return divide(a, b).quotient; });
-      break;
     case Opcode::Mod:
-      if constexpr (kIsNumber)
-        return scalarBinary<T>([](T a, T b) { return divide(a, b).remainder; });
-      break;
+      return divisionLoop(opcode, lanes);
     case Opcode::Sign:
       if constexpr (kIsNumber) return loopOf<T, 1>([](Vec<T> a) { return signOf(a); });
       break;
@@ -224,6 +193,12 @@ Loop typedLoop(Opcode opcode, DType lanes) {
 }
 
 }  // namespace
+
+Loop byteLoopFor(Opcode opcode) {
+  if (opcode == Opcode::And) return loopOf<uint8_t, 2>(kAnd);
+  if (opcode == Opcode::Or) return loopOf<uint8_t, 2>(kOr);
+  return opcode == Opcode::Xor ? loopOf<uint8_t, 2>(kXor) : nullptr;
+}
 
 Loop loopFor(Opcode opcode, DType lanes) {
   return withLaneType(lanes, [&]<typename T>(T) { return typedLoop<T>(opcode, lanes); });

@@ -10,7 +10,10 @@ namespace lazuli::kernels {
 // Casts are in `convert.h`.
 Loop loopFor(Opcode opcode, DType lanes);
 
-// The part of the above that is in `float_functions.cpp`.
+// For logic on bools as they are stored, a byte each. Null for any other opcode.
+Loop byteLoopFor(Opcode opcode);
+
+// The part of `loopFor` that is in `float_functions.cpp`.
 Loop floatFunctionLoop(Opcode opcode, DType lanes);
 
 // Whether these loops were compiled with fused multiply-adds.

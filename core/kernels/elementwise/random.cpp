@@ -12,24 +12,6 @@ namespace {
 const volatile simd::U32 kPhiloxMultipliers[] = {{0xD2511F53, 0xD2511F53, 0xD2511F53, 0xD2511F53},
                                                  {0xCD9E8D57, 0xCD9E8D57, 0xCD9E8D57, 0xCD9E8D57}};
 
-struct WideProducts {
-  simd::U32 low;
-  simd::U32 high;
-};
-
-LAZULI_INLINE WideProducts multiplyWide(simd::U32 a, simd::U32 b) {
-  using simd::as;
-  using simd::U32;
-#ifdef __wasm_simd128__
-  const auto first = as<U32>(wasm_u64x2_extmul_low_u32x4(as<v128_t>(a), as<v128_t>(b)));
-  const auto second = as<U32>(wasm_u64x2_extmul_high_u32x4(as<v128_t>(a), as<v128_t>(b)));
-#else
-  const auto first = as<U32>(simd::Vec<uint64_t>{uint64_t{a[0]} * b[0], uint64_t{a[1]} * b[1]});
-  const auto second = as<U32>(simd::Vec<uint64_t>{uint64_t{a[2]} * b[2], uint64_t{a[3]} * b[3]});
-#endif
-  return {simd::evenLanes(first, second), simd::oddLanes(first, second)};
-}
-
 // Stores a[0], b[0], a[1], b[1] and so on.
 template <typename V>
 LAZULI_INLINE void storeZipped(V* out, V a, V b) {
@@ -62,8 +44,8 @@ void randomBits(void* out, Draw draw, Index first, Index count, uint32_t attempt
     U32 key[] = {all(draw.seed), all(draw.seed >> 32)};
 #pragma GCC unroll 2
     for (int round = 0; round < 10; ++round) {
-      const WideProducts first = multiplyWide(x[0], kPhiloxMultipliers[0]);
-      const WideProducts second = multiplyWide(x[2], kPhiloxMultipliers[1]);
+      const auto first = simd::multiplyWide(x[0], kPhiloxMultipliers[0]);
+      const auto second = simd::multiplyWide(x[2], kPhiloxMultipliers[1]);
       x[0] = second.high ^ x[1] ^ key[0];
       x[1] = second.low;
       x[2] = first.high ^ x[3] ^ key[1];

@@ -26,19 +26,37 @@ LAZULI_INLINE auto applyAt(const void* a, const void* b, const void* c, Index at
 
 }  // namespace detail
 
-// `F` maps vectors of `Lanes` lanes of each operand type to one such vector.
-template <typename F, int Lanes, typename A, typename B = void, typename C = void>
-void vectorLoop(void* out, const void* a, const void* b, const void* c, Index count) {
-  const auto fetch = []<typename T>(const T* at) { return simd::load<simd::Vec<T, Lanes>>(at); };
-  for (Index at = 0;; at += Lanes) {
-    const auto result = detail::applyAt<F, A, B, C>(a, b, c, at, fetch);
-    auto* target = static_cast<simd::Lane<decltype(result)>*>(out) + at;
-    if (count - at <= Lanes) return simd::storeFirst(target, result, count - at);
+// Writes `count` results, from the vector that `resultAt` gives for each position in turn.
+template <typename F>
+LAZULI_INLINE void storeVectors(void* out, Index count, F resultAt) {
+  using V = decltype(resultAt(0));
+  constexpr Index kCount = sizeof(V) / sizeof(simd::Lane<V>);
+  for (Index at = 0;; at += kCount) {
+    const V result = resultAt(at);
+    auto* target = static_cast<simd::Lane<V>*>(out) + at;
+    if (count - at <= kCount) return simd::storeFirst(target, result, count - at);
     simd::store(target, result);
   }
 }
 
-// For what wasm SIMD lacks: integer division, 128-bit integers, the rarer float functions.
+template <typename V>
+LAZULI_INLINE V loadAt(const void* elements, Index at) {
+  return simd::load<V>(static_cast<const simd::Lane<V>*>(elements) + at);
+}
+
+// Whether all have the same bits, as a scalar operand does. They are 4 or 8 bytes wide.
+bool areAllSame(const void* elements, Index count, int width);
+
+// `F` maps vectors of `Lanes` lanes of each operand type to one such vector.
+template <typename F, int Lanes, typename A, typename B = void, typename C = void>
+void vectorLoop(void* out, const void* a, const void* b, const void* c, Index count) {
+  const auto fetch = []<typename T>(const T* at) { return simd::load<simd::Vec<T, Lanes>>(at); };
+  storeVectors(out, count, [=](Index at) LAZULI_INLINED {
+    return detail::applyAt<F, A, B, C>(a, b, c, at, fetch);
+  });
+}
+
+// For what wasm SIMD lacks: integer division, and 128-bit integers.
 template <typename F, typename A, typename B = void, typename C = void>
 void scalarLoop(void* out, const void* a, const void* b, const void* c, Index count) {
   const auto fetch = []<typename T>(const T* at) { return simd::load<T>(at); };

@@ -15,7 +15,8 @@
 #include <wasm_simd128.h>
 #endif
 
-#define LAZULI_INLINE inline __attribute__((always_inline))
+#define LAZULI_INLINED __attribute__((always_inline))  // for a lambda
+#define LAZULI_INLINE inline LAZULI_INLINED
 
 namespace lazuli::simd {
 
@@ -38,13 +39,17 @@ using UnsignedLike = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
 
 // The unsigned vector with the same lanes, for masks and bit tricks.
 template <typename V>
-using Bits = Vec<UnsignedLike<Lane<V>>, sizeof(V) / sizeof(Lane<V>)>;
+struct BitsOf : VectorOf<UnsignedLike<Lane<V>>, sizeof(V) / sizeof(Lane<V>)> {};
+
+template <typename V>
+using Bits = typename BitsOf<V>::type;
 
 using F32 = Vec<float>;
 using F64 = Vec<double>;
 using I32 = Vec<int32_t>;
 using U32 = Vec<uint32_t>;
 using I16 = Vec<int16_t>;
+using Bytes = Vec<uint8_t>;
 
 template <typename To, typename From>
 LAZULI_INLINE To as(From from) {
@@ -109,13 +114,6 @@ LAZULI_INLINE auto isNaN(V v) {
   return v != v;  // NOLINT(misc-redundant-expression)
 }
 
-// Each lane of `mask` is all ones or all zeros.
-template <typename Mask, typename V>
-LAZULI_INLINE V select(Mask mask, V ifSet, V ifClear) {
-  const auto chosen = as<Bits<V>>(mask);
-  return as<V>((bits(ifSet) & chosen) | (bits(ifClear) & ~chosen));
-}
-
 // A constant, read from memory. V8 rebuilds a literal vector from two halves at each use, which
 // takes more of the vector units than the arithmetic around it. A variable hides the value from it.
 template <auto Value>
@@ -126,8 +124,16 @@ LAZULI_INLINE V constant() {
   return splat<V>(opaque<static_cast<Lane<V>>(Value)>);
 }
 
-// The functions below also take vectors of several registers, which share each constant and give
-// the processor independent chains of work.
+// Keeps the compiler from rearranging what made a vector, at no cost.
+template <typename V>
+LAZULI_INLINE V unseen(V v) {
+#ifdef __wasm_simd128__
+  asm("" : "+r"(v));
+#endif
+  return v;
+}
+
+// The functions below also take vectors of several registers, and the pairs of `pair.h`.
 template <bool High, typename V, size_t... I>
 LAZULI_INLINE auto half(V v, std::index_sequence<I...> /*lanes*/) {
   return __builtin_shufflevector(v, v, (I + (High ? sizeof...(I) : 0))...);
@@ -135,7 +141,11 @@ LAZULI_INLINE auto half(V v, std::index_sequence<I...> /*lanes*/) {
 
 template <bool High, typename V>
 LAZULI_INLINE auto half(V v) {
+  if constexpr (std::is_class_v<V>) {
+    return High ? v.high : v.low;
+  } else {
   return half<High>(v, std::make_index_sequence<sizeof(V) / sizeof(Lane<V>) / 2>());
+  }
 }
 
 template <typename V, size_t... I>
@@ -165,6 +175,7 @@ LAZULI_INLINE bool any(Mask mask) {
 template <typename Mask>
 LAZULI_INLINE uint32_t laneBits(Mask mask) {
 #ifdef __wasm_simd128__
+  if constexpr (sizeof(Lane<Mask>) == 1) return wasm_i8x16_bitmask(as<v128_t>(mask));
   return sizeof(Lane<Mask>) == 4 ? wasm_i32x4_bitmask(as<v128_t>(mask))
                                  : wasm_i64x2_bitmask(as<v128_t>(mask));
 #else
@@ -190,11 +201,33 @@ LAZULI_INLINE auto ifAny(Mask mask, Rare rare, Usual usual) {
 template <typename F, typename V, typename... Others>
 LAZULI_INLINE V eachRegister(F function, V v, Others... others) {
   if constexpr (sizeof(V) > 16) {
-    return join(eachRegister(function, half<false>(v), half<false>(others)...),
-                eachRegister(function, half<true>(v), half<true>(others)...));
+    const auto low = eachRegister(function, half<false>(v), half<false>(others)...);
+    const auto high = eachRegister(function, half<true>(v), half<true>(others)...);
+    if constexpr (std::is_class_v<V>) return {low, high};
+    else return join(low, high);
   } else {
     return as<V>(function(v, others...));
   }
+}
+
+// Each lane of `mask` is all ones or all zeros.
+template <typename Mask, typename V>
+LAZULI_INLINE V select(Mask mask, V ifSet, V ifClear) {
+#ifdef __wasm_relaxed_simd__
+  // One instruction on x86, where the form below takes three.
+  return eachRegister(
+      [](auto... x) { return wasm_i32x4_relaxed_laneselect(as<v128_t>(x)...); }, ifSet, ifClear,
+      as<V>(mask));
+#else
+  const auto chosen = as<Bits<V>>(mask);
+  return as<V>((bits(ifSet) & chosen) | (bits(ifClear) & ~chosen));
+#endif
+}
+
+// `value` where the mask is set, and otherwise 0.
+template <typename Mask, typename V>
+LAZULI_INLINE V masked(Mask mask, V value) {
+  return as<V>(bits(value) & as<Bits<V>>(mask));
 }
 
 #ifdef __wasm_simd128__
@@ -211,11 +244,13 @@ LAZULI_INLINE V eachRegister(F function, V v, Others... others) {
     return LAZULI_FLOAT_INTRINSIC(name, v); \
   }
 #else
-#define LAZULI_FLOAT_UNARY(name, native)                                               \
-  template <typename V>                                                                \
-  LAZULI_INLINE V name(V v) {                                                          \
-    for (size_t i = 0; i < sizeof(V) / sizeof(Lane<V>); ++i) v[i] = std::native(v[i]); \
-    return v;                                                                          \
+#define LAZULI_FLOAT_UNARY(name, native) \
+  template <typename V> \
+  LAZULI_INLINE V name(V v) { \
+    return eachRegister([](auto x) { \
+      for (int i = 0; i < kLanes<Lane<V>>; ++i) x[i] = std::native(x[i]); \
+      return x; \
+    }, v); \
   }
 #endif
 
@@ -226,6 +261,18 @@ LAZULI_FLOAT_UNARY(ceil, ceil)
 LAZULI_FLOAT_UNARY(trunc, trunc)
 LAZULI_FLOAT_UNARY(nearest, nearbyint)
 
+// Wasm compares 64-bit lanes only as signed, and the compiler would take unsigned ones apart.
+template <typename V>
+LAZULI_INLINE auto isLess(V a, V b) {
+  if constexpr (std::is_same_v<Lane<V>, uint64_t>) {
+    using Signed = Vec<int64_t, sizeof(V) / 8>;
+    const V top = constant<V, uint64_t{1} << 63>();
+    return as<Signed>(a ^ top) < as<Signed>(b ^ top);
+  } else {
+    return a < b;
+  }
+}
+
 // `a < b ? b : a`, so a NaN in `a` survives and one in `b` does not. One instruction on x86, where
 // wasm's symmetric maximum takes eight.
 template <typename V>
@@ -233,7 +280,7 @@ LAZULI_INLINE V atLeast(V a, V b) {
 #ifdef __wasm_simd128__
   if constexpr (std::is_floating_point_v<Lane<V>>) return LAZULI_FLOAT_INTRINSIC(pmax, a, b);
 #endif
-  return a < b ? b : a;
+  return eachRegister([](auto x, auto y) { return isLess(x, y) ? y : x; }, a, b);
 }
 
 template <typename V>
@@ -241,7 +288,7 @@ LAZULI_INLINE V atMost(V a, V b) {
 #ifdef __wasm_simd128__
   if constexpr (std::is_floating_point_v<Lane<V>>) return LAZULI_FLOAT_INTRINSIC(pmin, a, b);
 #endif
-  return b < a ? b : a;
+  return eachRegister([](auto x, auto y) { return isLess(y, x) ? y : x; }, a, b);
 }
 
 // a * b + c, rounded once or twice. Only for results that the API allows to differ between builds.
@@ -294,6 +341,32 @@ LAZULI_INLINE V oddLanes(V a, V b) {
     return __builtin_shufflevector(a, b, 1, 3, 5, 7);
   } else {
     return __builtin_shufflevector(a, b, 1, 3);
+  }
+}
+
+struct WideProducts {
+  U32 low;
+  U32 high;
+};
+
+LAZULI_INLINE WideProducts multiplyWide(U32 a, U32 b) {
+#ifdef __wasm_simd128__
+  const auto first = as<U32>(wasm_u64x2_extmul_low_u32x4(as<v128_t>(a), as<v128_t>(b)));
+  const auto second = as<U32>(wasm_u64x2_extmul_high_u32x4(as<v128_t>(a), as<v128_t>(b)));
+#else
+  const auto first = as<U32>(Vec<uint64_t>{uint64_t{a[0]} * b[0], uint64_t{a[1]} * b[1]});
+  const auto second = as<U32>(Vec<uint64_t>{uint64_t{a[2]} * b[2], uint64_t{a[3]} * b[3]});
+#endif
+  return {evenLanes(first, second), oddLanes(first, second)};
+}
+
+// The low halves of four 64-bit lanes. Four narrower lanes stay as they are.
+template <typename V>
+LAZULI_INLINE U32 lowWords(V v) {
+  if constexpr (sizeof(V) == 16) {
+    return as<U32>(v);
+  } else {
+    return evenLanes(as<U32>(unseen(half<false>(v))), as<U32>(unseen(half<true>(v))));
   }
 }
 

@@ -6,14 +6,14 @@
 // `cpu/jit/vector_writer.h` also runs some of them on a type that writes wasm in place of
 // computing, so that generated loops take the same steps.
 //
-// The polynomials interpolate their functions at Chebyshev nodes of the reduced range. Coefficients
-// are listed from the constant term up.
+// The polynomials are minimax or Chebyshev fits over the reduced range. Coefficients are listed
+// from the constant term up.
 #pragma once
 
 #include <array>
 #include <numbers>
 
-#include "core/kernels/simd/simd.h"
+#include "core/kernels/simd/pair.h"
 
 namespace lazuli::simd {
 
@@ -34,9 +34,15 @@ struct FloatFormat<float> {
   static constexpr std::array kExp{0.5F, 0.16666578F, 0.041666556F, 0.008363174F, 0.0013926177F};
   // (2 atanh(s) - 2s) / s^3 in powers of s^2, for |s| <= 3 - 2 sqrt(2)
   static constexpr std::array kLog{0.66666687F, 0.39988777F, 0.29580045F};
-  // (atan(t) / t - 1) / t^2 in powers of t^2, for |t| <= 1/2
-  static constexpr std::array kAtan{-0.33333324F, 0.19998212F, -0.14227204F, 0.10422716F,
-                                    -0.055816628F};
+  static constexpr float kLog10Of2High = 0x1.344p-2F;
+  static constexpr float kLog10Of2Low = 0x1.3509f8p-18F;
+  // erf(x) / x - 1 in powers of x^2, for |x| <= 1
+  static constexpr std::array kErfNear{0.12837917F,   -0.37612626F,    0.11283594F,  -0.026854211F,
+                             0.0051890872F, -0.00080168643F, 7.875875e-05F};
+  // log(erfc(1 + t)), up to where erf is 1
+  static constexpr std::array kErfFar{-1.8496058F,  -2.6389534F,    -0.84320414F,   -0.041311335F,
+                            0.009732538F, -0.0018094488F, 0.00022403049F, -1.3272362e-05F};
+  static constexpr float kErfIsOne = 4;
 };
 
 template <>
@@ -55,10 +61,11 @@ struct FloatFormat<double> {
   static constexpr std::array kLog{0.666666666666667,   0.3999999999989945,  0.28571428626001427,
                                    0.22222211130560723, 0.18182889433757787, 0.15331711346664914,
                                    0.14616576421735997};
-  static constexpr std::array kAtan{
-      -0.33333333333333326, 0.199999999999916,   -0.14285714284106285, 0.11111110990139533,
-      -0.09090904370311348, 0.07692198451257941, -0.06665052856794013, 0.058664967492257074,
-      -0.05157516225552972, 0.04283578705573422, -0.02895352123252625, 0.011152908092096214};
+  static constexpr double kLog10Of2High = 0x1.34413509f6p-2;
+  static constexpr double kLog10Of2Low = 0x1.9fef311f12b36p-42;
+  static constexpr std::array kErfNear{0.12837916709551256, -0.3761263890318334, 0.1128379167093638, -0.026866170641828495, 0.0052239775953666885, -0.0008548325406271711, 0.00012055277780783174, -1.4924407034071815e-05, 1.6443353551460748e-06, -1.6177358284709809e-07, 1.3585863944167335e-08, -7.54649139548201e-10};
+  static constexpr std::array kErfFar{-1.8496055099332485, -2.6389675142347055, -0.843107256363211, -0.0415610979462309, 0.010033824342511514, -0.0019778959794947244, 0.00023729539897593782, 2.6353565157879764e-05, -2.7308255098554256e-05, 9.821150510011993e-06, -2.2812320212088765e-06, 3.135508262435314e-07, 3.659981588115791e-10, -1.146504078137407e-08, 2.7068553918044005e-09, -3.025576596426668e-10, 1.4141104965994917e-11};
+  static constexpr double kErfIsOne = 6;
 };
 
 template <typename V>
@@ -158,8 +165,8 @@ template <typename V>
 LAZULI_INLINE V exp(V x) {
   return ifAny(
       abs(x) > constant<V, FormatOf<V>::kExpNormal>(),
-      [=]() __attribute__((always_inline)) { return scaledExp<0>(x); },
-      [=]() __attribute__((always_inline)) { return ExpParts<V>(x).exp(); });
+      [=]() LAZULI_INLINED { return scaledExp<0>(x); },
+      [=]() LAZULI_INLINED { return ExpParts<V>(x).exp(); });
 }
 
 // Beyond this, exp(-x) is too small to change 1 in either format.
@@ -204,11 +211,11 @@ LAZULI_INLINE V cosh(V x) {
 
 // x = 2^n m, with m in [sqrt(1/2), sqrt(2))
 template <typename V>
-struct LogParts {
+struct BinaryParts {
   V n;
-  V logM;
+  V m;
 
-  explicit LAZULI_INLINE LogParts(V x) {
+  explicit LAZULI_INLINE BinaryParts(V x) {
     using T = Lane<V>;
     constexpr int kFractionBits = FormatOf<V>::kFractionBits;
     const V smallestNormal = constant<V, std::numeric_limits<T>::min()>();
@@ -219,16 +226,24 @@ struct LogParts {
       // Special results go in through n. sqrt is NaN below zero, and keeps NaN and infinity.
       const V special = select(x == 0, infinity, -sqrt(x));
       bias =
-          select((x > 0) & (x < infinity), select(isTiny, bias + T{kFractionBits}, bias), special);
-      x = select(isTiny, x * kFirstWhole<V>, x);
+          select((x > 0) & (x < infinity), select(isTiny, bias + constant<V, kFractionBits>(), bias), special);
+      x = select(isTiny, x * constant<V, kFirstWhole<V>>(), x);
     }
     // The shift makes the exponent step up at sqrt(2), not at 2.
     const V one = constant<V, 1>();
     const auto lowest = bits(constant<V, std::numbers::sqrt2 / 2>());
     const auto shifted = bits(x) + (bits(one) - lowest);
     n = as<V>((shifted >> kFractionBits) | bits(constant<V, kFirstWhole<V>>())) - bias;
-    const V f =
-        as<V>((shifted & constant<Bits<V>, (uint64_t{1} << kFractionBits) - 1>()) + lowest) - one;
+    m = as<V>((shifted & constant<Bits<V>, (uint64_t{1} << kFractionBits) - 1>()) + lowest);
+  }
+};
+
+template <typename V>
+struct LogParts : BinaryParts<V> {
+  V logM;
+
+  explicit LAZULI_INLINE LogParts(V x) : BinaryParts<V>(x) {
+    const V f = this->m - constant<V, 1>();
     // log(1 + f) = 2 atanh(s), and 2s = f - sf, which leaves the leading term exact.
     const V s = f / (f + constant<V, 2>());
     logM = multiplyAdd(s, multiplyAdd(s * s, polynomial<FormatOf<V>::kLog>(s * s), -f), f);
@@ -247,6 +262,15 @@ LAZULI_INLINE V log2(V x) {
   return multiplyAdd(parts.logM, constant<V, std::numbers::log2e>(), parts.n);
 }
 
+// People count digits with this, so it rounds only once at full size, and powers of ten are exact.
+template <typename V>
+LAZULI_INLINE V log10(V x) {
+  const LogParts<V> parts(x);
+  const V low = multiplyAdd(parts.logM, constant<V, std::numbers::log10e>(),
+                            parts.n * constant<V, FormatOf<V>::kLog10Of2Low>());
+  return multiplyAdd(parts.n, constant<V, FormatOf<V>::kLog10Of2High>(), low);
+}
+
 template <typename V>
 LAZULI_INLINE V log1p(V x) {
   // What rounding took from 1 + x comes back through the derivative.
@@ -254,86 +278,15 @@ LAZULI_INLINE V log1p(V x) {
   const V sum = x + one;
   const V correction = (x - (sum - one)) / sum;
   const auto isOrdinary = (sum > 0) & (sum < constant<V, kInfinity<V>>());
-  return withSignOf(log(sum) + select(isOrdinary, correction, V{}), x);
+  return withSignOf(log(sum) + masked(isOrdinary, correction), x);
 }
 
-// For vectors of doubles.
-template <bool Cosine, typename V>
-LAZULI_INLINE V sine(V x) {
-  // -pi in 33-bit parts, whose products with a count of half turns below 2^19 are exact.
-  constexpr std::array kPi{-0x1.921fb544p+1, -0x1.0b4611a6p-33, -0x1.3198a2ep-68,
-                           -0x1.b839a252049c1p-103};
-  constexpr double kLargest = 0x1p19;
-  // (sin(r) / r - 1) / r^2 in powers of r^2, for |r| <= pi / 2
-  constexpr std::array kSine{-0.16666666666666666,   0.008333333333333316,   -0.0001984126984125488,
-                             2.75573192191379e-06,   -2.505210761377135e-08, 1.6058977103490652e-10,
-                             -7.643963628352691e-13, 2.731361662655782e-15};
-  const V rounder = constant<V, 0x1.8p52>();
-  const V phase = constant<V, Cosine ? 0.5 : 0.0>();
-  const V one = constant<V, 1>();
-  const V shifted = multiplyAdd(x, constant<V, std::numbers::inv_pi>(), phase) + rounder;
-  const V turns = (shifted - rounder) - phase;
-  V r = x;
-#pragma GCC unroll 4
-  for (const double part : opaque<kPi>) r = multiplyAdd(turns, splat<V>(part), r);
-  const V wave = multiplyAdd(r * (r * r), polynomial<kSine>(r * r), r);
-  // Each half turn flips the sign. Rounding must not carry the result past 1.
-  V result = as<V>(bits(atMost(atLeast(wave, -one), one)) ^ (bits(shifted) << 63));
-  if (!Cosine) result = select(x == 0, x, result);
-  if (any(abs(x) > constant<V, kLargest>())) [[unlikely]] {
-    for (size_t lane = 0; lane < sizeof(V) / sizeof(double); ++lane) {
-      if (std::abs(x[lane]) > kLargest)
-        result[lane] = Cosine ? std::cos(x[lane]) : std::sin(x[lane]);
-    }
-  }
-  return result;
-}
-
-// Not inlined, since the four inverse functions share it.
-template <typename V>
-[[gnu::noinline]] V atan2(V y, V x) {
-  using Signed = Vec<std::make_signed_t<Lane<Bits<V>>>>;
-  const V one = constant<V, 1>();
-  const V half = constant<V, 0.5>();
-  const auto isSteep = abs(y) > abs(x);
-  // A NaN in either stays in one of these.
-  V small = select(isSteep, abs(x), abs(y));
-  V large = select(isSteep, abs(y), abs(x));
-  const auto isHuge = large > constant<V, std::numeric_limits<Lane<V>>::max() / 2>();
-  if (any(isHuge | (large == 0))) [[unlikely]] {
-    const auto areInfinite = (small == large) & isHuge;
-    small = select(areInfinite, one, select(isHuge, small * half, small));
-    large = select(areInfinite | (large == 0), one, select(isHuge, large * half, large));
-  }
-  // Past a ratio of 1/2 the angle is measured from the diagonal, and the difference is exact.
-  const auto isFar = small + small > large;
-  const V t = select(isFar, small - large, small) / select(isFar, small + large, large);
-  V angle = multiplyAdd(t * (t * t), polynomial<FormatOf<V>::kAtan>(t * t), t);
-  angle += select(isFar, constant<V, std::numbers::pi / 4>(), V{});
-  angle = select(isSteep, constant<V, std::numbers::pi / 2>() - angle, angle);
-  return withSignOf(select(as<Signed>(x) < 0, constant<V, std::numbers::pi>() - angle, angle), y);
-}
-
-// sqrt(1 - x^2), with no cancellation near 1.
-template <typename V>
-LAZULI_INLINE V otherLeg(V x) {
-  const V one = constant<V, 1>();
-  return sqrt(select(abs(x) < constant<V, 0.5>(), one - x * x, (one - x) * (one + x)));
-}
-
-// For vectors of floats.
 template <typename V>
 LAZULI_INLINE V erf(V x) {
-  // erf(x) / x - 1 in powers of x^2, for |x| <= 1
-  constexpr std::array kNear{0.12837917F,   -0.37612626F,    0.11283594F,  -0.026854211F,
-                             0.0051890872F, -0.00080168643F, 7.875875e-05F};
-  // log(erfc(1 + t)) for t in [0, 3], past which erf is 1
-  constexpr std::array kFar{-1.8496058F,  -2.6389534F,    -0.84320414F,   -0.041311335F,
-                            0.009732538F, -0.0018094488F, 0.00022403049F, -1.3272362e-05F};
   const V one = constant<V, 1>();
-  const V size = atMost(abs(x), constant<V, 4>());
-  const V near = multiplyAdd(size, polynomial<kNear>(size * size), size);
-  const ExpParts<V> tail(polynomial<kFar>(size - one));
+  const V size = atMost(abs(x), constant<V, FormatOf<V>::kErfIsOne>());
+  const V near = multiplyAdd(size, polynomial<FormatOf<V>::kErfNear>(size * size), size);
+  const ExpParts<V> tail(polynomial<FormatOf<V>::kErfFar>(size - one));
   return withSignOf(select(size > one, one - tail.exp(), near), x);
 }
 
