@@ -30,27 +30,6 @@ DType commonDTypeOf(const Values& parts) {
   return dtype;
 }
 
-Value padWithConstant(const Value& x, const Dims& widths, const Value& value) {
-  Shape shape = x.shape();
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    shape[axis] = widths[2 * axis] + shape[axis] + widths[2 * axis + 1];
-  }
-  checkShape(shape);
-  std::vector<Part> placed;
-  Layout inside = Layout::rowMajor(shape);
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const Dim before = widths[2 * axis];
-    const Dim size = x.shape()[axis];
-    for (const Layout& border : {narrowed(inside, axis, 0, before),
-                                 narrowed(inside, axis, before + size, widths[2 * axis + 1])}) {
-      if (border.shape[axis] != 0) placed.push_back({broadcast(value, border.shape), border});
-    }
-    inside = narrowed(inside, axis, before, size);
-  }
-  placed.push_back({x, inside});
-  return makeAssemble(shape, placed);
-}
-
 // Maps positions that may lie outside an axis of `size` to positions inside it.
 Value foldInside(const Value& position, Dim size, std::string_view mode) {
   if (mode == "edge") return clamp(position, 0.0, size - 1);
@@ -62,23 +41,55 @@ Value foldInside(const Value& position, Dim size, std::string_view mode) {
   return binary(Opcode::Minimum, phase, sub(size * 2 - (repeatsEdge ? 1 : 2), phase));
 }
 
-Value padFromInside(Value x, const Dims& widths, std::string_view mode) {
+void checkPadMode(const Value& x, const Dims& widths, std::string_view mode) {
   if (mode != "edge" && mode != "reflect" && mode != "symmetric" && mode != "wrap") {
     fail(ErrorCode::InvalidArgument,
          "unknown mode '{}'; the modes are constant, edge, reflect, symmetric and wrap", mode);
   }
   for (int axis = 0; axis < x.rank(); ++axis) {
-    const Dim size = x.shape()[axis];
-    const Dim padded = widths[2 * axis] + size + widths[2 * axis + 1];
-    if (padded == size) continue;
-    if (size == 0) {
+    if (x.shape()[axis] == 0 && widths[2 * axis] + widths[2 * axis + 1] != 0) {
       fail(ErrorCode::InvalidArgument, "mode '{}' cannot extend empty axis {} of shape {}", mode,
            axis, x.shape());
     }
-    const Value position = sub(convert(makeIota(padded), DType::I64), widths[2 * axis]);
-    x = take(guarded(x, size - 1, Guard::Reason::NotEmpty), foldInside(position, size, mode), axis);
   }
-  return cast(x, x.dtype());
+}
+
+// The `length` positions from `start` along one axis, which may lie outside it.
+Value takeFolded(const Value& x, int axis, Dim start, Dim length, std::string_view mode) {
+  const Dim size = x.shape()[axis];
+  const Value position = add(convert(makeIota(length), DType::I64), start);
+  return take(guarded(x, size - 1, Guard::Reason::NotEmpty), foldInside(position, size, mode), axis);
+}
+
+// An axis's two borders span the inside of the axes before it, and the whole of those after. They
+// hold `value`, or without one, what `mode` takes from the inside.
+Value withBorders(const Value& x, const Dims& widths, const Value& value, std::string_view mode) {
+  Shape shape = x.shape();
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    shape[axis] = widths[2 * axis] + shape[axis] + widths[2 * axis + 1];
+  }
+  checkShape(shape);
+  std::vector<Part> placed;
+  Layout inside = Layout::rowMajor(shape);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Dim before = widths[2 * axis];
+    const Dim size = x.shape()[axis];
+    for (const int side : {0, 1}) {
+      const Dim width = widths[2 * axis + side];
+      if (width == 0) continue;
+      const Dim start = side == 0 ? -before : size;
+      const Layout place = narrowed(inside, axis, before + start, width);
+      Value border = value ? broadcast(value, place.shape) : takeFolded(x, axis, start, width, mode);
+      for (int later = axis + 1; later < x.rank(); ++later) {
+        if (border.shape()[later] != shape[later])
+          border = takeFolded(border, later, -widths[2 * later], shape[later], mode);
+      }
+      placed.push_back({border, place});
+    }
+    inside = narrowed(inside, axis, before, size);
+  }
+  placed.push_back({x, inside});
+  return makeAssemble(shape, placed);
 }
 
 }  // namespace
@@ -152,8 +163,9 @@ Value pad(const Value& x, const Dims& widths, const Operand& value, std::string_
     if (width.isKnownBelow(0)) fail(ErrorCode::InvalidArgument, "width {} is negative", width);
     source = guarded(source, width, Guard::Reason::Extent);
   }
-  return mode == "constant" ? padWithConstant(source, each, value.as(x.dtype()))
-                            : padFromInside(source, each, mode);
+  if (mode == "constant") return withBorders(source, each, value.as(x.dtype()), mode);
+  checkPadMode(x, each, mode);
+  return withBorders(source, each, {}, mode);
 }
 
 }  // namespace lazuli::ops

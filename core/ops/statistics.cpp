@@ -176,7 +176,7 @@ Value bincount(const Value& x, Dim length, const Value& weights) {
   const Value indices = convert(x, lanesOf(x.dtype()) == DType::I32 ? DType::I32 : DType::I64);
   if (length == 0 && !x.size().isSymbolic() && x.size() != 0)
     fail(ErrorCode::IndexOutOfBounds, "a length of 0 has no bin for shape {}", x.shape());
-  return makeBinCount(indices, weightsFor(x, weights), length);
+  return makeBinCount(asContiguous(indices), weightsFor(x, weights), length);
 }
 
 Value histogram(const Value& x, const Value& edges, const Value& weights) {

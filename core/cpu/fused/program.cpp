@@ -24,13 +24,6 @@ bool keepsNarrowValuesInRange(Opcode opcode) {
   return opcode == Opcode::Where || opcode == Opcode::Maximum || opcode == Opcode::Minimum;
 }
 
-bool isLogicOnBools(const Kernel& kernel) {
-  for (const auto& [opcode, dtype, operands] : kernel.instructions) {
-    if (dtype != DType::Bool || kernels::byteLoopFor(opcode) == nullptr) return false;
-  }
-  return !kernel.instructions.empty();
-}
-
 // Reading a transposed source one row at a time would use a few bytes of each cache line.
 Index readAheadFor(const kernels::Walk& walk, int width, Index block) {
   const int64_t rowLength = walk.inner().size;
@@ -96,20 +89,15 @@ void Program::lower(const Kernel& kernel, bool stores) {
   };
   const auto laneWidth = [](DType dtype) { return bytesOf(lanesOf(dtype)); };
 
-  const bool staysInBytes = stores && isLogicOnBools(kernel);
   std::vector<int> locations;
   for (const Access& load : kernel.loads) {
-    locations.push_back(convert(staysInBytes ? nullptr : kernels::widenLoop(load.dtype), load.dtype,
+    locations.push_back(convert(kernels::widenLoop(load.dtype), load.dtype,
                                 static_cast<int>(locations.size()), laneWidth(load.dtype)));
   }
   for (const auto& [opcode, dtype, operands] : kernel.instructions) {
     const DType from = kernel.dtypeOf(operands.back());
     int location = locations[operands[0]];
-    if (staysInBytes) {
-      // As a cast, which is never generated.
-      location = emit(kernels::byteLoopFor(opcode), Opcode::Cast, DType::I32,
-                      {location, locations[operands[1]]}, 1);
-    } else if (opcode == Opcode::Cast) {
+    if (opcode == Opcode::Cast) {
       for (const kernels::Loop loop : kernels::castLoops(from, dtype))
         location = convert(loop, from, location, laneWidth(dtype));
     } else if (opcode != Opcode::Bitcast) {
@@ -124,7 +112,7 @@ void Program::lower(const Kernel& kernel, bool stores) {
     weight_ += weightOf(opcode);
   }
   resultLocation_ = locations.back();
-  if (!stores || staysInBytes) return;
+  if (!stores) return;
   const DType result = kernel.dtypeOf(kernel.valueCount() - 1);
   resultLocation_ = convert(kernels::narrowLoop(result), result, resultLocation_, bytesOf(result));
   if (calls_.empty())

@@ -1,5 +1,6 @@
 // Shares out a reduction: by its outputs, and where those are few, by parts of each as well.
 #include "core/cpu/fused/reducer.h"
+#include "core/kernels/sort/search.h"
 
 namespace lazuli::cpu {
 namespace {
@@ -23,6 +24,11 @@ class ReduceJob final : public Job {
     cost = static_cast<double>(reducer_.program().size());
     if (parts_.count() == 1) return;
     phases = 2;
+    if (result == DType::Bool && reducer_.outputs() == 1 && kernel.instructions.empty() &&
+        kernel.loads[0].layout.isContiguous()) {
+      storedBools_ = kernel.loads[0];
+      decidingBool_ = kernel.reduction.value().opcode == Opcode::Maximum;
+    }
     ScratchLayout workspace;
     workspace.add(parts_.count() * reducer_.outputs() * reducer_.laneWidth());
     positionsOffset_ =
@@ -44,6 +50,12 @@ class ReduceJob final : public Job {
            std::byte* scratch) const override {
     const int64_t part = unit / outputs_.count();
     const int64_t piece = unit % outputs_.count();
+    if (storedBools_) {
+      const bool isDecided = kernels::containsBool(
+          reinterpret_cast<const uint8_t*>(elementOf(*storedBools_, memory, parts_.first(part))),
+          parts_.length(part), decidingBool_);
+      return simd::store<int32_t>(partTarget(memory, part).values, isDecided == decidingBool_);
+    }
     Evaluator evaluator(reducer_.program(), memory, scratch);
     reducer_.reduce(
         evaluator, scratch,
@@ -64,6 +76,9 @@ class ReduceJob final : public Job {
   Pieces outputs_;
   Pieces parts_;
   int64_t positionsOffset_ = 0;
+  // `any` and `all` of a whole mask read its bytes as they lie, and stop at the first that decides.
+  std::optional<Access> storedBools_;
+  bool decidingBool_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
 // The jobs that find or count positions.
-#include "core/cpu/jobs/index_reader.h"
 #include "core/cpu/jobs/serial_job.h"
 #include "core/kernels/fault.h"
 #include "core/kernels/sort/search.h"
@@ -16,22 +15,26 @@ class SortedSearchJob final : public Job {
   explicit SortedSearchJob(const Routine& routine)
       : routine_(routine), pieces_{countOf(routine.shape), kUnitElements / 8} {
     cost = 8 * static_cast<double>(pieces_.total);
+    // A grid takes a pass over the vector, which many searches repay. Over even elements it leaves
+    // each of them one comparison.
+    const int64_t length = routine.inputs[0].layout.shape[0].value();
+    if (length < 4 || length > kUnitElements || pieces_.total < 2 * length + kernels::kSearchBatch) return;
+    cells_ = static_cast<Index>(4 * length);
+    workspaceBytes = kernels::SearchGrid::bytesFor(cells_);
   }
 
-  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override {
+  int64_t begin(int64_t /*phase*/, const Memory& memory) const override {
+    if (cells_ > 0) kernels::layGrid(*gridIn(memory), sortedIn(memory), cells_);
     return pieces_.count();
   }
 
   void run(int64_t /*phase*/, int64_t unit, const Memory& memory,
            std::byte* /*scratch*/) const override {
-    const Access& sorted = routine_.inputs[0];
     const auto last = static_cast<Index>(pieces_.last(unit));
+    const kernels::SortedVector sorted = sortedIn(memory);
     for (auto at = static_cast<Index>(pieces_.first(unit)); at < last;) {
       const Index count = std::min(kernels::kSearchBatch, last - at);
-      kernels::searchSorted(positionsIn(routine_, memory) + at,
-                            {sorted.dtype, elementOf(sorted, memory),
-                             static_cast<Index>(sorted.layout.shape[0].value()),
-                             static_cast<Index>(sorted.layout.strides[0].value())},
+      kernels::searchSorted(positionsIn(routine_, memory) + at, sorted, gridIn(memory),
                             elementOf(routine_.inputs[1], memory, at), count,
                             routine_.as<prim::SortedSearch>().countsEquals);
       at += count;
@@ -39,38 +42,40 @@ class SortedSearchJob final : public Job {
   }
 
  private:
+  kernels::SortedVector sortedIn(const Memory& memory) const {
+    const Access& sorted = routine_.inputs[0];
+    return {sorted.dtype, elementOf(sorted, memory), static_cast<Index>(sorted.layout.shape[0].value()),
+            static_cast<Index>(sorted.layout.strides[0].value())};
+  }
+  kernels::SearchGrid* gridIn(const Memory& memory) const {
+    return cells_ > 0 ? reinterpret_cast<kernels::SearchGrid*>(memory.workspace) : nullptr;
+  }
+
   Routine routine_;
   Pieces pieces_;
+  Index cells_ = 0;
 };
 
 class BinCountJob final : public SerialJob {
  public:
-  explicit BinCountJob(const Routine& routine)
-      : SerialJob(routine), indices_(routine.inputs[0], 1) {}
+  using SerialJob::SerialJob;
 
  private:
   void runPiece(const Memory& memory, Index first, Index last) const override {
     const auto length = static_cast<Index>(routine_.shape[0].value());
     void* const bins = memory.buffers[routine_.output];
     if (first == 0) std::memset(bins, 0, static_cast<size_t>(length) * bytesOf(routine_.dtype));
-    for (Index at = first; at < last;) {
-      const Index count = std::min(IndexReader::kBatch, last - at);
-      int64_t indices[IndexReader::kBatch];
-      indices_.read(indices, memory, at, count);
-      const std::byte* const weights =
-          routine_.inputs.size() > 1 ? elementOf(routine_.inputs[1], memory, at) : nullptr;
-      const Index added = kernels::addToBins(bins, length, indices,
-                                             reinterpret_cast<const double*>(weights), count);
-      if (added < count) {
-        return kernels::fault.report(ErrorCode::IndexOutOfBounds,
-                                     "bincount: {} is out of range for a length of {}",
-                                     indices[added], length);
-      }
-      at += count;
-    }
+    const auto* weights = reinterpret_cast<const double*>(
+        routine_.inputs.size() > 1 ? elementOf(routine_.inputs[1], memory, first) : nullptr);
+    const auto count = [&]<typename T>(T) {
+      const auto* indices = reinterpret_cast<const T*>(elementOf(routine_.inputs[0], memory, first));
+      const Index added = kernels::addToBins(bins, length, indices, weights, last - first);
+      if (added == last - first) return;
+      kernels::fault.report(ErrorCode::IndexOutOfBounds,
+                            "bincount: {} is out of range for a length of {}", indices[added], length);
+    };
+    routine_.inputs[0].dtype == DType::I32 ? count(int32_t{}) : count(int64_t{});
   }
-
-  IndexReader indices_;
 };
 
 class TruePositionsJob final : public SerialJob {

@@ -21,7 +21,7 @@ struct SortedSearch {
   LAZULI_FIELDS(countsEquals)
 };
 
-// How often each index occurs in an i32 or i64 vector. With a second input, of contiguous f64
+// How often each index occurs in a contiguous i32 or i64 vector. With a second input, of contiguous f64
 // weights, it gives their sums.
 struct BinCount {};
 

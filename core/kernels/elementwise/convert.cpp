@@ -10,6 +10,7 @@ using simd::bits;
 using simd::constant;
 using simd::F32;
 using simd::I32;
+using simd::kIntegerHolder;
 using simd::select;
 using simd::splat;
 using simd::U32;
@@ -94,8 +95,6 @@ struct ConvertScalar {
   }
 };
 
-// The sum of this and a whole number below 2^51 holds that number in its low bits.
-constexpr double kIntegerHolder = 0x1.8p52;
 using Doubles = simd::Four<double>;
 
 #ifdef __wasm_simd128__

@@ -84,58 +84,59 @@ void divideFloats(void* out, const void* a, const void* b, Index count, bool isM
   });
 }
 
-LAZULI_INLINE U32 highProduct(U32 a, U32 b) { return multiplyWide(a, b).high; }
-
-LAZULI_INLINE uint64_t highProduct(uint64_t a, uint64_t b) {
-  const auto low = [](uint64_t x) -> uint64_t { return static_cast<uint32_t>(x); };
-  const uint64_t middle = (a >> 32) * low(b) + (low(a) * low(b) >> 32);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + ((low(a) * (b >> 32) + low(middle)) >> 32);
-}
-
 // Granlund and Montgomery's division by multiplication (1994), for a divisor of size 2 or more.
 // Where the quotient is negative, floor(n / d) = ~(~n / d).
-template <typename Word>
-[[gnu::noinline]] void divideByOne(void* out, const void* a, Word divisor, Index count, bool isSigned, bool isMod) {
-  constexpr int kBits = 8 * sizeof(Word);
-  using Wide = std::conditional_t<kBits == 32, uint64_t, uint128_t>;
-  const Word signs = isSigned ? ~Word{0} : 0;
-  const Word negates = -(divisor >> (kBits - 1)) & signs;
-  const Word size = (divisor ^ negates) - negates;
+[[gnu::noinline]] void divideWords(void* out, const void* a, uint32_t divisor, Index count, bool isSigned, bool isMod) {
+  const uint32_t signs = isSigned ? ~0U : 0;
+  const uint32_t negates = -(divisor >> 31) & signs;
+  const uint32_t size = (divisor ^ negates) - negates;
   const int shift = std::bit_width(size - 1) - 1;
-  const auto factor = static_cast<Word>((Wide{(Word{2} << shift) - size} << kBits) / size + 1);
-  const auto resultOf = [=](auto x, auto factors) LAZULI_INLINED {
-    const auto n = (x ^ negates) - negates;
+  const U32 factor = splat<U32>((uint64_t{(2U << shift) - size} << 32) / size + 1);
+  storeVectors(out, count, [=](Index at) LAZULI_INLINED {
+    const U32 x = loadAt<U32>(a, at);
+    const U32 n = (x ^ negates) - negates;
     // The least integer is its own negation, but then counts as positive.
-    const auto flips = -((n & ~(x & negates)) >> (kBits - 1)) & signs;
-    const auto high = highProduct(n ^ flips, factors);
-    const auto quotient = ((((n ^ flips) - high) >> 1) + high) >> shift ^ flips;
+    const U32 flips = -((n & ~(x & negates)) >> 31) & signs;
+    const U32 high = multiplyWide(n ^ flips, factor).high;
+    const U32 quotient = ((((n ^ flips) - high) >> 1) + high) >> shift ^ flips;
     return isMod ? x - quotient * divisor : quotient;
-  };
-  if constexpr (kBits == 32) {
-    // Volatile, or LLVM widens it ahead of the loop and then uses the far slower 64-bit product.
-    const volatile U32 factors = splat<U32>(factor);
-    storeVectors(out, count, [&](Index at) LAZULI_INLINED { return resultOf(loadAt<U32>(a, at), U32{factors}); });
-  } else {
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
-    for (Index at = 0; at < count; ++at)
-      static_cast<Word*>(out)[at] = resultOf(static_cast<const Word*>(a)[at], factor);
+  });
+}
+
+// Wasm has no wide multiply, and one built from parts is slower than dividing. But most values are
+// far below 2^53, where a quotient of doubles cannot round to a whole number. Returns how many it
+// has done before the first that are not.
+[[gnu::noinline]] Index divideAsDoubles(void* out, const void* a, const void* b, Index count, bool isSigned, bool isMod) {
+  using V = Four<double>;
+  using Words = Bits<V>;
+  const V holder = constant<V, kIntegerHolder>();
+  const Words margin = isSigned ? uint64_t{1} << 49 : 0;
+  Index at = 0;
+  for (; at + 4 <= count; at += 4) {
+    const Words x = loadAt<Words>(a, at);
+    const Words y = loadAt<Words>(b, at);
+    if (any(((x + margin) | (y + margin)) >> 50 | (y == 0))) break;
+    const V dividend = as<V>(x + bits(holder)) - holder;
+    const V divisor = as<V>(y + bits(holder)) - holder;
+    const V quotient = floor(dividend / divisor);
+    store(static_cast<uint64_t*>(out) + at, bits((isMod ? dividend - quotient * divisor : quotient) + holder) - bits(holder));
   }
+  return at;
 }
 
 template <typename T>
 [[gnu::noinline]] void divideAll(void* out, const void* a, const void* b, Index count, bool isMod) {
+  constexpr bool kIsSigned = std::is_signed_v<T>;
   if constexpr (std::is_floating_point_v<T>) {
     divideFloats<T>(out, a, b, count, isMod);
+  } else if constexpr (sizeof(T) == 8) {
+    const Index done = divideAsDoubles(out, a, b, count, kIsSigned, isMod);
+    divideEach<T>(static_cast<T*>(out) + done, static_cast<const T*>(a) + done, static_cast<const T*>(b) + done, count - done, isMod);
   } else {
-    // Finding the factor costs about as much as this many divisions.
-    constexpr Index kFewest = 32;
     const T divisor = load<T>(b);
-    const bool isTrivial = divisor == 0 || divisor == 1 || (std::is_signed_v<T> && divisor == T(-1));
-    if (count < kFewest || isTrivial || !areAllSame(b, count, sizeof(T)))
-      return divideEach<T>(out, a, b, count, isMod);
-    divideByOne<Wrapping<T>>(out, a, divisor, count, std::is_signed_v<T>, isMod);
+    const bool isTrivial = divisor == 0 || divisor == 1 || (kIsSigned && divisor == T(-1));
+    if (isTrivial || !areAllSame(b, count, 4)) return divideEach<T>(out, a, b, count, isMod);
+    divideWords(out, a, divisor, count, kIsSigned, isMod);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "core/kernels/elementwise/elementwise.h"
 
+#include <algorithm>
+
 #include "core/kernels/elementwise/combiners.h"
 #include "core/kernels/elementwise/division.h"
 #include "core/kernels/fault.h"
@@ -45,8 +47,11 @@ void shiftLoop(void* out, const void* a, const void* b, const void* c, Index cou
   if constexpr (sizeof(T) < 16) {
     // Wasm shifts all lanes by one count, which is also the usual case.
     if (areAllSame(b, count, sizeof(T))) {
-      return storeVectors(out, count, [a, places = simd::load<T>(b)](Index at) LAZULI_INLINED {
-        return Shift<Left>{}(loadAt<Vec<T>>(a, at), places);
+      const T kept = Shift<Left>{}(T(-1), simd::load<T>(b));
+      const auto places = static_cast<int>(std::min<Wrapping<T>>(simd::load<T>(b), 8 * sizeof(T) - 1));
+      return storeVectors(out, count, [=](Index at) LAZULI_INLINED {
+        const auto value = loadAt<Vec<T>>(a, at);
+        return (Left ? value << places : value >> places) & kept;
       });
     }
   }
@@ -193,12 +198,6 @@ Loop typedLoop(Opcode opcode, DType lanes) {
 }
 
 }  // namespace
-
-Loop byteLoopFor(Opcode opcode) {
-  if (opcode == Opcode::And) return loopOf<uint8_t, 2>(kAnd);
-  if (opcode == Opcode::Or) return loopOf<uint8_t, 2>(kOr);
-  return opcode == Opcode::Xor ? loopOf<uint8_t, 2>(kXor) : nullptr;
-}
 
 Loop loopFor(Opcode opcode, DType lanes) {
   return withLaneType(lanes, [&]<typename T>(T) { return typedLoop<T>(opcode, lanes); });

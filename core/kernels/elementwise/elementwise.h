@@ -10,9 +10,6 @@ namespace lazuli::kernels {
 // Casts are in `convert.h`.
 Loop loopFor(Opcode opcode, DType lanes);
 
-// For logic on bools as they are stored, a byte each. Null for any other opcode.
-Loop byteLoopFor(Opcode opcode);
-
 // The part of `loopFor` that is in `float_functions.cpp`.
 Loop floatFunctionLoop(Opcode opcode, DType lanes);
 

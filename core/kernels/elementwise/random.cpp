@@ -8,10 +8,6 @@
 namespace lazuli::kernels {
 namespace {
 
-// Volatile, or LLVM widens them ahead of the loop and then uses the far slower 64-bit product.
-const volatile simd::U32 kPhiloxMultipliers[] = {{0xD2511F53, 0xD2511F53, 0xD2511F53, 0xD2511F53},
-                                                 {0xCD9E8D57, 0xCD9E8D57, 0xCD9E8D57, 0xCD9E8D57}};
-
 // Stores a[0], b[0], a[1], b[1] and so on.
 template <typename V>
 LAZULI_INLINE void storeZipped(V* out, V a, V b) {
@@ -38,27 +34,35 @@ void randomBits(void* out, Draw draw, Index first, Index count, uint32_t attempt
   using Pairs = simd::Vec<uint64_t>;
   const auto all = [](uint64_t word) { return simd::splat<U32>(static_cast<uint32_t>(word)); };
   U32 blocks = simd::laneNumbers<U32>() + firstBlock;
-  for (Index at = 0; at < words; at += kPhiloxWords, blocks += 4) {
-    // A lane is a block.
-    U32 x[] = {blocks, all(attempt), all(draw.call), all(draw.call >> 32)};
+  for (Index at = 0; at < words; at += kPhiloxWords, blocks += 8) {
+    // A lane is a block. A round waits for its products, so two vectors of blocks go side by side.
+    U32 states[][4] = {{blocks, all(attempt), all(draw.call), all(draw.call >> 32)},
+                       {blocks + 4, all(attempt), all(draw.call), all(draw.call >> 32)}};
     U32 key[] = {all(draw.seed), all(draw.seed >> 32)};
-#pragma GCC unroll 2
+#pragma GCC unroll 1
     for (int round = 0; round < 10; ++round) {
-      const auto first = simd::multiplyWide(x[0], kPhiloxMultipliers[0]);
-      const auto second = simd::multiplyWide(x[2], kPhiloxMultipliers[1]);
-      x[0] = second.high ^ x[1] ^ key[0];
-      x[1] = second.low;
-      x[2] = first.high ^ x[3] ^ key[1];
-      x[3] = first.low;
+#pragma GCC unroll 2
+      for (auto& x : states) {
+        const auto first = simd::multiplyWide(x[0], constant<U32, 0xD2511F53>());
+        const auto second = simd::multiplyWide(x[2], constant<U32, 0xCD9E8D57>());
+        x[0] = second.high ^ (x[1] ^ key[0]);
+        x[1] = second.low;
+        x[2] = first.high ^ (x[3] ^ key[1]);
+        x[3] = first.low;
+      }
       key[0] += constant<U32, 0x9E3779B9>();
       key[1] += constant<U32, 0xBB67AE85>();
     }
-    U32 pairs[4];
-    storeZipped(pairs, x[0], x[1]);
-    storeZipped(pairs + 2, x[2], x[3]);
     auto* target = static_cast<Pairs*>(out) + at / 4;
-    storeZipped(target, simd::as<Pairs>(pairs[0]), simd::as<Pairs>(pairs[2]));
-    storeZipped(target + 2, simd::as<Pairs>(pairs[1]), simd::as<Pairs>(pairs[3]));
+#pragma GCC unroll 2
+    for (const auto& x : states) {
+      U32 pairs[4];
+      storeZipped(pairs, x[0], x[1]);
+      storeZipped(pairs + 2, x[2], x[3]);
+      storeZipped(target, simd::as<Pairs>(pairs[0]), simd::as<Pairs>(pairs[2]));
+      storeZipped(target + 2, simd::as<Pairs>(pairs[1]), simd::as<Pairs>(pairs[3]));
+      target += 4;
+    }
   }
 }
 

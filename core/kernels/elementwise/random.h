@@ -13,8 +13,8 @@ struct Draw {
   uint64_t call;
 };
 
-// Words in the four blocks that are made at once.
-inline constexpr Index kPhiloxWords = 16;
+// Words in the eight blocks that are made at once.
+inline constexpr Index kPhiloxWords = 32;
 // The most elements that one call of a filler makes.
 inline constexpr Index kRandomBatch = 512;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/kernels/layout/tile.h"
-#include "core/kernels/simd/simd.h"
+#include "core/kernels/simd/loop.h"
 
 namespace lazuli::kernels {
 namespace {
@@ -58,10 +58,12 @@ void Walk::readOffsets(int32_t* to, int64_t position, Index count) const {
               [&](Index done, Index offset, TileStrides strides, Index rows, Index columns) {
                 int32_t* next = to + done;
                 for (Index row = 0; row < rows; ++row) {
-                  for (Index column = 0; column < columns; ++column) {
-                    *next++ =
-                        static_cast<int32_t>(offset + row * strides.row + column * strides.column);
-                  }
+                  const auto stride = static_cast<uint32_t>(strides.column);
+                  auto offsets = simd::laneNumbers<simd::U32>() * stride + static_cast<uint32_t>(offset + row * strides.row);
+                  storeVectors(next, columns, [&](Index) LAZULI_INLINED {
+                    return std::exchange(offsets, offsets + 4 * stride);
+                  });
+                  next += columns;
                 }
               });
 }

@@ -128,7 +128,7 @@ LAZULI_INLINE V constant() {
 template <typename V>
 LAZULI_INLINE V unseen(V v) {
 #ifdef __wasm_simd128__
-  asm("" : "+r"(v));
+  asm volatile("" : "+r"(v));
 #endif
   return v;
 }
@@ -351,6 +351,8 @@ struct WideProducts {
 
 LAZULI_INLINE WideProducts multiplyWide(U32 a, U32 b) {
 #ifdef __wasm_simd128__
+  // Or LLVM widens it ahead of the loop, and then uses the far slower 64-bit product.
+  b = unseen(b);
   const auto first = as<U32>(wasm_u64x2_extmul_low_u32x4(as<v128_t>(a), as<v128_t>(b)));
   const auto second = as<U32>(wasm_u64x2_extmul_high_u32x4(as<v128_t>(a), as<v128_t>(b)));
 #else

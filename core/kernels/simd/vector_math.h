@@ -78,6 +78,9 @@ inline constexpr Lane<V> kInfinity = std::numeric_limits<Lane<V>>::infinity();
 template <typename V>
 inline constexpr auto kFirstWhole = static_cast<Lane<V>>(uint64_t{1} << FormatOf<V>::kFractionBits);
 
+// The sum of this and a whole number below 2^51 holds that number in its low bits.
+inline constexpr double kIntegerHolder = 0x1.8p52;
+
 template <auto Coefficients, typename V>
 LAZULI_INLINE V polynomial(V x) {
   constexpr int kCount = Coefficients.size();
