@@ -261,15 +261,17 @@ LAZULI_FLOAT_UNARY(ceil, ceil)
 LAZULI_FLOAT_UNARY(trunc, trunc)
 LAZULI_FLOAT_UNARY(nearest, nearbyint)
 
-// Wasm compares 64-bit lanes only as signed, and the compiler would take unsigned ones apart.
+// `a < b ? yes : no`. Wasm compares 64-bit lanes only as signed, and the compiler would take
+// unsigned ones apart.
 template <typename V>
-LAZULI_INLINE auto isLess(V a, V b) {
-  if constexpr (std::is_same_v<Lane<V>, uint64_t>) {
-    using Signed = Vec<int64_t, sizeof(V) / 8>;
-    const V top = constant<V, uint64_t{1} << 63>();
-    return as<Signed>(a ^ top) < as<Signed>(b ^ top);
+LAZULI_INLINE V ifLess(V a, V b, V yes, V no) {
+  if constexpr (sizeof(Lane<V>) < 8 || std::is_floating_point_v<Lane<V>>) {
+    return a < b ? yes : no;
+  } else if constexpr (std::is_signed_v<Lane<V>>) {
+    return select(a < b, yes, no);
   } else {
-    return a < b;
+    const V top = constant<V, uint64_t{1} << 63>();
+    return select(as<Vec<int64_t>>(a ^ top) < as<Vec<int64_t>>(b ^ top), yes, no);
   }
 }
 
@@ -280,7 +282,7 @@ LAZULI_INLINE V atLeast(V a, V b) {
 #ifdef __wasm_simd128__
   if constexpr (std::is_floating_point_v<Lane<V>>) return LAZULI_FLOAT_INTRINSIC(pmax, a, b);
 #endif
-  return eachRegister([](auto x, auto y) { return isLess(x, y) ? y : x; }, a, b);
+  return eachRegister([](auto x, auto y) { return ifLess(x, y, y, x); }, a, b);
 }
 
 template <typename V>
@@ -288,7 +290,7 @@ LAZULI_INLINE V atMost(V a, V b) {
 #ifdef __wasm_simd128__
   if constexpr (std::is_floating_point_v<Lane<V>>) return LAZULI_FLOAT_INTRINSIC(pmin, a, b);
 #endif
-  return eachRegister([](auto x, auto y) { return isLess(y, x) ? y : x; }, a, b);
+  return eachRegister([](auto x, auto y) { return ifLess(y, x, y, x); }, a, b);
 }
 
 // a * b + c, rounded once or twice. Only for results that the API allows to differ between builds.
@@ -359,7 +361,7 @@ LAZULI_INLINE WideProducts multiplyWide(U32 a, U32 b) {
   const auto first = as<U32>(Vec<uint64_t>{uint64_t{a[0]} * b[0], uint64_t{a[1]} * b[1]});
   const auto second = as<U32>(Vec<uint64_t>{uint64_t{a[2]} * b[2], uint64_t{a[3]} * b[3]});
 #endif
-  return {evenLanes(first, second), oddLanes(first, second)};
+  return {a * b, oddLanes(first, second)};
 }
 
 // The low halves of four 64-bit lanes. Four narrower lanes stay as they are.

@@ -33,7 +33,9 @@ struct Encoder {
   // Negative floats order backwards by their bits, so their magnitudes are negated, which also
   // makes -0 equal to 0. Doing it twice gives the same bits again, but for that zero.
   static LAZULI_INLINE V twosComplement(V value) {
-    const V sign = simd::as<V>(simd::as<simd::Vec<Signed<Key>>>(value) >> (8 * sizeof(Key) - 1));
+    // x86 has no arithmetic shift of 64-bit lanes, which the compiler would make of a literal 0.
+    using Number = simd::Vec<Signed<Key>>;
+    const V sign = simd::as<V>(simd::as<Number>(value) < simd::constant<Number, 0>());
     return (value ^ (sign >> 1)) - sign;
   }
 
