@@ -148,28 +148,22 @@ template <typename T>
   }
 }
 
-// Strides that are powers of two put a column's cache lines in one set, where they evict each other
-// before they are used up. So each block is first read, whole lines at a time, into a dense copy.
+// Goes down a few columns at a time, so that the source is a few streams, and the target's lines stay
+// in cache from one band to the next. A stride that is a large power of two puts those lines in one
+// set, where they evict each other, so then a band fills whole lines.
 template <typename T>
 void transpose(T* to, Index toStride, const T* from, Index fromStride, Index rows, Index columns) {
   constexpr Index kSide = simd::kLanes<T>;
-  constexpr Index kBlockRows = 256 / sizeof(T);
-  constexpr Index kBlockColumns = 64;
-  if (columns <= 8 || std::abs(fromStride) <= kBlockRows) {
+  constexpr Index kBlockRows = 256;
+  if (std::abs(fromStride) <= Index{256 / sizeof(T)})
     return transposeSquares(to, toStride, from, fromStride, rows, columns);
-  }
-
-  alignas(64) T dense[kBlockColumns * kBlockRows];
-  for (Index nextColumn = 0; nextColumn < columns; nextColumn += kBlockColumns) {
-    const Index column = std::min(nextColumn, columns - kSide);
-    const Index width = std::min(kBlockColumns, columns - column);
-    for (Index nextRow = 0; nextRow < rows; nextRow += kBlockRows) {
-      const Index row = std::min(nextRow, rows - kSide);
-      const Index height = std::min(kBlockRows, rows - row);
-      copyRows(reinterpret_cast<std::byte*>(dense), kBlockRows * sizeof(T),
-               reinterpret_cast<const std::byte*>(from + column * fromStride + row),
-               int64_t{fromStride} * int64_t{sizeof(T)}, width, height * sizeof(T));
-      transposeSquares(to + row * toStride + column, toStride, dense, kBlockRows, height, width);
+  const Index band = toStride % (512 / sizeof(T)) == 0 ? kLine / sizeof(T) : std::max<Index>(8, kSide);
+  for (Index nextRow = 0; nextRow < rows; nextRow += kBlockRows) {
+    const Index row = std::min(nextRow, rows - kSide);
+    for (Index nextColumn = 0; nextColumn < columns; nextColumn += band) {
+      const Index column = std::min(nextColumn, columns - kSide);
+      transposeSquares(to + row * toStride + column, toStride, from + column * fromStride + row,
+                       fromStride, std::min(kBlockRows, rows - row), std::min(band, columns - column));
     }
   }
 }
