@@ -148,22 +148,24 @@ template <typename T>
   }
 }
 
-// Goes down a few columns at a time, so that the source is a few streams, and the target's lines stay
-// in cache from one band to the next. A stride that is a large power of two puts those lines in one
-// set, where they evict each other, so then a band fills whole lines.
+// Goes down a few columns at a time, so that the source is a few streams, and the target's lines
+// stay in cache from one band to the next. A stride that is a large power of two puts those lines
+// in one set, where they evict each other, so then a band fills whole lines.
 template <typename T>
 void transpose(T* to, Index toStride, const T* from, Index fromStride, Index rows, Index columns) {
   constexpr Index kSide = simd::kLanes<T>;
   constexpr Index kBlockRows = 256;
   if (std::abs(fromStride) <= Index{256 / sizeof(T)})
     return transposeSquares(to, toStride, from, fromStride, rows, columns);
-  const Index band = toStride % (512 / sizeof(T)) == 0 ? kLine / sizeof(T) : std::max<Index>(8, kSide);
+  const Index band =
+      toStride % (512 / sizeof(T)) == 0 ? kLine / sizeof(T) : std::max<Index>(8, kSide);
   for (Index nextRow = 0; nextRow < rows; nextRow += kBlockRows) {
     const Index row = std::min(nextRow, rows - kSide);
     for (Index nextColumn = 0; nextColumn < columns; nextColumn += band) {
       const Index column = std::min(nextColumn, columns - kSide);
       transposeSquares(to + row * toStride + column, toStride, from + column * fromStride + row,
-                       fromStride, std::min(kBlockRows, rows - row), std::min(band, columns - column));
+                       fromStride, std::min(kBlockRows, rows - row),
+                       std::min(band, columns - column));
     }
   }
 }
