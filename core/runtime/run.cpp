@@ -1,5 +1,7 @@
 #include "core/runtime/run.h"
 
+#include <cmath>
+
 #include "core/base/error.h"
 #include "core/base/heap.h"
 #include "core/graph/ancestry.h"
@@ -9,6 +11,9 @@
 
 namespace lazuli {
 namespace {
+
+// A plan that has run more often is taken for a loop's, whose results are soon garbage.
+constexpr int64_t kRunsOfALoop = 2;
 
 // `layout` counts elements of `dtype`, from the first element of `tensor`.
 Value viewFrom(const Value& tensor, Layout layout, DType dtype) {
@@ -49,8 +54,26 @@ Run Run::of(std::span<const Value> roots) {
   return {std::move(compiled), trace.inputsFor(plan), trace.nodesAt(plan.caches)};
 }
 
-std::string Run::gpuSchedule(DeviceChoice choice) const {
-  return scheduleForGpu(compiled_->plan(), inputs_, choice, compiled_->lastGpuSchedule);
+std::string Run::gpuSchedule(DeviceChoice choice) {
+  return scheduleForGpu(compiled_->plan(), inputs_, choice, !execution_.times.empty(), places_,
+                        compiled_->lastGpuSchedule);
+}
+
+// As a negative time, which a restart on the CPU clears.
+void Run::noteGpuTime(size_t step, double milliseconds) {
+  if (!execution_.times.empty()) execution_.times[step] = -milliseconds;
+}
+
+std::string Run::profile(DeviceChoice choice) {
+  if (places_.empty())
+    places_ = placeSteps(compiled_->plan(), inputs_.sizes, inputs_.arguments, choice);
+  for (size_t step = 0; step < places_.size(); ++step) {
+    const double time = execution_.times[step];
+    if (places_[step].onGpu && !std::signbit(time))
+      places_[step] = {false, "the GPU handed the run back"};
+    places_[step].milliseconds = std::abs(time);
+  }
+  return explain(compiled_->plan(), places_);
 }
 
 Values Run::finish() {
@@ -68,6 +91,7 @@ Values Run::finish() {
     }
     stored[id] = caches_[index];
   }
+  const bool isCheap = ++compiled_->runs > kRunsOfALoop && execution_.isCheapToRepeat();
   Values results;
   results.reserve(plan.roots.size());
   for (const auto& [root, isWholeBuffer] : plan.roots) {
@@ -78,6 +102,7 @@ Values Run::finish() {
       const Buffer& buffer = plan.buffers[root.buffer];
       source = makeInput(buffer.dtype, inputs_.sizes.apply(buffer.shape),
                          std::make_shared<Storage>(execution_.takeResult(root.buffer)));
+      if (isCheap) source->storage->markAsCheap();
     }
     if (isWholeBuffer) {
       results.push_back(isNew ? source : detached(source));

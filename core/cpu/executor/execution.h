@@ -23,9 +23,13 @@ class Execution {
   void restart();
   // Where a buffer is. One that a skipped task would have written is allocated now.
   std::byte* addressOf(BufferId id);
+  bool isCheapToRepeat() const { return true; }
   // From 0 to 1.
   double progress() const;
   Block takeResult(BufferId id) { return std::move(places_[id].own); }
+
+  // If it has an entry for each task, those add up the milliseconds that each runs for.
+  std::vector<double> times;
 
  private:
   struct Place {
