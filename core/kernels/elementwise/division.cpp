@@ -45,9 +45,7 @@ Division<T> divide(T a, T b) {
 template <typename T>
 [[gnu::noinline]] void divideEach(void* out, const void* a, const void* b, Index count,
                                   bool isMod) {
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
+  LAZULI_PLAIN_LOOP
   for (Index at = 0; at < count; ++at) {
     const auto [quotient, remainder] =
         divide(static_cast<const T*>(a)[at], static_cast<const T*>(b)[at]);

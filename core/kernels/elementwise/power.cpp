@@ -210,9 +210,7 @@ void powerLoop(void* out, const void* bases, const void* exponents, const void* 
     V x = loadAt<V>(bases, at);
     V product = constant<V, 1>();
     if (hasRoot) product = sqrt(x = halfPowerBase(x));
-#ifdef __clang__
-#pragma clang loop unroll(disable)
-#endif
+    LAZULI_PLAIN_LOOP
     for (int factor = 0; factor < factors; ++factor) product = product * x;
     if (y >= 0) return product;
     if (!any(~(isNormal(product) | isNaN(product) | (x == 0)))) [[likely]]

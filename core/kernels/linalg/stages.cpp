@@ -3,12 +3,6 @@
 
 #include "core/kernels/linalg/loops.h"
 
-#ifdef __clang__
-#define LAZULI_PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
-#else
-#define LAZULI_PLAIN_LOOP
-#endif
-
 namespace lazuli::kernels {
 
 using simd::load;

@@ -25,9 +25,7 @@ bool scaleAs(T* out, const T* values, Index count, T factor) {
 
 template <typename T>
 void replaceAs(T* values, const T* replacements, Index count) {
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
+  LAZULI_PLAIN_LOOP
   for (Index at = 0; at < count; ++at) {
     if (!std::isfinite(values[at])) values[at] = replacements[at];
   }
@@ -44,9 +42,7 @@ void addToTotals(float* rounded, double* totals, const float* terms, Index count
     simd::store(totals + at, total);
     simd::store(rounded + at, __builtin_convertvector(total, simd::F32));
   }
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
+  LAZULI_PLAIN_LOOP
   for (; at < count; ++at) {
     totals[at] = isFirst ? terms[at] : totals[at] + terms[at];
     rounded[at] = static_cast<float>(totals[at]);

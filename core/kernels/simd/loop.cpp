@@ -13,9 +13,7 @@ bool areAllSame(const void* elements, Index count, int width) {
   for (; at + 16 <= length; at += 16) {
     if (simd::any(loadAt<Words>(words, at) ^ pattern)) return false;
   }
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
+  LAZULI_PLAIN_LOOP
   for (; at < length; ++at) {
     if (words[at] != words[at & last]) return false;
   }

@@ -60,9 +60,7 @@ void vectorLoop(void* out, const void* a, const void* b, const void* c, Index co
 template <typename F, typename A, typename B = void, typename C = void>
 void scalarLoop(void* out, const void* a, const void* b, const void* c, Index count) {
   const auto fetch = []<typename T>(const T* at) { return simd::load<T>(at); };
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
+  LAZULI_PLAIN_LOOP
   for (Index at = 0; at < count; ++at) {
     auto result = detail::applyAt<F, A, B, C>(a, b, c, at, fetch);
     simd::store(static_cast<decltype(result)*>(out) + at, result);

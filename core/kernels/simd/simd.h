@@ -18,6 +18,13 @@
 #define LAZULI_INLINED __attribute__((always_inline))  // for a lambda
 #define LAZULI_INLINE inline LAZULI_INLINED
 
+// For a loop that the compiler would only make larger.
+#ifdef __clang__
+#define LAZULI_PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define LAZULI_PLAIN_LOOP
+#endif
+
 namespace lazuli::simd {
 
 template <typename T, int Lanes>
