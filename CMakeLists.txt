@@ -53,6 +53,9 @@ add_link_options(
 # The loader in js/engine does all that differs between runtimes, so Node runs a browser's script too.
 add_link_options(
   -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=wasmMemory,instantiateWasm -sTEXTDECODER=2)
+# The compiler has inlined what pays. Binaryen would also inline each large function that has one
+# caller, into bodies that are like no other, and so gzip badly.
+add_link_options(-sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=12)
 
 # What runs for every operation or every unit is compiled to be small and quick. The rest runs once
 # for a graph or a plan, and is compiled to be smallest.

@@ -34,7 +34,7 @@ if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
 // Only now, since it needs what `installPackages` installs.
 const { shrinkEngine } = await import('./shrink.mjs');
 for (const engine of engines) {
-  const inputs = [`build/wasm/${engine}.wasm`, 'scripts/shrink.mjs'];
+  const inputs = [`build/wasm/${engine}.wasm`, 'scripts/shrink.mjs', 'scripts/function-order.mjs'];
   if (isStale(`dist/wasm/${engine}.wasm`, inputs)) await shrinkEngine(engine, env);
 }
 

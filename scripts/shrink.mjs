@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { minify } from 'terser';
 import { capture, root, run } from './commands.mjs';
+import { namedInOrder } from './function-order.mjs';
 
 const FEATURES = ['bulk-memory', 'exception-handling', 'nontrapping-float-to-int', 'multivalue', 'reference-types', 'relaxed-simd', 'simd', 'threads']; // prettier-ignore
 
@@ -15,11 +16,11 @@ export async function shrinkEngine(engine, env) {
   const { code } = await minify(readFileSync(`${from}.js`, 'utf8'), { module: true, ecma: 2022 });
   writeFileSync(`${to}.js`, code);
 
-  // Sorting puts a template's instances side by side, where gzip sees what they share.
+  writeFileSync(`${from}.ranked.wasm`, namedInOrder(readFileSync(`${from}.wasm`)));
   const binaryen = capture('em-config', ['BINARYEN_ROOT'], { env }).trim();
   run(join(binaryen, 'bin/wasm-opt'), [
     ...FEATURES.map((feature) => `--enable-${feature}`),
     ...['--reorder-functions-by-name', '--optimize-stack-ir', '--optimize-level=3'],
-    ...[`${from}.wasm`, '-o', `${to}.wasm`],
+    ...[`${from}.ranked.wasm`, '-o', `${to}.wasm`],
   ]);
 }

@@ -57,9 +57,14 @@ class OpError : public std::exception {
   std::string message_;
 };
 
+[[noreturn, gnu::noinline]] inline void failWithParts(ErrorCode code, const char* pattern,
+                                                      std::initializer_list<TextPart> parts) {
+  throw OpError(code, fillPattern(pattern, parts));
+}
+
 template <typename... Parts>
 [[noreturn, gnu::noinline]] void fail(ErrorCode code, const char* pattern, const Parts&... parts) {
-  throw OpError(code, formatText(pattern, parts...));
+  failWithParts(code, pattern, {TextPart::of(parts)...});
 }
 
 }  // namespace lazuli

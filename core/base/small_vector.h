@@ -116,7 +116,7 @@ class SmallVector {
   union Items {
     T* heap;
     alignas(T) unsigned char local[InlineCount * sizeof(T)];
-  } items_{};
+  } items_;
   int size_ = 0;
   int capacity_ = InlineCount;
 };

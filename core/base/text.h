@@ -3,9 +3,11 @@
 
 #include <array>
 #include <concepts>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "core/base/small_vector.h"
 
@@ -26,12 +28,28 @@ std::string toString(const SmallVector<T, N>& items) {
   return text + "]";
 }
 
-std::string fillPattern(std::string_view pattern, std::span<const std::string> parts);
+// A reference to anything that has a `toString`, so that one function can fill every pattern.
+struct TextPart {
+  template <typename T>
+  static TextPart of(const T& part) {
+    if constexpr (std::is_array_v<T>) {
+      return {part, spellLetters};
+    } else {
+      return {&part, [](const void* item) { return toString(*static_cast<const T*>(item)); }};
+    }
+  }
+  static std::string spellLetters(const void* item) { return static_cast<const char*>(item); }
+
+  const void* item;
+  std::string (*spell)(const void* item);
+};
+
+std::string fillPattern(const char* pattern, std::initializer_list<TextPart> parts);
 
 // Replaces each "{}" with the next part.
 template <typename... Parts>
 [[gnu::noinline]] std::string formatText(const char* pattern, const Parts&... parts) {
-  return fillPattern(pattern, std::array<std::string, sizeof...(parts)>{toString(parts)...});
+  return fillPattern(pattern, {TextPart::of(parts)...});
 }
 
 }  // namespace lazuli

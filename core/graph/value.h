@@ -7,11 +7,18 @@
 #include "core/base/dtype.h"
 #include "core/base/layout.h"
 
+#ifdef __clang__
+#define LAZULI_TRIVIAL_ABI [[clang::trivial_abi]]
+#else
+#define LAZULI_TRIVIAL_ABI
+#endif
+
 namespace lazuli {
 
 struct Node;
 
-class Value {
+// The attribute lets it be returned in a register.
+class LAZULI_TRIVIAL_ABI Value {
  public:
   Value() = default;
   inline explicit Value(Node* node);

@@ -21,8 +21,11 @@ Dim countOver(const Value& x, const Over& over) {
 enum class Giving : uint8_t { Value, ScaledSum, Position };
 
 Value reduce(Opcode opcode, const Value& x, const Over& over, Giving giving = Giving::Value) {
-  Axes axes = resolveAxes(over.axes, x.shape());
-  std::ranges::sort(axes);
+  const Axes chosen = resolveAxes(over.axes, x.shape());
+  Axes axes;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (chosen.contains(axis)) axes.push_back(axis);
+  }
   Value result = giving == Giving::Position
                      ? makeArgReduce({opcode, axes}, x)
                      : makeReduce({opcode, axes, giving == Giving::ScaledSum}, x);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <new>
 
 #ifdef __EMSCRIPTEN__
 #include <emscripten/emscripten.h>
@@ -54,12 +55,21 @@ ThreadPool::~ThreadPool() {
   isStopping_ = true;
   ++generation_;
   wakeAll(generation_);
-  for (std::thread& worker : workers_) worker.join();
+  for (const pthread_t worker : workers_) pthread_join(worker, nullptr);
 }
 
 void ThreadPool::grow(int threads) {
-  while (this->threads() < threads)
-    workers_.emplace_back(&ThreadPool::serve, this, this->threads());
+  const auto start = [](void* self) -> void* {
+    ThreadPool& pool = *static_cast<ThreadPool*>(self);
+    pool.serve(++pool.started_);
+    return nullptr;
+  };
+  workers_.reserve(threads);
+  while (this->threads() < threads) {
+    pthread_t worker{};
+    if (pthread_create(&worker, nullptr, start, this) != 0) throw std::bad_alloc();
+    workers_.push_back(worker);
+  }
 }
 
 void ThreadPool::takeUnits(int thread, double deadline) {

@@ -1,10 +1,11 @@
 // A persistent pool, whose threads claim units of work from a shared counter. The caller works too.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 #include <limits>
-#include <thread>
 #include <vector>
 
 namespace lazuli::cpu {
@@ -54,7 +55,9 @@ class ThreadPool {
   void takeUnits(int thread, double deadline);
 
   Keeper keeper_;
-  std::vector<std::thread> workers_;
+  // Not `std::thread`s, which bring the text of every system error into the download.
+  std::vector<pthread_t> workers_;
+  std::atomic<int> started_ = 0;
   const Work* work_ = nullptr;
   int64_t last_ = 0;
   alignas(64) std::atomic<int64_t> next_ = 0;
