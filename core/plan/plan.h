@@ -88,6 +88,8 @@ struct Routine {
   SmallVector<BufferId, 2> laterOutputs{};
   // Where an Assemble writes each input.
   std::vector<Access> places{};
+  // Whether an Assemble's first input is the whole, and the others are written over that.
+  bool startsFromWhole = false;
   // A product's inputs before slices narrowed any, or none. They decide the order of its sums.
   std::vector<Access> wholeInputs{};
   // Each computes one of an Assemble's inputs, which can then go straight to its place.

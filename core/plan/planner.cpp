@@ -124,6 +124,7 @@ class Planner {
   }
 
   void addPlaces(Routine& routine, const Node& assemble) const {
+    routine.startsFromWhole = startsFromWhole(assemble);
     int nextOffset = firstOffsets_[assemble.position];
     for (int input = 0; input < assemble.inputs.size(); ++input) {
       Access place{routine.output, routine.dtype, partOf(assemble, input).place};

@@ -182,7 +182,7 @@ Selection selectionOf(const Plan& plan, const Step& product, const Uses& use) {
 BufferId baseOf(const Plan& plan, const Step& step) {
   if (!step.routine) return kNoBuffer;
   const Routine& routine = *step.routine;
-  if (routine.kind() != Kind::Scatter && !startsFromWhole(routine)) return kNoBuffer;
+  if (routine.kind() != Kind::Scatter && !routine.startsFromWhole) return kNoBuffer;
   const Access& whole = routine.inputs[0];
   const Buffer& buffer = plan.buffers[whole.buffer];
   const bool isAll = whole.startsAtZero() && whole.layout.isContiguous() &&
@@ -218,12 +218,6 @@ void noteBases(Plan& plan) {
 
 }  // namespace
 
-bool startsFromWhole(const Routine& routine) {
-  return routine.kind() == Kind::Assemble && routine.places[0].offsetArgument == kFixedOffset &&
-         routine.places[0].buffer == routine.output &&
-         routine.places[0].layout == Layout::rowMajor(routine.shape);
-}
-
 void attachFeeders(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   std::vector<int> reads(plan.buffers.size());
@@ -235,7 +229,7 @@ void attachFeeders(Plan& plan) {
   for (Step& step : plan.steps) {
     if (!step.routine || step.routine->kind() != Kind::Assemble) continue;
     Routine& routine = *step.routine;
-    for (size_t index = startsFromWhole(routine) ? 1 : 0; index < routine.inputs.size(); ++index) {
+    for (size_t index = routine.startsFromWhole ? 1 : 0; index < routine.inputs.size(); ++index) {
       const Access& input = routine.inputs[index];
       if (reads[input.buffer] != 1 || !readsAll(plan, input, input.buffer)) continue;
       Step& writer = plan.steps[uses[input.buffer].writer];

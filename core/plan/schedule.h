@@ -18,9 +18,6 @@ void groupRows(Plan& plan);
 // Merges an Assemble with the elementwise kernels that only it reads.
 void attachFeeders(Plan& plan);
 
-// Whether it is an Assemble whose first input is the whole, with the others written over that.
-bool startsFromWhole(const Routine& routine);
-
 // Records when each buffer dies, and which steps may write over their input.
 void assignLifetimes(Plan& plan);
 

@@ -1,7 +1,5 @@
 #include "core/cpu/executor/assignment.h"
 
-#include "core/plan/schedule.h"
-
 namespace lazuli::cpu {
 namespace {
 
@@ -55,7 +53,7 @@ void addParts(Task& task, const Routine& routine, size_t first, bool readsFirst,
 void addAssignment(Task& task, const Step& step, std::vector<int64_t>& bufferBytes) {
   const Routine& routine = *step.routine;
   const bool isScatter = routine.kind() == Kind::Scatter;
-  if (!isScatter && !startsFromWhole(routine)) {
+  if (!isScatter && !routine.startsFromWhole) {
     task.allocates.push_back(routine.output);
     return addParts(task, routine, 0, false, bufferBytes);
   }
