@@ -50,17 +50,17 @@ Heap& openHeap() {
   return engineHeap;
 }
 
-// A few small allocations of each size are kept for reuse. Building or running a small graph makes
-// dozens, and with threads each trip to the heap takes a lock.
+// Small allocations of each size are kept for reuse. A sweep of idle values frees hundreds
+// at once, and with threads each trip to the heap takes a lock.
 constexpr size_t kSpareSizes = 64;
-constexpr uint8_t kSparesOfEachSize = 32;
+constexpr uint16_t kSparesOfEachSize = 512;
 
 struct Spare {
   Spare* next;
 };
 
 thread_local Spare* spares[kSpareSizes];
-thread_local uint8_t spareCounts[kSpareSizes];
+thread_local uint16_t spareCounts[kSpareSizes];
 
 // Requests of one size here get chunks of one size from the heap.
 size_t spareSizeFor(size_t bytes) {

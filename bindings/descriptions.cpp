@@ -141,9 +141,9 @@ Value restoreTensor(Arguments a) {
   DescriptionReader reader(a[4]);
   const int64_t flags = reader.number();
   Value tensor = reader.input(a[0]);
-  if (!a[2].isMissing()) tensor->ancestry = ancestryFrom(a[2].integers(""));
-  if ((flags & kIsCache) != 0 && !a[3].isMissing()) {
-    Value cache = makeCache(a[3].value());
+  if (!a[3].isMissing()) tensor->ancestry = ancestryFrom(a[3].integers(""));
+  if ((flags & kIsCache) != 0 && !a[2].isMissing()) {
+    Value cache = makeCache(a[2].value());
     cache->storage = tensor->storage;
     return cache;
   }
@@ -153,7 +153,7 @@ Value restoreTensor(Arguments a) {
     tensor->ancestry = ancestryFrom({0, static_cast<int64_t>(tensor->serial)});
   }
   if ((flags & kIsView) != 0) tensor = reader.viewOf(tensor);
-  if (!a[3].isMissing()) tensor = alias(a[3].value());
+  if (!a[2].isMissing()) tensor = alias(a[2].value());
   if (!a[1].isMissing()) tensor = withPanels(tensor, reader.input(a[1]));
   tensor->isNumber = (flags & kIsNumber) != 0;
   return tensor;

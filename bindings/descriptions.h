@@ -18,7 +18,7 @@ inline double returnTensor(const Value& tensor, const Node* beneath = nullptr) {
 // For results that JavaScript only copies out. Leaves each one's handle and address.
 double exposeTensors(std::span<const Value> tensors);
 
-// Items: its storage, its panels' storage, its ancestry, the value beneath it, and its description.
+// Items: its storage, its panels' storage, the value beneath it, its ancestry, and its description.
 Value restoreTensor(Arguments a);
 
 // Frees the rows.

@@ -71,9 +71,10 @@ Dims offsetArgumentsOf(Node& node) {
 
 // Seven bits a byte, so that the usual small numbers keep a key short.
 void appendNumber(Key& key, int64_t number) {
-  auto rest = static_cast<uint64_t>(number);
-  for (; rest >= 0x80; rest >>= 7) key.push_back(static_cast<char>(rest | 0x80));
-  key.push_back(static_cast<char>(rest));
+  for (auto rest = static_cast<uint64_t>(number);; rest >>= 7) {
+    key.push_back(static_cast<char>(rest < 0x80 ? rest : rest | 0x80));
+    if (rest < 0x80) return;
+  }
 }
 
 void appendStructure(Key& key, Node& node, SizeFields* sizes) {

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/counters.h"
 #include "core/base/error.h"
 #include "core/graph/ancestry.h"
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/runtime/freezing.h"
 #include "core/runtime/plan_cache.h"
+#include "core/runtime/small_run.h"
 #include "core/runtime/tensor.h"
 #include "core/transforms/rewrite.h"
 
@@ -87,6 +89,9 @@ Skeleton::Skeleton(const Values& outputs, Values slots)
     if (const int number = slotNumbers[inputs_.arguments[index]->position]; number >= 0)
       slotArguments_[number] = index;
   }
+  mayBeSmall_ = std::ranges::none_of(trace.order, [](Node* node) {
+                  return node->symbolic && !symbolicSizesOf(*node).empty();
+                });
 }
 
 std::vector<int> Skeleton::numberSlots(const Trace& trace) const {
@@ -148,6 +153,21 @@ Run Skeleton::start(const Values& inputs) const {
   Run run(compiled_, std::move(given), {});
   run.ancestry = std::move(ancestry);
   return run;
+}
+
+Values Skeleton::run(const Values& inputs) const {
+  const auto isReady = [](const Value& input) {
+    return input->kind == Kind::Input || (isTensor(*input) && layoutOf(input).isContiguous());
+  };
+  if (!mayBeSmall_ || !std::ranges::all_of(inputs, isReady)) return start(inputs).finish();
+  matchSlots(inputs);
+  Values results;
+  mayBeSmall_ = runIfSmall(outputs_, slots_, inputs, results);
+  if (!mayBeSmall_) return start(inputs).finish();
+  counters.cpuSteps += std::ssize(compiled_->plan().steps);
+  const std::shared_ptr<Ancestry> ancestry = Ancestry::of(inputs, captured_.get());
+  for (const Value& result : results) baseOf(*result)->ancestry = ancestry;
+  return results;
 }
 
 Run Skeleton::startWithoutWaiting(const Values& inputs) const {

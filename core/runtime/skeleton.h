@@ -15,7 +15,7 @@ class Skeleton {
   int64_t ownBytes() const { return ownBytes_; }
 
   // Inputs that are promises are materialized first.
-  Values run(const Values& inputs) const { return start(inputs).finish(); }
+  Values run(const Values& inputs) const;
   Run start(const Values& inputs) const;
   // Inputs that are promises become part of the run, which then has a plan of its own.
   Run startWithoutWaiting(const Values& inputs) const;
@@ -32,6 +32,8 @@ class Skeleton {
   Values outputs_;
   std::shared_ptr<Ancestry> captured_;
   int64_t ownBytes_ = 0;
+  // Until a tape has refused it.
+  mutable bool mayBeSmall_ = false;
   std::shared_ptr<CompiledPlan> compiled_;
   // With the slots in the places of their inputs.
   PlanInputs inputs_;

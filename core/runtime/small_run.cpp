@@ -34,6 +34,11 @@ Tape sharedTape;
 
 int64_t bytesIn(const Node& node) { return sizeOf(node.shape).value() * bytesOf(node.dtype); }
 
+// Of a tensor that is pinned.
+std::byte* addressIn(Node& tensor) {
+  return offsetBy(baseOf(tensor)->storage->data(), offsetOf(tensor).value() * bytesOf(tensor.dtype));
+}
+
 // Whether it changes parts of a value that is too large to copy for that.
 bool isLargeAssignment(const Node& node) {
   return node.kind == Kind::Assemble && startsFromWhole(node) &&
@@ -67,19 +72,32 @@ class SmallRun {
     return bytes > Tape::kMostBytes ? 0 : hash | 1;
   }
 
-  bool play() {
+  bool play(const Values& slots = {}, const Values& tensors = {}) {
     std::vector<Pin> pins;
     pins.reserve(order_.size());
     for (Node* node : order_) {
       if (isTensor(*node)) pins.emplace_back(baseOf(*node)->storage);
     }
+    for (size_t at = 0; at < slots.size(); ++at) {
+      if (isInOrder(*slots[at], order_)) pins.emplace_back(baseOf(*tensors[at])->storage);
+    }
     // The tape holds addresses, and its own growth may move the data.
     for (uint64_t moves = -1; std::exchange(moves, engineHeap.moves()) != engineHeap.moves();) {
+      sharedTape.reset({tapeArena, Tape::kMostBytes}, order_.size());
+      for (size_t at = 0; at < slots.size(); ++at) {
+        if (isInOrder(*slots[at], order_)) sharedTape.place(*slots[at], addressIn(*tensors[at]));
+      }
       if (!record(sharedTape)) return false;
     }
     return sharedTape.play();
   }
 
+  void addResults(Values& results) const {
+    results.reserve(roots_.size());
+    for (size_t index = 0; index < roots_.size(); ++index) results.push_back(resultFor(index));
+  }
+
+ private:
   Value resultFor(size_t index) const {
     const Value& root = roots_[index];
     if (isTensor(*root)) return detached(root);
@@ -91,7 +109,6 @@ class SmallRun {
     return root.get() == &base ? result : detached(makeView(result, layoutOf(root), root.dtype()));
   }
 
- private:
   // A part of an assignment, whose elements the tape leaves at `values`.
   struct Change {
     const Node* assignment;
@@ -105,7 +122,8 @@ class SmallRun {
     // A plan decides how much of a sliced value to compute, and so what the result's strides are.
     if (node != &root && sizeOf(root.shape) != sizeOf(node->shape) && !layoutOf(root).isContiguous())
       return false;
-    if (node->kind == Kind::Constant) return false;
+    // These a plan gives without a copy.
+    if (node->kind == Kind::Constant || node->kind == Kind::Slot) return false;
     if (!isLargeAssignment(*node)) return true;
     for (; isLargeAssignment(*node); node = node->inputs[0]) {
       if (assignments_.size() == 16) return false;
@@ -115,13 +133,11 @@ class SmallRun {
   }
 
   bool record(Tape& tape) {
-    tape.reset({tapeArena, Tape::kMostBytes}, order_.size());
     changes_.clear();
     outputs_.clear();
     for (Node* node : order_) {
       if (isTensor(*node)) {
-        tape.place(*node, offsetBy(baseOf(*node)->storage->data(),
-                                   offsetOf(*node).value() * bytesOf(node->dtype)));
+        tape.place(*node, addressIn(*node));
       } else if (assignments_.contains(node)) {
         tape.place(*node, nullptr);
         for (int input = 1; input < node->inputs.size(); ++input) {
@@ -129,7 +145,7 @@ class SmallRun {
           changes_.push_back({node, input, tape.copyOf(*node->inputs[input])});
           if (changes_.back().values == nullptr) return false;
         }
-      } else if (!tape.add(*node)) {
+      } else if (node->kind != Kind::Slot && !tape.add(*node)) {
         return false;
       }
     }
@@ -224,8 +240,15 @@ bool runIfSmall(std::span<const Value> roots, Values& results) {
   }
   if (!run.play()) return false;
   counters.cpuSteps += known.steps;
-  results.reserve(roots.size());
-  for (size_t index = 0; index < roots.size(); ++index) results.push_back(run.resultFor(index));
+  run.addResults(results);
+  return true;
+}
+
+bool runIfSmall(std::span<const Value> roots, const Values& slots, const Values& tensors,
+                Values& results) {
+  SmallRun run(roots);
+  if (run.survey() == 0 || !run.play(slots, tensors)) return false;
+  run.addResults(results);
   return true;
 }
 

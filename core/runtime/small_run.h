@@ -10,6 +10,10 @@ namespace lazuli {
 // Leaves a tensor for each root in `results`, or returns false if the graph needs a plan.
 bool runIfSmall(std::span<const Value> roots, Values& results);
 
+// The same for a skeleton without symbols, which has a tensor for each of its slots.
+bool runIfSmall(std::span<const Value> roots, const Values& slots, const Values& tensors,
+                Values& results);
+
 // Frees the memory that small runs reuse.
 void forgetTape();
 

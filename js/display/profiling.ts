@@ -2,7 +2,7 @@
 import type { DType } from '../base/dtype.js';
 import { profileInSlices, type RunOptions } from '../engine/async-run.js';
 import type { PlanStep } from '../engine/plan.js';
-import { Owned } from '../engine/references.js';
+import { handleOf, Owned } from '../engine/references.js';
 import type { Runnable } from '../values/classes.js';
 import { ValueBase } from '../values/value-base.js';
 import { Explanation } from './explanation.js';
@@ -27,7 +27,7 @@ export abstract class SkeletonProfileMethod extends Owned {
     inputs: readonly Runnable[],
     options?: RunOptions,
   ): Promise<Explanation<Required<PlanStep>>> {
-    const items = [this.handleFor(operation), inputs];
+    const items = [handleOf(operation, this), inputs];
     return new Explanation(
       await profileInSlices(
         { operation, items, start: (native) => native.Skeletons.start() },

@@ -15,12 +15,14 @@ export const wrapPromise = <T>(
   items: unknown[],
 ): T => new wrappers[promise & 1](new Handle(promise >>> 1, maker, items));
 
-const makers = new Map<string, { operation: number }>();
+const makers = new Map<string, Maker & { operation: number }>();
 
-export function makerOf(operation: string): { operation: number } {
+export function makerOf(operation: string, parts?: number): Maker & { operation: number } {
   let maker = makers.get(operation);
   if (!maker) {
-    maker = { operation: engine(operation).native.Promises.find(operation) };
+    // All have one shape, so that reading them stays quick.
+    const number = engine(operation).native.Promises.find(operation);
+    maker = { operation: number, parts, siblings: undefined };
     makers.set(operation, maker);
   }
   return maker;

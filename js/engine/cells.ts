@@ -49,14 +49,21 @@ export function makeResident(cell: Cell): Cell {
   return cell;
 }
 
-/** Visits the handles and cells in a call's items, which may be nested. */
-export function forEachPart(items: readonly unknown[], visit: (part: Handle | Cell) => void): void {
-  for (const item of items) {
+type Visit = (part: Handle | Cell) => void;
+
+/** Visits the handles and cells among a call's first `count` items, which may be nested. */
+export function forEachPart(items: readonly unknown[], visit: Visit, count = items.length): void {
+  // Not `for of`, which is slow on arrays of many kinds.
+  for (let at = 0; at < count; at++) {
+    const item = items[at];
     if (typeof item !== 'object') continue;
-    if (item instanceof Handle || item instanceof Cell) visit(item);
-    else if (Array.isArray(item)) forEachPart(item, visit);
+    if (Array.isArray(item)) forEachPart(item, visit);
+    else if (item instanceof Handle || item instanceof Cell) visit(item);
   }
 }
+
+export const forEachPartOf = (handle: Handle, visit: Visit): void =>
+  forEachPart(handle.items, visit, handle.maker?.parts);
 
 /** The cells beneath a call's items, by id. */
 export function collectCells(items: readonly unknown[]): Map<number, Cell> {
@@ -66,7 +73,7 @@ export function collectCells(items: readonly unknown[]): Map<number, Cell> {
   const visit = (part: Handle | Cell): void =>
     void (part instanceof Cell ? cells.set(part.id, part) : handles.add(part));
   forEachPart(items, visit);
-  for (const handle of handles) forEachPart(handle.items, visit);
+  for (const handle of handles) forEachPartOf(handle, visit);
   return cells;
 }
 

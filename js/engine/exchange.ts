@@ -5,7 +5,7 @@ import { OpError, type ErrorCode } from '../base/errors.js';
 import { Cell } from './cells.js';
 import { clock, Handle } from './handles.js';
 import { engine, lastMessage } from './native.js';
-import { NodeReference, SizeReference } from './references.js';
+import { handleOf, NodeReference, SizeReference } from './references.js';
 
 export const enum Tag {
   Absent,
@@ -104,7 +104,7 @@ function putItem(operation: string, item: unknown, depth: number): unknown {
   if (typeof item === 'number') put(operation, Tag.Number, item);
   else if (item === undefined) put(operation, Tag.Absent, 0);
   else if (Array.isArray(item) && depth < MAX_LIST_DEPTH) return putList(operation, item, depth);
-  else if (item instanceof NodeReference) return putHandle(operation, item.handleFor(operation));
+  else if (item instanceof NodeReference) return putHandle(operation, handleOf(operation, item));
   else if (item === null) put(operation, Tag.Null, 0);
   else if (typeof item === 'boolean') put(operation, Tag.Boolean, Number(item));
   else if (typeof item === 'string') putText(operation, Tag.Text, item);

@@ -9,20 +9,27 @@ import { engine } from './native.js';
 export interface Maker {
   /** A number for `Promises.build`. Without one, it makes a skeleton. */
   readonly operation?: number;
+  /** How many of the items may hold handles or cells, if not all. */
+  readonly parts?: number;
   /** All the results of a call that has several. */
   readonly siblings?: Handle[];
 }
+
+// Work that soon ends, or soon lets the event loop turn, needs no sweep.
+const FIRST_PERIODS = 8;
 
 /** The handles that end together: a scope's, or those made outside any in this turn of the event loop. */
 export class Owner {
   handles: Handle[] = [];
   isClosed = false;
   sweptAt = 0;
+  /** How many of `handles` the last sweep left. */
+  survivors = 0;
   sweepAt: number;
 
   /** `period` is the fewest handles that are made between two sweeps. */
   constructor(readonly period: number) {
-    this.sweepAt = period;
+    this.sweepAt = FIRST_PERIODS * period;
   }
 
   /** Disposes its handles, and so too those that a sweep has taken off the list. */
@@ -60,7 +67,8 @@ function settleAll(): void {
   isSettlingSoon = false;
   for (const handle of unscoped.handles) if (handle.owner === unscoped) handle.settle();
   unscoped.handles = [];
-  unscoped.sweepAt = unscoped.period;
+  unscoped.survivors = 0;
+  unscoped.sweepAt = FIRST_PERIODS * unscoped.period;
 }
 
 function settleSoon(): void {
@@ -73,6 +81,8 @@ export class Handle {
   usedAt = clock.now;
   /** Whether something that the engine has given up depends on this. */
   isNeeded = false;
+  /** The latest search of `recipes.ts` that reached it. */
+  visitedIn = 0;
   /** Its node's serial number, from when that was released. */
   serial = 0;
 

@@ -1,6 +1,6 @@
 // Makes sure that a call can be repeated, before the engine gives up its result. What it reads is
 // marked as needed, and is then saved, not freed, when the engine has done with it.
-import { Cell, forEachPart } from './cells.js';
+import { Cell, forEachPart, forEachPartOf } from './cells.js';
 import { SkeletonHandle, type Handle } from './handles.js';
 
 // The state of the one search in progress. This runs for every value that a careless loop makes.
@@ -22,7 +22,7 @@ function check(part: Handle | Cell): void {
       isPossible &&= !readsData;
   } else if (part.maker) {
     readsData ||= part instanceof SkeletonHandle;
-    forEachPart(part.items, mark);
+    forEachPartOf(part, mark);
   } else {
     isPossible &&= part instanceof SkeletonHandle && part.id !== 0;
   }

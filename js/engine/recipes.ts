@@ -3,7 +3,7 @@
 // Such a result can leave the heap without a copy, which is what makes a loop that frees nothing as
 // quick as one that does. But it keeps alive what it was computed from, and reading it late repeats
 // every run since the last real copy. Both are bounded here.
-import { Cell, forEachPart, type Recipe } from './cells.js';
+import { Cell, forEachPart, forEachPartOf, type Recipe } from './cells.js';
 import type { Handle } from './handles.js';
 
 const MAX_DEPTH = 64;
@@ -14,10 +14,12 @@ const BYTES_OF_A_HANDLE = 200;
 const TIMES_ALL = 4;
 const TIMES_SMALLEST = 16;
 
+let searches = 0;
+
 export function recipeFor(items: unknown[], outputs: (Cell | undefined)[]): Recipe | undefined {
-  // Iterating a set reaches what is added on the way, and each entry once.
-  const handles = new Set<Handle>();
+  const handles: Handle[] = [];
   const roots: Cell[] = [];
+  const search = ++searches;
   let [depth, graphBytes, rootBytes] = [0, 0, 0];
   const addRoot = (cell: Cell): void => {
     if (roots.length > MAX_ROOTS || roots.includes(cell)) return;
@@ -25,7 +27,11 @@ export function recipeFor(items: unknown[], outputs: (Cell | undefined)[]): Reci
     rootBytes += cell.bytes;
   };
   const visit = (part: Handle | Cell): void => {
-    if (!(part instanceof Cell)) return void handles.add(part);
+    if (!(part instanceof Cell)) {
+      if (part.visitedIn !== search) handles.push(part);
+      part.visitedIn = search;
+      return;
+    }
     if (!part.recipe) return addRoot(part);
     part.recipe.roots.forEach(addRoot);
     depth = Math.max(depth, part.recipe.depth);
@@ -33,10 +39,10 @@ export function recipeFor(items: unknown[], outputs: (Cell | undefined)[]): Reci
   };
   forEachPart(items, visit);
   for (const handle of handles) {
-    if (handles.size > MAX_HANDLES) return undefined;
-    forEachPart(handle.items, visit);
+    if (handles.length > MAX_HANDLES) return undefined;
+    forEachPartOf(handle, visit);
   }
-  graphBytes += handles.size * BYTES_OF_A_HANDLE;
+  graphBytes += handles.length * BYTES_OF_A_HANDLE;
 
   let [all, smallest] = [0, Infinity];
   for (const cell of outputs) {

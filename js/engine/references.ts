@@ -15,12 +15,6 @@ export abstract class Owned {
     this.handle = handle;
   }
 
-  /** @internal */
-  handleFor(operation: string): Handle {
-    if (!this.handle.isDisposed) return this.handle;
-    throw new OpError('Disposed', `${operation}: a value was used after it was disposed`);
-  }
-
   /** Releases this now. That is never required, and breaks nothing that was built from it. */
   dispose(): void {
     this.handle.dispose();
@@ -31,6 +25,12 @@ export abstract class Owned {
   [Symbol.dispose](): void {
     this.dispose();
   }
+}
+
+/** @internal */
+export function handleOf(operation: string, { handle }: Owned): Handle {
+  if (!handle.isDisposed) return handle;
+  throw new OpError('Disposed', `${operation}: a value was used after it was disposed`);
 }
 
 /** A node of the graph. */

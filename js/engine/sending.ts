@@ -5,7 +5,7 @@ import {
   cellFor,
   collectCells,
   currentCall,
-  forEachPart,
+  forEachPart, forEachPartOf,
   reachableCells,
   type Recipe,
 } from './cells.js';
@@ -90,7 +90,7 @@ function rebuild(operation: string, items: readonly unknown[]): void {
       stack.pop();
       continue;
     }
-    forEachPart(handle.items, push);
+    forEachPartOf(handle, push);
     if (stack.length === height) make(operation, handle);
   }
 }

@@ -12,7 +12,7 @@ const enum Restored {
 }
 
 /** Where a cache's items have the value that it is computed from. */
-export const BENEATH = 3;
+export const BENEATH = 2;
 
 const PIECE_BYTES = 16;
 

@@ -51,6 +51,7 @@ function sweep(owner: Owner, idleSince: number): number {
     if (isIdle && handle.id !== 0) stuck++;
   }
   owner.handles = kept.reverse();
+  owner.survivors = kept.length;
   owner.sweptAt = ++clock.now;
   const period = owner.period + patience;
   // What stays is looked at ever more rarely, so that the time stays linear.
@@ -59,10 +60,28 @@ function sweep(owner: Owner, idleSince: number): number {
   return evicted;
 }
 
+/** Whether many of the handles since the last sweep are still its own. */
+function isPilingUp(owner: Owner): boolean {
+  const { handles, survivors } = owner;
+  let alive = 0;
+  for (let at = survivors; at < handles.length; at++) if (handles[at].owner === owner) alive++;
+  return 4 * alive > handles.length - survivors;
+}
+
 export function sweepIfDue(): void {
   // A loop may work in a scope, and hand each result out of it.
-  for (const owner of owners)
-    if (owner.handles.length >= owner.sweepAt) sweep(owner, owner.sweptAt);
+  for (const owner of owners) {
+    if (owner.handles.length < owner.sweepAt) continue;
+    if (isPilingUp(owner)) {
+      sweep(owner, owner.sweptAt);
+      continue;
+    }
+    // The loop disposes its values, and the list only has to forget those.
+    const room = owner.sweepAt - owner.survivors;
+    owner.handles = owner.handles.filter((handle) => handle.owner === owner);
+    owner.survivors = Math.min(owner.survivors, owner.handles.length);
+    owner.sweepAt = owner.survivors + room;
+  }
 }
 
 /** For when memory has run out. Returns whether there were enough to be worth trying again. */

@@ -16,7 +16,9 @@ const enum Flag {
 }
 
 const SAME_ANCESTRY = -1;
-const DESCRIPTION = BENEATH + 1;
+// A tensor's items are its cell, its panels' cell, the value beneath it, and these.
+const ANCESTRY = BENEATH + 1;
+const DESCRIPTION = ANCESTRY + 1;
 
 /** Wraps the tensors that the current call has returned. If it was a run, they may get its recipe. */
 export function takeTensors<T>(
@@ -29,7 +31,7 @@ export function takeTensors<T>(
   const given = currentCall.items as unknown[];
   let at = results()[0] / 8;
   const rows = heapNumbers(at + results()[1]);
-  const restore = makerOf('restore');
+  const restore = makerOf('restore', ANCESTRY);
   const tensors = new Array<T>(count);
   let ancestry: number[] | undefined;
   let cheap: (Cell | undefined)[] | undefined;
@@ -46,7 +48,7 @@ export function takeTensors<T>(
     const cell = flags & Flag.IsPending ? new Cell(-storage, bytes) : cellFor(storage, bytes);
     items[0] = cell;
     items[1] = panels;
-    items[2] = ancestry;
+    items[ANCESTRY] = ancestry;
     items[BENEATH] = flags & Flag.HasBeneath ? given[0] : undefined;
     for (let to = DESCRIPTION; to < items.length; to++) items[to] = rows[at++];
     if (flags & Flag.IsPending) cell.pending = items;

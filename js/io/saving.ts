@@ -2,6 +2,7 @@
 import { describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
 import { dtypeInfo } from '../base/dtype.js';
 import { runInSlices } from '../engine/async-run.js';
+import { handleOf } from '../engine/references.js';
 import { accessBytes } from '../engine/tensors.js';
 import { allocating, OpError } from '../base/errors.js';
 import { Runnable, SkeletonPromise, Tensor } from '../values/classes.js';
@@ -20,7 +21,7 @@ export function checkValue(operation: string, what: string, value: unknown): Run
     );
   if (!(value instanceof Runnable))
     throw invalid(operation, what, 'a Tensor or a TensorPromise', value);
-  value.handleFor(operation);
+  handleOf(operation, value);
   if (value.dtype === 'u128')
     throw new OpError(
       'UnsupportedDType',

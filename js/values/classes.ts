@@ -9,7 +9,7 @@ import { runInSlices, type RunOptions } from '../engine/async-run.js';
 import { build, buildAll, type Wrappers } from '../engine/calls.js';
 import type { Cell } from '../engine/cells.js';
 import type { Native } from '../engine/native.js';
-import { Owned } from '../engine/references.js';
+import { handleOf, Owned } from '../engine/references.js';
 import { withData } from '../engine/sending.js';
 import { takeTensors, tensorFrom } from '../engine/tensors.js';
 import type { RunnableMethods, SkeletonPromiseMethods, ValueMethods } from '../methods.js';
@@ -44,7 +44,7 @@ export abstract class Value<D extends DType = DType, S extends boolean = boolean
 
   /** A placeholder with this shape and dtype. */
   toSlot(): SkeletonSlot<D> {
-    this.handleFor('toSlot');
+    handleOf('toSlot', this);
     const items = [this.shape, this.dtype, this.isNumber];
     return build(SLOTS, 'slot', items, 'toSlot') as SkeletonSlot<D>;
   }
@@ -111,7 +111,7 @@ export class TensorPromise<D extends DType = DType> extends Runnable<D> {
 export class CachedTensorPromise<D extends DType = DType> extends TensorPromise<D> {
   /** @internal */
   get hasRun(): boolean {
-    return (this.handleFor('getCache').items[0] as Cell).pending === undefined;
+    return (handleOf('getCache', this).items[0] as Cell).pending === undefined;
   }
 
   /** This same promise, which already keeps its result. */
@@ -147,9 +147,9 @@ export class SkeletonSlot<D extends DType = DType> extends SkeletonPromise<D> {
   declare private readonly isSlot: true;
 }
 
-// The three that are left out are not public, and are called most.
+// `derive` and its pair are not public, and are called most.
 for (const type of [Owned, Value, Runnable, Tensor, TensorPromise, CachedTensorPromise])
-  guardMethods(type.prototype, ['derive', 'derivePair', 'handleFor']);
+  guardMethods(type.prototype, ['derive', 'derivePair']);
 
 export const PROMISES: Wrappers<Value> = [TensorPromise, SkeletonPromise];
 export const SLOTS: Wrappers<SkeletonSlot> = [SkeletonSlot, SkeletonSlot];

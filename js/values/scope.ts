@@ -6,7 +6,7 @@ import { OpError } from '../base/errors.js';
 import { refuseSurplus } from '../base/surplus.js';
 
 // A scope releases its own handles, so only one around a very long loop needs sweeping.
-const SWEEP_PERIOD = 2 ** 15;
+const SWEEP_PERIOD = 2 ** 13;
 
 function handlesIn(result: unknown): Iterable<Handle> {
   if (typeof result !== 'object') return [];

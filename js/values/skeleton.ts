@@ -5,7 +5,7 @@ import { buildAll } from '../engine/calls.js';
 import { results } from '../engine/exchange.js';
 import { SKELETON, SkeletonHandle, type Handle } from '../engine/handles.js';
 import type { Native } from '../engine/native.js';
-import { Owned } from '../engine/references.js';
+import { handleOf, Owned } from '../engine/references.js';
 import { makeSkeleton, withData } from '../engine/sending.js';
 import { takeTensors } from '../engine/tensors.js';
 import type { SkeletonMethods } from '../methods.js';
@@ -53,20 +53,20 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
 
   /** Runs the plan on one input for each slot, in order. */
   run(inputs: readonly Runnable[]): TensorsOf<O> {
-    return this.#shaped(withData('run', [this.handleFor('run'), inputs], runSkeleton));
+    return this.#shaped(withData('run', [handleOf('run', this), inputs], runSkeleton));
   }
 
   /** Like `run`, but lets the event loop turn during long work. */
   async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
     const operation = 'runAsync';
-    const items = [this.handleFor(operation), inputs];
+    const items = [handleOf(operation, this), inputs];
     const start = (native: Native): number => native.Skeletons.start();
     return this.#shaped(await runInSlices(Tensor, { operation, items, start }, options));
   }
 
   /** Splices the skeleton's graph over `operands`, so that it fuses with what is around it. */
   compose<T extends readonly Value[]>(operands: T): ComposedOf<O, HasSlot<T>> {
-    const items = [this.handleFor('compose'), operands];
+    const items = [handleOf('compose', this), operands];
     // The types cannot know which outputs use the operand with the slot, so all are alike.
     const isSlotted = Array.isArray(operands) && operands.some(hasSlot);
     const wrappers = [isSlotted ? SkeletonPromise : BakedPromise, SkeletonPromise] as const;

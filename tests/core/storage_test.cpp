@@ -1,8 +1,10 @@
 #include "core/base/storage.h"
 
 #include <map>
+#include <set>
 
 #include "core/base/counters.h"
+#include "core/ops/slice.h"
 #include "tests/core/support.h"
 
 namespace lazuli::test {
@@ -20,25 +22,36 @@ class Eviction : public testing::Test, private StorageHost {
   static std::shared_ptr<Storage> filledWith(int byte) {
     Block block(kBytes);
     std::memset(block.data(), byte, kBytes);
-    return std::make_shared<Storage>(std::move(block));
+    auto storage = std::make_shared<Storage>(std::move(block));
+    storage->introduce();
+    return storage;
   }
   static int lastByteOf(const std::shared_ptr<Storage>& storage) {
     return static_cast<int>(Pin(storage).data()[kBytes - 1]);
   }
 
   std::map<StorageId, std::vector<std::byte>> saved;
+  std::set<StorageId> dropped;
+  size_t patchBytes = 0;
   bool isHostFull = false;
 
  private:
-  bool save(StorageId id, std::span<const std::byte> data) override {
+  bool save(StorageId id, Bytes data) override {
     if (!isHostFull) saved[id].assign(data.begin(), data.end());
     return !isHostFull;
   }
-  void restore(StorageId id, std::span<std::byte> data) override {
+  bool drop(StorageId id) override { return dropped.insert(id).second; }
+  bool overwritten(StorageId /*id*/, StorageId /*successor*/, Bytes patch) override {
+    patchBytes += patch.size();
+    return true;
+  }
+  Restored restore(StorageId id, std::span<std::byte> data) override {
+    if (dropped.contains(id)) return Restored::No;
     std::ranges::copy(saved.extract(id).mapped(), data.begin());
+    return Restored::FromCopy;
   }
   void filled(StorageId /*id*/) override {}
-  void freed(StorageId id) override { EXPECT_FALSE(saved.contains(id)); }
+  void freed(StorageId id, Bytes /*data*/) override { EXPECT_FALSE(saved.contains(id)); }
   void tidy() override {}
 
   int64_t previousLimit_ = Storage::heapLimit();
@@ -70,8 +83,31 @@ TEST_F(Eviction, LeavesDataThatTheHostCannotTake) {
 
 TEST_F(Eviction, ARunRestoresItsArguments) {
   const Value x = tensorOf({1, 2}, {2});
+  x->storage->introduce();
   EXPECT_TRUE(Storage::evictOldest());
   EXPECT_EQ(numbersOf(ops::add(x, x)), (Numbers{2, 4}));
+}
+
+TEST_F(Eviction, DropsWhatIsCheapWithoutACopy) {
+  const auto storage = filledWith(7);
+  storage->markAsCheap();
+  EXPECT_TRUE(Storage::evictOldest());
+  EXPECT_TRUE(saved.empty());
+  EXPECT_EQ(codeOf([&] { return Pin(storage); }), ErrorCode::OutOfMemory);
+}
+
+TEST_F(Eviction, AnAssignmentSavesOnlyWhatItOverwrites) {
+  Value x = tensorOf(Numbers(1000), {1000});
+  x->storage->introduce();
+  Numbers expected(1000);
+  // The first has a plan, and the others a tape.
+  for (int at = 1; at <= 3; ++at) {
+    const ops::Range range = ops::Range::single(at);
+    x = materialize(ops::withSlice(x, {&range, 1}, static_cast<double>(at)));
+    expected[at] = at;
+  }
+  EXPECT_EQ(numbersOf(x), expected);
+  EXPECT_EQ(patchBytes, 3 * (sizeof(PatchPiece) + sizeof(double)));
 }
 
 TEST_F(Eviction, ABlockBeyondTheLimitFailsAndCountsForNothing) {
