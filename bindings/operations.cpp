@@ -10,8 +10,8 @@ namespace {
 constexpr int kOpcodeCount = std::size(kOpcodes);
 
 const Operation* operationAt(size_t index) {
-  for (const auto table :
-       {tensorOperations, learningOperations, linalgOperations, statisticsOperations, loopOperations}) {
+  for (const auto table : {tensorOperations, learningOperations, linalgOperations,
+                           statisticsOperations, loopOperations}) {
     const Operations operations = table();
     if (index < operations.size()) return &operations[index];
     index -= operations.size();

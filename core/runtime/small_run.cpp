@@ -103,7 +103,8 @@ class SmallRun {
     if (isTensor(root)) return true;
     const Node* node = baseOf(root);
     // A plan decides how much of a sliced value to compute, and so what the result's strides are.
-    if (node != &root && sizeOf(root.shape) != sizeOf(node->shape) && !layoutOf(root).isContiguous())
+    if (node != &root && sizeOf(root.shape) != sizeOf(node->shape) &&
+        !layoutOf(root).isContiguous())
       return false;
     if (node->kind == Kind::Constant) return false;
     if (!isLargeAssignment(*node)) return true;

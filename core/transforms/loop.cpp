@@ -107,9 +107,15 @@ Values makeLoop(const TracedStep& step, const Values& initial, const ops::Operan
 
   Dim steps = prim::Loop::Count::kUnknown;
   if (count.tensor() == nullptr)
-    steps = count.symbol() != nullptr ? *count.symbol() : static_cast<int64_t>(count.scalar()->number());
-  prim::Loop loop{{body},        static_cast<int>(initial.size()), static_cast<int>(step.recorded.size()),
-                  static_cast<bool>(step.stop), {steps}, body->symbols, {}};
+    steps = count.symbol() != nullptr ? *count.symbol()
+                                      : static_cast<int64_t>(count.scalar()->number());
+  prim::Loop loop{{body},
+                  static_cast<int>(initial.size()),
+                  static_cast<int>(step.recorded.size()),
+                  static_cast<bool>(step.stop),
+                  {steps},
+                  body->symbols,
+                  {}};
   for (const Value& state : initial) loop.results.push_back({state.dtype(), state.shape()});
   for (const Value& recorded : step.recorded) {
     Shape shape = recorded.shape();

@@ -1,7 +1,7 @@
 // Float functions stay within 4 ulp of the true value, over their whole range.
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { concat, tensor } from 'lazuli';
+import { arange, concat, tensor } from 'lazuli';
 import { expectBits } from './support/compare.mjs';
 import { startEngine } from './support/engine.mjs';
 import { Random } from './support/random.mjs';
@@ -65,6 +65,11 @@ describe('f32, against Math in f64', () => {
     random.uniform('f32', [count / 4], 0.999, 1.001),
     random.awkward('f32', [99]),
     turns,
+    // Where angles change from being reduced in f32 to being reduced in f64.
+    random.uniform('f32', [count / 4], 5000, 8000),
+    arange(4200, { dtype: 'f64' })
+      .mul(Math.PI / 2)
+      .cast('f32'),
   ]).materialize();
   const inputs = x.data();
 
@@ -85,7 +90,7 @@ describe('f32, against Math in f64', () => {
     expectWithin4(inputs, (i) => f32Error(results[i], truth(inputs[i], others[i])));
   });
 
-  test.each([-1, 0.5, 2, 3, 4])('pow(%d)', (exponent) => {
+  test.each([-4, -2.5, -1.5, -1, -0.5, 0, 0.5, 1.5, 2, 3, 3.5, 4, 5, 6])('pow(%d)', (exponent) => {
     const results = x.pow(exponent).data();
     expectWithin4(inputs, (i) => f32Error(results[i], pow(inputs[i], exponent)));
   });
@@ -157,4 +162,13 @@ test("a function's result does not depend on its neighbours in a vector", () => 
       );
     }
   }
+});
+
+test.each([
+  ['f32', -37, 38],
+  ['f64', -307, 308],
+])('log10 of each power of ten is exact in %s', (dtype, least, greatest) => {
+  const exponents = Array.from({ length: greatest - least + 1 }, (_, i) => least + i);
+  const powers = exponents.map((exponent) => Number(`1e${exponent}`));
+  expectBits(tensor(powers, { dtype }).log10().data(), exponents);
 });

@@ -41,7 +41,10 @@ test('every kind of value reads the same after it has been given up', () => {
     filled: [() => [matrix().neg().cache()].map((x) => (x.data(), x))[0], [-1, -2, -3, -4]],
     pair: [() => matrix().sortWithIndices(1, { descending: true })[1], [1, 0, 1, 0]],
     decomposition: [() => linalg.svd(matrix().mul(0).add(1))[1].round(), [2, 0]],
-    gradient: [() => [matrix()].map((x) => grad(x.mul(x).add(matrix()).sum(), [x])[0])[0], [2, 4, 6, 8]],
+    gradient: [
+      () => [matrix()].map((x) => grad(x.mul(x).add(matrix()).sum(), [x])[0])[0],
+      [2, 4, 6, 8],
+    ],
     packed: [() => matrix().packed(), [1, 2, 3, 4]],
     product: [() => matrix().matmul(matrix().add(0).packed()), [7, 10, 15, 22]],
     compiled: [() => compile((x) => x.add(matrix().neg().abs()))(matrix()), [2, 4, 6, 8]],
@@ -132,7 +135,8 @@ test('skeletons that are made in a loop are given up too', () => {
     return scale;
   });
   forget();
-  for (const i of [0, 1, 2999]) expect(functions[i](tensor([1, 2])).toArray()).toEqual([i, 2 * i + 2]);
+  for (const i of [0, 1, 2999])
+    expect(functions[i](tensor([1, 2])).toArray()).toEqual([i, 2 * i + 2]);
 });
 
 describe('a loop over large values', () => {
@@ -149,27 +153,24 @@ describe('a loop over large values', () => {
     expect(x.min().item()).toBe(3200);
   });
 
-  test.each(['lazy', 'compiled', 'asynchronous'])(
-    'can read any old result: %s',
-    async (mode) => {
-      const random = new Random(mode.length);
-      const compiled = compile(advance);
-      const states = [0, 1].map(() => random.whole('f64', [SIZE], 0, 1008));
-      const expected = states.map((state) => state.data());
-      for (let i = 2; i < 300; i++) {
-        const [before, x] = states.slice(-2);
-        if (mode === 'compiled') states.push(compiled(x, before));
-        else if (mode === 'lazy') states.push(advance(x, before).materialize());
-        else states.push(await advance(x, before).materializeAsync());
-        expected.push(expected[i - 1].map((value, at) => (value * 3 + expected[i - 2][at]) % 1009));
-        if (random.below(5) === 0) states[i - 2] = before.dispose();
-        if (i % 70 === 0) states[i] = states[i].withSlice([0], expected[i][0]).materialize();
-        if (i % 100 === 0) churn();
-      }
-      const alive = random.shuffled([...states.keys()].filter((at) => states[at]));
-      for (const at of alive.slice(0, 20)) expectBits(states[at].data(), expected[at], `state ${at}`);
-      const lasts = stack(alive.map((at) => states[at].slice(-1)));
-      expect(lasts.toArray()).toEqual(alive.map((at) => expected[at].at(-1)));
-    },
-  );
+  test.each(['lazy', 'compiled', 'asynchronous'])('can read any old result: %s', async (mode) => {
+    const random = new Random(mode.length);
+    const compiled = compile(advance);
+    const states = [0, 1].map(() => random.whole('f64', [SIZE], 0, 1008));
+    const expected = states.map((state) => state.data());
+    for (let i = 2; i < 300; i++) {
+      const [before, x] = states.slice(-2);
+      if (mode === 'compiled') states.push(compiled(x, before));
+      else if (mode === 'lazy') states.push(advance(x, before).materialize());
+      else states.push(await advance(x, before).materializeAsync());
+      expected.push(expected[i - 1].map((value, at) => (value * 3 + expected[i - 2][at]) % 1009));
+      if (random.below(5) === 0) states[i - 2] = before.dispose();
+      if (i % 70 === 0) states[i] = states[i].withSlice([0], expected[i][0]).materialize();
+      if (i % 100 === 0) churn();
+    }
+    const alive = random.shuffled([...states.keys()].filter((at) => states[at]));
+    for (const at of alive.slice(0, 20)) expectBits(states[at].data(), expected[at], `state ${at}`);
+    const lasts = stack(alive.map((at) => states[at].slice(-1)));
+    expect(lasts.toArray()).toEqual(alive.map((at) => expected[at].at(-1)));
+  });
 });

@@ -14,20 +14,38 @@ const dot = (x, y) => x.reduce((sum, value, at) => sum + value * y[at], 0);
 const corner = (n) => rows.slice(0, n).map((row) => row.slice(0, n));
 
 test.each([
-  ['a dot product', (n) => a.slice(n, [0, n]).matmul(v.slice([0, n])), (n) => dot(rows[n].slice(0, n), items)],
+  [
+    'a dot product',
+    (n) => a.slice(n, [0, n]).matmul(v.slice([0, n])),
+    (n) => dot(rows[n].slice(0, n), items),
+  ],
   [
     'a product',
-    (n) => a.slice([0, n], [0, n]).matmul(v.slice([0, n])).add(1),
+    (n) =>
+      a
+        .slice([0, n], [0, n])
+        .matmul(v.slice([0, n]))
+        .add(1),
     (n) => corner(n).map((row) => dot(row, items) + 1),
   ],
   [
     'a reshape and a sum',
     (n) => a.slice([0, n], [0, n]).abs().reshape([-1]).sum(),
-    (n) => corner(n).flat().reduce((sum, x) => sum + Math.abs(x), 0),
+    (n) =>
+      corner(n)
+        .flat()
+        .reduce((sum, x) => sum + Math.abs(x), 0),
   ],
   [
     'an update of the trailing block',
-    (n) => a.withSlice([[n, SIDE], [n, SIDE]], a.slice([n, SIDE], [n, SIDE]).sub(v.slice([n, SIDE]))),
+    (n) =>
+      a.withSlice(
+        [
+          [n, SIDE],
+          [n, SIDE],
+        ],
+        a.slice([n, SIDE], [n, SIDE]).sub(v.slice([n, SIDE])),
+      ),
     (n) => rows.map((row, i) => row.map((x, j) => (i >= n && j >= n ? x - items[j] : x))),
   ],
   [
@@ -35,11 +53,17 @@ test.each([
     (n) => concat([v.slice([n, SIDE]), v.slice([0, n]).mul(2)]).sort(),
     (n) => [...items.slice(n), ...items.slice(0, n).map((x) => 2 * x)].sort((x, y) => x - y),
   ],
-]) /* prettier-ignore */('%s', (name, build, reference) => {
+])(/* prettier-ignore */ '%s', (name, build, reference) => {
   const { plansBuilt } = costOf(() => {
     for (let n = 2; n < SIDE - 1; n += 1 + (n % 3)) {
       const expected = Float64Array.from([reference(n)].flat(2), (x) => x + 0);
-      expectBits(build(n).data().map((x) => x + 0), expected, `${name}, ${n}`);
+      expectBits(
+        build(n)
+          .data()
+          .map((x) => x + 0),
+        expected,
+        `${name}, ${n}`,
+      );
     }
   });
   expect(plansBuilt).toBeLessThanOrEqual(4);

@@ -41,7 +41,11 @@ test('Lorenz by RK4 has the bits of plain JavaScript', () => {
     const k2 = slope(along(s, k1, 0.005));
     const k3 = slope(along(s, k2, 0.005));
     const k4 = slope(along(s, k3, 0.01));
-    s = along(s, k1.map((k, at) => k + k2[at] * 2 + k3[at] * 2 + k4[at]), 0.01 / 6);
+    s = along(
+      s,
+      k1.map((k, at) => k + k2[at] * 2 + k3[at] * 2 + k4[at]),
+      0.01 / 6,
+    );
   }
   const f = (s) => {
     const [x, y, z] = s;
@@ -52,7 +56,13 @@ test('Lorenz by RK4 has the bits of plain JavaScript', () => {
     const k2 = f(s.add(k1.mul(0.005)));
     const k3 = f(s.add(k2.mul(0.005)));
     const k4 = f(s.add(k3.mul(0.01)));
-    return s.add(k1.add(k2.mul(2)).add(k3.mul(2)).add(k4).mul(0.01 / 6));
+    return s.add(
+      k1
+        .add(k2.mul(2))
+        .add(k3.mul(2))
+        .add(k4)
+        .mul(0.01 / 6),
+    );
   };
   const loop = materialize(iterate(rk4, tensor([1, 1, 1]), { count: 5000, record: (s) => s }));
   expectBits(loop.history.data(), expected.flat(), 'the history');
@@ -103,7 +113,11 @@ test('until is tested before each step, and count is then the most', () => {
 
 test('no steps, no elements, and a number for a state', () => {
   const none = iterate((x) => x.add(1), tensor([1, 2]), { count: 0, record: (x) => x });
-  expect([none.state.toArray(), none.history.shape, none.steps.item()]).toEqual([[1, 2], [0, 2], 0]);
+  expect([none.state.toArray(), none.history.shape, none.steps.item()]).toEqual([
+    [1, 2],
+    [0, 2],
+    0,
+  ]);
   expect(none.history.toArray()).toEqual([]);
   expect(iterate((x) => x.add(1), zeros([0]), { count: 3 }).steps.item()).toBe(3);
   expect(iterate((sum, i) => sum.add(i), 0, { count: 101 }).state.item()).toBe(5050);
@@ -119,20 +133,30 @@ test('it is lazy, traces once, and shares its plan across data, scalars and coun
   expect(traces).toBe(4);
   // Steps that differ only in an offset are different loops.
   const pick = (at) => iterate((x) => x.add(x.slice(at)), tensor([1, 10]), { count: 1 });
-  expect([0, 1].map((at) => pick(at).state.toArray())).toEqual([[2, 11], [11, 20]]);
+  expect([0, 1].map((at) => pick(at).state.toArray())).toEqual([
+    [2, 11],
+    [11, 20],
+  ]);
 });
 
 test('it nests, and works in skeletons with symbolic sizes', () => {
   const triangle = (x, count) =>
-    iterate((outer, i) => iterate((inner, j) => inner.add(j), outer, { count: i }).state, x, { count }).state;
+    iterate((outer, i) => iterate((inner, j) => inner.add(j), outer, { count: i }).state, x, {
+      count,
+    }).state;
   expect(triangle(tensor([0]), 10).item()).toBe(120);
   expect(compile((x) => triangle(x, 10))(tensor([1, 2])).toArray()).toEqual([121, 122]);
   const decay = compile((x, rate) => iterate((y) => y.mul(rate), x, { count: 2 }).state);
-  expect([2, 3].map((rate) => decay(tensor([1], { dtype: 'f32' }), scalar(rate)).item())).toEqual([4, 9]);
+  expect([2, 3].map((rate) => decay(tensor([1], { dtype: 'f32' }), scalar(rate)).item())).toEqual([
+    4, 9,
+  ]);
 
   const n = dim('n');
   const x = slot([n], 'f64');
-  const { history } = iterate((y, i) => y.add(x.take(i)), x, { count: n, record: (y) => y.slice('1:') });
+  const { history } = iterate((y, i) => y.add(x.take(i)), x, {
+    count: n,
+    record: (y) => y.slice('1:'),
+  });
   const skeleton = history.intoSkeleton([x]);
   expect(skeleton.run([tensor([1, 2])]).toArray()).toEqual([[3], [5]]);
   const expected = [[3, 4], [5, 6], [8, 9]]; // prettier-ignore
@@ -155,7 +179,10 @@ test('each step draws its own random numbers, the same at every run', () => {
   const noise = rng(5);
   const fixed = noise.uniform([]);
   const draw = () => iterate(() => noise.uniform([]), 0, { count: 40, record: (x) => x }).history;
-  const { history } = iterate(() => [draw(), fixed], [zeros([40]), 0], { count: 50, record: (x) => x });
+  const { history } = iterate(() => [draw(), fixed], [zeros([40]), 0], {
+    count: 50,
+    record: (x) => x,
+  });
   const numbers = history[0].data();
   expect(new Set(numbers).size).toBe(2000);
   expect(Math.abs(history[0].mean().item() - 0.5)).toBeLessThan(0.03);
@@ -184,7 +211,13 @@ describe('its gradient is that of the loop written out', () => {
     const inputs = random.uniform('f64', [6, size]);
     const scaled = bias.mul(2);
     const step = ([h, previous, turns, constant], i) => [
-      h.matmul(weights.transpose()).add(inputs.take(i)).add(scaled).mul(constant).tanh().add(previous),
+      h
+        .matmul(weights.transpose())
+        .add(inputs.take(i))
+        .add(scaled)
+        .mul(constant)
+        .tanh()
+        .add(previous),
       h.mul(turns),
       turns.add(1),
       constant,
@@ -193,7 +226,10 @@ describe('its gradient is that of the loop written out', () => {
     const record = ([h]) => h.mul(h).sum(0);
     const wanted = [start, bias, weights, inputs, scaled];
     const slopes = ({ state, history }) => grad(state[1].sum().add(history.sin().sum()), wanted);
-    const [actual, expected] = [iterate(step, initial, { count: 6, record }), unrolled(step, initial, 6, record)].map(slopes);
+    const [actual, expected] = [
+      iterate(step, initial, { count: 6, record }),
+      unrolled(step, initial, 6, record),
+    ].map(slopes);
     actual.forEach((g, at) => expectClose(g, expected[at]));
     const curvature = (first) => grad(first[0].mul(first[0]).sum(), [weights])[0];
     expectClose(curvature(actual), curvature(expected));
@@ -241,7 +277,10 @@ test('bad arguments name their cause', () => {
     [() => iterate(async (y) => y, x, { count: 1 }), /Promise/],
     [() => grad(iterate((y) => y.mul(2), x, { until: stops }).state.sum(), [x]), /until/],
   ]) {
-    expect(errorOf(call)).toMatchObject({ code: 'InvalidArgument', message: expect.stringMatching(cause) });
+    expect(errorOf(call)).toMatchObject({
+      code: 'InvalidArgument',
+      message: expect.stringMatching(cause),
+    });
   }
   let leaked;
   iterate((y) => (leaked = y.neg()), x, { count: 1 });

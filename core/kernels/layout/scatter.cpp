@@ -29,11 +29,22 @@ ElementScatter elementScatterFor(Opcode opcode, DType dtype) {
 
 void scatterToTotals(float* rounded, double* totals, const int32_t* places, const float* updates,
                      Index count, bool starts) {
+  // Stores wait for their cache lines one after another, but loads overlap.
+  LAZULI_PLAIN_LOOP
+  for (Index i = 0; i < count; ++i) {
+    if (places[i] < 0) continue;
+    simd::touch(rounded + places[i], 1);
+    simd::touch(totals + places[i], 1);
+  }
   for (Index i = 0; i < count; ++i) {
     const int32_t place = places[i];
     if (place < 0) continue;
-    totals[place] = starts ? rounded[place] : totals[place] + updates[i];
-    rounded[place] = static_cast<float>(totals[place]);
+    if (starts) {
+      totals[place] = rounded[place];
+    } else {
+      totals[place] += updates[i];
+      rounded[place] = static_cast<float>(totals[place]);
+    }
   }
 }
 
