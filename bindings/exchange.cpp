@@ -14,6 +14,7 @@ std::vector<double>& exchange() {
 
 Argument Argument::next() const {
   if (tag() == Tag::BigInt) return Argument(item_ + 6);
+  if (tag() == Tag::Complex) return Argument(item_ + 3);
   if (tag() == Tag::Text || tag() == Tag::Other) return Argument(item_ + 2 + count());
   Argument after(item_ + 2);
   for (int left = isList() ? count() : 0; left > 0; --left) after = after.next();
@@ -38,6 +39,8 @@ std::string Argument::describe() const {
       return formatText("{}n", scalar(""));
     case Tag::List:
       return "an array";
+    case Tag::Complex:
+      return "a complex number";
     case Tag::Text:
     case Tag::Other:
       break;
@@ -52,7 +55,9 @@ void Argument::reject(const char* what, const char* expected) const {
 
 Value Argument::value(const char* what) const {
   if (tag() != Tag::Value) reject(what, "a tensor");
-  return valueHandles[count()];
+  Value value = valueHandles[count()];
+  admitComplex(value.dtype());
+  return value;
 }
 
 Values Argument::values(const char* what) const {
@@ -65,6 +70,10 @@ Values Argument::values(const char* what) const {
 ops::Operand Argument::operand(const char* what) const {
   if (tag() == Tag::Value) return value();
   if (tag() == Tag::Symbol) return dim(what);
+  if (tag() == Tag::Complex) {
+    admitComplex(DType::C128);
+    return Scalar::complex(item_[1], item_[2]);
+  }
   if (tag() != Tag::Number && tag() != Tag::Boolean && tag() != Tag::BigInt)
     reject(what, "a tensor or a scalar");
   return scalar(what);
@@ -128,7 +137,9 @@ std::string Argument::text(const char* what) const {
 DType Argument::dtype() const {
   if (tag() != Tag::Text)
     fail(ErrorCode::UnsupportedDType, "a dtype is a name such as 'f32', got {}", describe());
-  return parseDType(text(""));
+  const DType dtype = parseDType(text(""));
+  admitComplex(dtype);
+  return dtype;
 }
 
 Argument Arguments::operator[](int index) const {

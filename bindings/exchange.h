@@ -17,15 +17,20 @@ enum class Tag : uint8_t {
   Null,
   Number,
   Boolean,
-  Value,   // a handle
-  Symbol,  // the id of a symbolic size
-  BigInt,  // its sign, then four 32-bit words from the lowest
-  Text,    // a count of UTF-8 bytes, then the bytes
-  List,    // a count, then the items
-  Other,   // like Text: a description of something that no operation takes
+  Value,    // a handle
+  Symbol,   // the id of a symbolic size
+  BigInt,   // its sign, then four 32-bit words from the lowest
+  Text,     // a count of UTF-8 bytes, then the bytes
+  List,     // a count, then the items
+  Other,    // like Text: a description of something that no operation takes
+  Complex,  // the real part, then the imaginary one
 };
 
 std::vector<double>& exchange();
+
+// Reading a value, an operand or a dtype calls this, which fails if it is complex and the operation
+// being built is not known to be right for that. It is in `complex_operations.cpp`.
+void admitComplex(DType dtype);
 
 // One item. Each accessor fails with InvalidArgument, naming `what`, if it is something else.
 class Argument {

@@ -9,7 +9,9 @@ namespace {
 using namespace ops;
 
 [[gnu::noinline]] Built transformed(Arguments a, bool isInverse, bool isReal) {
-  return fourier(a[0].value(), isInverse, isReal, a[1].integer("the axis", -1),
+  const auto rootDivisions = static_cast<int>(a[3].integer(""));
+  return fourier(a[0].value(), {isInverse, isReal, rootDivisions, 0, 0},
+                 a[1].integer("the axis", -1),
                  a[2].tag() == Tag::Absent ? std::nullopt : std::optional(a[2].dim("n")));
 }
 

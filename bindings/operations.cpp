@@ -10,8 +10,8 @@ namespace {
 constexpr int kOpcodeCount = std::size(kOpcodes);
 
 const Operation* operationAt(size_t index) {
-  for (const auto table :
-       {tensorOperations, learningOperations, linalgOperations, statisticsOperations}) {
+  for (const auto table : {tensorOperations, learningOperations, linalgOperations,
+                           statisticsOperations, complexOperations}) {
     const Operations operations = table();
     if (index < operations.size()) return &operations[index];
     index -= operations.size();
@@ -39,6 +39,10 @@ Built build(int operation, Arguments arguments) {
   }
   const Operation* listed = operationAt(static_cast<size_t>(operation) - kOpcodeCount);
   if (listed == nullptr) fail(ErrorCode::InvalidArgument, "there is no such operation");
+  struct Building {
+    ~Building() { operationBeingBuilt = {}; }
+  } const building;
+  operationBeingBuilt = listed->name;
   return listed->build(arguments);
 }
 

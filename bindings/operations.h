@@ -33,6 +33,10 @@ Operations tensorOperations();
 Operations learningOperations();
 Operations linalgOperations();
 Operations statisticsOperations();
+Operations complexOperations();
+
+// The name of the listed operation that is being built, and otherwise empty.
+inline std::string_view operationBeingBuilt;
 
 // A number for `build`, or -1, which that refuses.
 int findOperation(std::string_view name);

@@ -2,7 +2,7 @@
 import './methods.js';
 
 export type { ProgressOptions } from './base/arguments.js';
-export { dtypeInfo, type DType, type DTypeInfo } from './base/dtype.js';
+export { dtypeInfo, type Complex, type DType, type DTypeInfo } from './base/dtype.js';
 export { OpError, type ErrorCode } from './base/errors.js';
 export type { Explanation } from './display/explanation.js';
 export { fromImage } from './display/from-image.js';
@@ -22,6 +22,7 @@ export {
   type Stats,
 } from './init.js';
 export { compile } from './ops/compile.js';
+export { complex } from './ops/complex.js';
 export type { ConvolutionOptions, OneOrPair, PoolOptions } from './ops/convolution.js';
 export {
   arange,

@@ -7,6 +7,7 @@ import { guardMethods } from './base/surplus.js';
 import { ImageMethods } from './display/image.js';
 import { DisplayMethods } from './display/printing.js';
 import { ArithmeticMethods } from './ops/arithmetic.js';
+import { ComplexMethods } from './ops/complex.js';
 import { ConvolutionMethods } from './ops/convolution.js';
 import { GradientMethods } from './ops/gradients.js';
 import { IndexingMethods } from './ops/indexing.js';
@@ -36,6 +37,7 @@ export interface ValueMethods<D extends DType, S extends boolean>
   extends
     LayoutMethods<D, S>,
     ArithmeticMethods<D, S>,
+    ComplexMethods<D, S>,
     LogicMethods<D, S>,
     ReductionMethods<D, S>,
     OrderingMethods<D, S>,
@@ -48,6 +50,7 @@ export interface ValueMethods<D extends DType, S extends boolean>
 addMethods(Value, [
   LayoutMethods,
   ArithmeticMethods,
+  ComplexMethods,
   LogicMethods,
   ReductionMethods,
   OrderingMethods,

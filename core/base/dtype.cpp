@@ -1,6 +1,6 @@
 #include "core/base/dtype.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "core/base/error.h"
 
@@ -33,11 +33,16 @@ DType promote(DType a, DType b) {
   }
   if (a == DType::Bool) return b;
   if (b == DType::Bool) return a;
-  if (infoOf(a).kind == infoOf(b).kind) return bytesOf(a) > bytesOf(b) ? a : b;
+  if (isComplex(a) || isComplex(b)) return complexDType(promote(partDType(a), partDType(b)));
+  if (infoOf(a).kind == infoOf(b).kind) {
+    // Neither of f16 and bf16 holds the other's values.
+    if (bytesOf(a) == bytesOf(b)) return DType::F32;
+    return bytesOf(a) > bytesOf(b) ? a : b;
+  }
   // Floats outrank signed integers, which outrank unsigned ones. The winning kind needs twice the
   // loser's width to hold all its values.
   if (isFloat(b) || isUnsigned(a)) std::swap(a, b);
-  return narrowest(infoOf(a).kind, std::max(bytesOf(a), 2 * bytesOf(b)));
+  return bytesOf(a) >= 2 * bytesOf(b) ? a : narrowest(infoOf(a).kind, 2 * bytesOf(b));
 }
 
 }  // namespace lazuli

@@ -73,7 +73,14 @@ enum class Signature : uint8_t {
   X(ShiftLeft, "shiftLeft", 2, Bits)       \
   X(ShiftRight, "shiftRight", 2, Bits)
 
-#define LAZULI_OPCODES(X) LAZULI_ARITHMETIC(X) LAZULI_FUNCTIONS(X) LAZULI_LOGIC(X)
+// With Copy, Bitcast and Where, these are all that a kernel does with complex values.
+#define LAZULI_COMPLEX_PARTS(X) \
+  X(Complex, "complex", 2, Any) \
+  X(Real, "real", 1, Any)       \
+  X(Imaginary, "imag", 1, Any)
+
+#define LAZULI_OPCODES(X) \
+  LAZULI_ARITHMETIC(X) LAZULI_FUNCTIONS(X) LAZULI_LOGIC(X) LAZULI_COMPLEX_PARTS(X)
 
 // With one of the lists above, the labels for all its opcodes.
 #define LAZULI_OPCODE_CASE(enumerator, name, operands, signature) case Opcode::enumerator:

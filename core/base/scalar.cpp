@@ -7,6 +7,23 @@
 #include "core/base/text.h"
 
 namespace lazuli {
+namespace {
+
+// Of an f16 or a bf16. It rounds once, to nearest even.
+int halfBitsOf(double number, const DTypeInfo& format) {
+  const int sign = std::signbit(number) ? 0x8000 : 0;
+  const int infinity = (2 * format.largestExponent + 1) << format.fractionBits;
+  if (std::isnan(number)) return infinity | 1 << (format.fractionBits - 1);
+  const int least = 1 - format.largestExponent;
+  const int exponent = std::max(std::ilogb(number), least);
+  if (exponent > format.largestExponent) return sign | infinity;
+  // The significand keeps its leading 1, which carries into the exponent field.
+  const auto significand = static_cast<int>(
+      std::nearbyint(std::ldexp(std::abs(number), format.fractionBits - exponent)));
+  return sign | (((exponent - least) << format.fractionBits) + significand);
+}
+
+}  // namespace
 
 Scalar::Scalar(double number)
     : number_(number), isWhole_(std::trunc(number) == number && std::abs(number) < 0x1p128) {
@@ -27,7 +44,15 @@ Scalar Scalar::bigint(bool negative, uint128_t magnitude) {
   return scalar;
 }
 
+Scalar Scalar::complex(double real, double imaginary) {
+  Scalar scalar(real);
+  scalar.imaginary_ = imaginary;
+  scalar.defaultDType_ = DType::C128;
+  return scalar;
+}
+
 bool Scalar::fits(DType dtype) const {
+  if (isComplex(dtype) || isComplex(defaultDType_)) return isComplex(dtype);
   if (isFloat(dtype)) return true;
   if (!isWhole_) return false;
   const int bits = dtype == DType::Bool ? 1 : 8 * bytesOf(dtype) - (isSigned(dtype) ? 1 : 0);
@@ -38,7 +63,12 @@ bool Scalar::fits(DType dtype) const {
 uint128_t Scalar::bitsAs(DType dtype) const {
   switch (dtype) {
     case DType::F16:
-      return halfBitsOf(number_);
+    case DType::BF16:
+      return halfBitsOf(number_, infoOf(dtype));
+    case DType::C64:
+    case DType::C128:
+      return bitsAs(partDType(dtype)) | Scalar(imaginary_).bitsAs(partDType(dtype))
+                                            << 4 * bytesOf(dtype);
     case DType::F32:
       return std::bit_cast<uint32_t>(static_cast<float>(number_));
     case DType::F64:
@@ -65,17 +95,6 @@ std::string toString(const Scalar& scalar) {
     digits.insert(digits.begin(), static_cast<char>('0' + static_cast<int>(rest % 10)));
   }
   return (scalar.number_ < 0 ? "-" : "") + digits;
-}
-
-uint16_t halfBitsOf(double number) {
-  const int sign = std::signbit(number) ? 0x8000 : 0;
-  const double magnitude = std::abs(number);
-  if (std::isnan(number)) return 0x7E00;
-  if (magnitude >= 65520) return sign | 0x7C00;
-  const int exponent = magnitude < 0x1p-14 ? -14 : std::ilogb(magnitude);
-  // The significand keeps its leading 1, which carries into the exponent field.
-  const int significand = static_cast<int>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
-  return sign | (((exponent + 14) << 10) + significand);
 }
 
 }  // namespace lazuli

@@ -14,12 +14,16 @@ class Scalar {
   Scalar(double number);  // NOLINT(google-explicit-constructor)
   static Scalar boolean(bool value);
   static Scalar bigint(bool negative, uint128_t magnitude);
+  static Scalar complex(double real, double imaginary);
 
   // What `tensor(value)` would be.
   DType defaultDType() const { return defaultDType_; }
+  // Of a complex scalar, the real part.
   double number() const { return number_; }
+  double imaginary() const { return imaginary_; }
   bool isInteger() const { return std::isfinite(number_) && std::trunc(number_) == number_; }
-  // Floats hold any scalar, by rounding it. Other dtypes hold only their exact values.
+  // Floats hold any real scalar, by rounding it, and complex dtypes any at all. Other dtypes hold
+  // only their exact values.
   bool fits(DType dtype) const;
   // The stored form of a scalar that fits, in the low bytes.
   uint128_t bitsAs(DType dtype) const;
@@ -29,11 +33,9 @@ class Scalar {
  private:
   uint128_t magnitude_ = 0;
   double number_;
+  double imaginary_ = 0;
   bool isWhole_;
   DType defaultDType_ = DType::F64;
 };
-
-// Rounds once, to nearest even.
-uint16_t halfBitsOf(double number);
 
 }  // namespace lazuli

@@ -83,6 +83,8 @@ std::unique_ptr<Job> makeSortedSearchJob(const Routine& routine);
 std::unique_ptr<Job> makeBinCountJob(const Routine& routine);
 std::unique_ptr<Job> makeTruePositionsJob(const Routine& routine);
 std::unique_ptr<Job> makeCheckJob(const Routine& routine);
+std::unique_ptr<Job> makeComplexScanJob(const Routine& routine);
+std::unique_ptr<Job> makeComplexDeterminantJob(const Routine& routine);
 // The output already holds the operand.
 std::unique_ptr<Job> makeScatterJob(const Routine& routine);
 

@@ -143,7 +143,7 @@ DType einsumDType(const Values& operands) {
   // Starts from a float if there is one: f16 holds both u8 and i8, but not the i16 that they make.
   DType dtype = operands[0].dtype();
   for (const Value& operand : operands) {
-    if (!isFloat(dtype) && isFloat(operand.dtype())) dtype = operand.dtype();
+    if (!isInexact(dtype) && isInexact(operand.dtype())) dtype = operand.dtype();
   }
   for (const Value& operand : operands) dtype = promote(dtype, operand.dtype());
   return dtype;
@@ -152,7 +152,7 @@ DType einsumDType(const Values& operands) {
 Value castIfOther(const Value& x, DType dtype) { return x.dtype() == dtype ? x : cast(x, dtype); }
 
 // A result in f16 is rounded once, at the end, as that of `matmul` is.
-DType workingDType(const Value& x) { return x.dtype() == DType::F16 ? DType::F32 : x.dtype(); }
+DType workingDType(const Value& x) { return isHalf(x.dtype()) ? DType::F32 : x.dtype(); }
 Value inWorkingDType(const Value& x) { return castIfOther(x, workingDType(x)); }
 
 // The size of each label in `term`, or 1 if it lacks the label.

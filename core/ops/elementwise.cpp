@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
+#include "core/ops/complex.h"
 
 namespace lazuli::ops {
 namespace {
@@ -89,6 +90,7 @@ Value power(DType dtype, const Operand& base, const Operand& exponent) {
 }  // namespace
 
 Value unary(Opcode opcode, const Value& x) {
+  if (isComplex(x.dtype())) return complexUnary(opcode, x);
   const DType dtype = resultDType(opcode, x.dtype());
   const bool rounds = opcode == Opcode::Floor || opcode == Opcode::Ceil ||
                       opcode == Opcode::Round || opcode == Opcode::Trunc;
@@ -103,6 +105,7 @@ Value unary(Opcode opcode, const Value& x) {
 }
 
 Value binary(Opcode opcode, const Operand& a, const Operand& b) {
+  if (isComplex(a.dtype()) || isComplex(b.dtype())) return complexBinary(opcode, a, b);
   if (infoOf(opcode).signature == Signature::Comparison) return compare(opcode, a, b);
   // Bits stay integers, so that the error is about the scalar that does not fit them.
   const bool keepsDType =
@@ -159,6 +162,8 @@ Value clamp(const Value& x, const Operand& low, const Operand& high) {
 Value isNaN(const Value& x) { return binary(Opcode::NotEqual, x, x); }
 
 Value isFinite(const Value& x) {
+  if (isComplex(x.dtype()))
+    return binary(Opcode::And, isFinite(makeRealPart(x)), isFinite(makeImaginaryPart(x)));
   if (!isFloat(x.dtype())) return binary(Opcode::Equal, x, x);
   return binary(Opcode::Less, unary(Opcode::Abs, x), kInfinity);
 }

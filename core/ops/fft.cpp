@@ -7,22 +7,14 @@
 
 namespace lazuli::ops {
 
-Value fourier(const Value& x, bool isInverse, bool isReal, int64_t axis, std::optional<Dim> n) {
-  prim::Fft transform{isInverse, isReal, isInverse, 0, 0};
-  Shape shape = x.shape();
-  Value source = convert(x, lanesOf(floatDType(x.dtype())));
-  if (!transform.takesReal()) {
-    if (x.rank() < 2 || (!shape.back().isSymbolic() && shape.back() != 2)) {
-      fail(ErrorCode::InvalidArgument,
-           "needs complex values, as a last axis of size 2, got shape {}; rfft takes real ones",
-           shape);
-    }
-    source = guarded(guarded(source, shape.back() - 2, Guard::Reason::Reshape), 2 - shape.back(),
-                     Guard::Reason::Reshape);
-    shape.pop_back();
-  }
-  transform.axis = resolveAxis(axis, shape);
-  const Dim given = shape[transform.axis];
+Value fourier(const Value& x, prim::Fft transform, int64_t axis, std::optional<Dim> n) {
+  if (transform.takesReal() && isComplex(x.dtype()))
+    fail(ErrorCode::UnsupportedDType, "needs real values, got {}; fft takes complex ones",
+         x.dtype());
+  const DType parts = lanesOf(floatDType(partDType(x.dtype())));
+  const Value source = convert(x, transform.takesReal() ? parts : complexDType(parts));
+  transform.axis = resolveAxis(axis, x.shape());
+  const Dim given = x.shape()[transform.axis];
   transform.n = n.value_or(transform.givesReal() ? 2 * (given - 1) : given);
   if (transform.n.isKnownBelow(1)) {
     fail(ErrorCode::InvalidArgument, "n must be at least 1, got {} for shape {}", transform.n,

@@ -1,4 +1,4 @@
-// Discrete Fourier transforms. A complex value has a last axis of size 2.
+// Discrete Fourier transforms along one axis.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 
 namespace lazuli::ops {
 
-Value fourier(const Value& x, bool isInverse, bool isReal, int64_t axis, std::optional<Dim> n);
+// It fills in the axis and the length of `transform`.
+Value fourier(const Value& x, prim::Fft transform, int64_t axis, std::optional<Dim> n);
 
 }  // namespace lazuli::ops

@@ -24,7 +24,7 @@ void checkNotEmpty(const Values& parts) {
 DType commonDTypeOf(const Values& parts) {
   DType dtype = parts[0].dtype();
   for (const Value& part : parts) {
-    if (isFloat(part.dtype())) dtype = part.dtype();
+    if (isInexact(part.dtype())) dtype = part.dtype();
   }
   for (const Value& part : parts) dtype = promote(dtype, part.dtype());
   return dtype;

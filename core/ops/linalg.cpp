@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/graph/node.h"
 #include "core/graph/view.h"
+#include "core/ops/complex.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
@@ -16,8 +17,8 @@ DType checkMatrices(const Value& a, bool mustBeSquare) {
     fail(ErrorCode::InvalidArgument, "needs {} in the last two axes, got shape {}",
          std::string_view(mustBeSquare ? "square matrices" : "matrices"), a.shape());
   }
-  if (a.dtype() == DType::F16) refuse(a.dtype());
-  return floatDType(a.dtype());
+  if (isHalf(a.dtype())) refuse(a.dtype());
+  return isComplex(a.dtype()) ? a.dtype() : floatDType(a.dtype());
 }
 
 Value withBatchOf(const Value& x, Shape batch) {
@@ -37,6 +38,7 @@ Value solveBy(const prim::Solver& solver, const Value& a, const Value& b) {
          b.shape());
   }
   const DType resultDType = promote(dtype, checkMatrices(sides, false));
+  if (isComplex(resultDType)) return complexSolution(solver, a, b, resultDType);
   Value x;
   if (a.rank() == 2 && b.rank() > 2) {
     // One matrix is factored once, for all the right sides together.
@@ -55,12 +57,13 @@ Value solveBy(const prim::Solver& solver, const Value& a, const Value& b) {
 
 Value squareFunction(const prim::Solver& solver, const Value& a) {
   const DType dtype = checkMatrices(a, true);
+  if (isComplex(dtype)) return complexSquareFunction(solver, a);
   return convert(makeSolver(solver, a), dtype);
 }
 
 Values decompose(prim::Decomposition::Method method, const Value& a) {
   using Method = prim::Decomposition::Method;
-  const DType dtype = checkMatrices(a, method == Method::Eigh);
+  const DType dtype = floatDType(checkMatrices(a, method == Method::Eigh));
   const bool wide = isWide(a.shape());
   const Dim excess = rowsOf(a.shape()) - a.shape().back();
   const Value checked = guarded(a, wide ? -excess : excess, Guard::Reason::LongerSide);

@@ -4,6 +4,7 @@
 #include "core/base/panel_format.h"
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
+#include "core/ops/complex.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 
@@ -41,6 +42,7 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
     fail(ErrorCode::UnsupportedDType, "a product of {} cannot widen to {}", promoted, dtype);
   }
 
+  if (isComplex(dtype)) return complexMatMul(a, *b.tensor(), dtype);
   const DType accumulator = lanesOf(dtype);
   // As a sum, a dot product fuses with what makes its operands, and threads share it.
   if (a.rank() == 1 && otherShape.size() == 1 && isFloat(dtype)) {
@@ -66,7 +68,7 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
 }
 
 Value packPanels(const Value& b) {
-  if (b.rank() < 2) return {};
+  if (b.rank() < 2 || isComplex(b.dtype())) return {};
   return makePack(PanelFormat::of(b.dtype(), b.dtype(), lanesOf(b.dtype())).element, b);
 }
 

@@ -10,7 +10,7 @@ namespace lazuli::ops {
 // `widened`, if given, is a result dtype that holds both operands' values.
 Value matmul(const Value& a, const Operand& b, std::optional<DType> widened);
 
-// `b` in the form that a product with its own dtype reads, or nothing if it is not a matrix.
+// `b` in the form that a product with its own dtype reads, or nothing if it is not a real matrix.
 Value packPanels(const Value& b);
 
 }  // namespace lazuli::ops

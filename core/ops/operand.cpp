@@ -3,11 +3,13 @@
 #include "core/base/error.h"
 #include "core/graph/node.h"
 #include "core/graph/view.h"
+#include "core/ops/complex.h"
 
 namespace lazuli::ops {
 namespace {
 
 Value sizeAs(Dim size, DType dtype) {
+  if (isComplex(dtype)) return convert(makeSize(partDType(dtype), size), dtype);
   Value value = makeSize(dtype, size);
   if (isFloat(dtype)) return value;
   if (!isSigned(dtype)) value = guarded(value, size, Guard::Reason::Fits);
@@ -34,11 +36,12 @@ DType Operand::dtype() const {
 }
 
 Value Operand::as(DType dtype) const {
-  if (isRunTimeNumber() && !isFloat(dtype))
+  if (isRunTimeNumber() && !isInexact(dtype))
     fail(ErrorCode::InvalidArgument, "{} may not hold a scalar(); cast one of them first", dtype);
   if (tensor() != nullptr) return convert(*tensor(), dtype);
   if (symbol() != nullptr) return sizeAs(*symbol(), dtype);
   if (!scalar()->fits(dtype)) {
+    if (isComplex(scalar()->defaultDType())) refuseAsReal(DType::C128, dtype);
     fail(ErrorCode::InvalidArgument, "{} cannot hold {}; cast the tensor to a dtype that can first",
          dtype, *scalar());
   }
@@ -48,10 +51,13 @@ Value Operand::as(DType dtype) const {
 DType commonDType(const Operand& a, const Operand& b) {
   if ((a.tensor() == nullptr) == (b.tensor() == nullptr)) {
     if (a.isRunTimeNumber() == b.isRunTimeNumber()) return promote(a.dtype(), b.dtype());
-    return floatDType((a.isRunTimeNumber() ? b : a).dtype());
+    const DType other = (a.isRunTimeNumber() ? b : a).dtype();
+    return isComplex(other) ? other : floatDType(other);
   }
   const DType tensor = (a.tensor() != nullptr ? a : b).dtype();
   const Operand& other = a.tensor() != nullptr ? b : a;
+  if (isComplex(tensor) || isComplex(other.dtype()))
+    return complexDType(floatDType(partDType(tensor)));
   if (other.scalar() != nullptr && !other.scalar()->isInteger() && tensor != DType::U128)
     return floatDType(tensor);
   if (tensor != DType::Bool) return tensor;
@@ -59,15 +65,18 @@ DType commonDType(const Operand& a, const Operand& b) {
 }
 
 Value convert(const Value& x, DType dtype) {
-  return x.dtype() == dtype ? x : makeMap(Opcode::Cast, dtype, {x.get()});
+  if (x.dtype() == dtype) return x;
+  if (isComplex(x.dtype()) || isComplex(dtype)) return convertComplex(x, dtype);
+  return makeMap(Opcode::Cast, dtype, {x.get()});
 }
 
 DType floatDType(DType dtype) {
-  if (dtype == DType::U128) refuse(dtype);
+  if (dtype == DType::U128 || isComplex(dtype)) refuse(dtype);
   return isFloat(dtype) ? dtype : DType::F64;
 }
 
 void refuse(DType dtype) {
+  if (isComplex(dtype)) refuseComplex(dtype);
   fail(ErrorCode::UnsupportedDType, "not defined for {}; cast to another dtype first", dtype);
 }
 

@@ -24,7 +24,9 @@ class Operand {
   const Value* tensor() const { return std::get_if<Value>(&content_); }
   const Scalar* scalar() const { return std::get_if<Scalar>(&content_); }
   const Dim* symbol() const { return std::get_if<Dim>(&content_); }
-  bool equals(double number) const { return scalar() != nullptr && scalar()->number() == number; }
+  bool equals(double number) const {
+    return scalar() != nullptr && scalar()->number() == number && scalar()->imaginary() == 0;
+  }
 
   // Whether it is a `scalar()`, or computed from such alone.
   bool isRunTimeNumber() const { return tensor() != nullptr && (*tensor())->isNumber; }
@@ -39,13 +41,13 @@ class Operand {
 };
 
 // Tensors promote; a scalar takes the dtype of the tensor beside it. One that is not an integer, or
-// as a run-time number may not be, makes integers f64.
+// as a run-time number may not be, makes integers f64. A complex one makes any tensor complex.
 DType commonDType(const Operand& a, const Operand& b);
 
-// `x` itself if it already has this dtype.
+// `x` itself if it already has this dtype. It never drops an imaginary part.
 Value convert(const Value& x, DType dtype);
 
-// The dtype of float functions of `dtype`.
+// The dtype of float functions of `dtype`, which must be real.
 DType floatDType(DType dtype);
 
 [[noreturn]] void refuse(DType dtype);

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/graph/node.h"
 #include "core/graph/view.h"
+#include "core/ops/complex.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
 #include "core/ops/reduce.h"
@@ -33,6 +34,7 @@ Value order(const Value& x, std::optional<Dim> count, int64_t axis, prim::Sort o
 
 Value scan(Opcode opcode, const Value& x, int64_t axis) {
   const int at = resolveAxis(axis, x.shape());
+  if (isComplex(x.dtype())) return complexScan(opcode, x, at);
   const bool totals = opcode == Opcode::Add || opcode == Opcode::Mul;
   const DType dtype = totals ? totalDType(opcode, x.dtype()) : x.dtype();
   return convert(makeScan({opcode, at}, wideAndContiguous(x, dtype)), dtype);

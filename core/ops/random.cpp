@@ -25,8 +25,7 @@ struct FloatGrid {
   static FloatGrid of(DType dtype) {
     if (!isFloat(dtype))
       fail(ErrorCode::UnsupportedDType, "dtype must be a float, got {}; see integers", dtype);
-    if (dtype == DType::F16) return {10, -14};
-    return dtype == DType::F32 ? FloatGrid{23, -126} : FloatGrid{52, -1022};
+    return {infoOf(dtype).fractionBits, 1 - infoOf(dtype).largestExponent};
   }
 
   double spacingAt(double x) const {

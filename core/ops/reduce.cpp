@@ -7,6 +7,7 @@
 #include "core/graph/lineage.h"
 #include "core/graph/node.h"
 #include "core/ops/checked.h"
+#include "core/ops/complex.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/layout.h"
@@ -54,7 +55,7 @@ Value extreme(Opcode opcode, const Value& x, const Over& over, Giving giving) {
   return reduce(opcode, checked, over, giving);
 }
 
-// f16 rounds once, at the end of a composite reduction.
+// A 16-bit float rounds once, at the end of a composite reduction.
 Value widened(const Value& x) { return convert(x, lanesOf(floatDType(x.dtype()))); }
 Value narrowedLike(const Value& result, const Value& x) {
   return convert(result, floatDType(x.dtype()));
@@ -151,7 +152,7 @@ Value lessItsMaximum(const Value& x, const Over& along) {
 
 DType totalDType(Opcode opcode, DType dtype) {
   if (dtype == DType::U128 && opcode != Opcode::Add) refuse(dtype);
-  if (dtype == DType::U128 || isFloat(dtype)) return dtype;
+  if (dtype == DType::U128 || isInexact(dtype)) return dtype;
   if (dtype == DType::Bool && opcode == Opcode::Add) return DType::I32;
   return isUnsigned(dtype) ? DType::U64 : DType::I64;
 }
@@ -164,9 +165,15 @@ Value sumUnit(Dim count, const Shape& shape, DType dtype) {
 Value sum(const Value& x, const Over& over) {
   return x.dtype() == DType::Bool ? countTrue(x, over) : total(Opcode::Add, x, over);
 }
-Value prod(const Value& x, const Over& over) { return total(Opcode::Mul, x, over); }
+Value prod(const Value& x, const Over& over) {
+  return isComplex(x.dtype()) ? complexProduct(x, over) : total(Opcode::Mul, x, over);
+}
 
-Value mean(const Value& x, const Over& over) { return narrowedLike(average(widened(x), over), x); }
+Value mean(const Value& x, const Over& over) {
+  if (isComplex(x.dtype()))
+    return makeComplex(mean(makeRealPart(x), over), mean(makeImaginaryPart(x), over));
+  return narrowedLike(average(widened(x), over), x);
+}
 
 Value sumOver(const Value& terms, const Value& divisor, const Over& over) {
   return div(reduce(Opcode::Add, terms, over, Giving::ScaledSum),
@@ -219,6 +226,7 @@ Value variance(const Value& x, const Over& over, double ddof) {
 }
 
 Value standardDeviation(const Value& x, const Over& over, double ddof) {
+  if (x.dtype() == DType::BF16) return narrowedLike(standardDeviation(widened(x), over, ddof), x);
   // The squares of integers and of f16 are well within the range that they are computed in.
   if (x.dtype() != DType::F32 && x.dtype() != DType::F64)
     return narrowedLike(unary(Opcode::Sqrt, wideVariance(x, over, ddof)), x);

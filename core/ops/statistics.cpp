@@ -127,10 +127,15 @@ Value median(const Value& x, const Over& over) {
 }
 
 Value nanSum(const Value& x, const Over& over) {
-  return sum(isFloat(x.dtype()) ? withoutNaN(x) : x, over);
+  return sum(isInexact(x.dtype()) ? withoutNaN(x) : x, over);
 }
 
 Value nanMean(const Value& x, const Over& over) {
+  if (isComplex(x.dtype())) {
+    const Value marked = where(isNaN(x), Scalar::complex(NAN, NAN), x);
+    return makeComplex(nanMean(makeRealPart(marked), over),
+                       nanMean(makeImaginaryPart(marked), over));
+  }
   if (!isFloat(x.dtype())) return mean(x, over);
   const DType lanes = lanesOf(x.dtype());
   const bool fitsI32 = x.size().isKnownBelow(kMaxElements);

@@ -4,6 +4,7 @@
 
 #include "core/graph/node.h"
 #include "core/plan/fusion.h"
+#include "core/plan/kernel_parts.h"
 #include "core/plan/schedule.h"
 
 namespace lazuli {
@@ -171,6 +172,7 @@ class Planner {
         if (operand < 0) operand = static_cast<int>(kernel.loads.size()) - operand - 1;
       }
     }
+    bypassComplexValues(kernel);
     return kernel;
   }
 

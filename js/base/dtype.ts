@@ -18,6 +18,9 @@ const STORAGE = {
   f32: Float32Array,
   f64: Float64Array,
   u128: BigUint64Array,
+  bf16: Uint16Array,
+  c64: Float32Array,
+  c128: Float64Array,
 };
 
 /** The type of a tensor's elements. */
@@ -25,14 +28,32 @@ export type DType = keyof typeof STORAGE;
 
 export const DTYPES = Object.keys(STORAGE) as DType[];
 
-/** The properties of a dtype. */
+/** An element of a `c64` or `c128` value. It is a scalar operand too. */
+export interface Complex {
+  /** The real part. */
+  readonly re: number;
+  /** The imaginary part. */
+  readonly im: number;
+}
+
+export const isComplexScalar = (value: unknown): value is Complex =>
+  typeof (value as Complex | null)?.re === 'number' && typeof (value as Complex).im === 'number';
+
+export const isComplex = (dtype: unknown): boolean => dtype === 'c64' || dtype === 'c128';
+export const isHalf = (dtype: unknown): boolean => dtype === 'f16' || dtype === 'bf16';
+
+/** The dtype of a complex one's parts. Any other is its own. */
+export const partDType = (dtype: DType): DType =>
+  dtype === 'c64' ? 'f32' : dtype === 'c128' ? 'f64' : dtype;
+
+/** The properties of a dtype. For a complex one, the limits are those of each part. */
 export interface DTypeInfo {
   /** The dtype itself. */
   readonly name: DType;
   /** The size of one element. */
   readonly bytes: number;
   /** The family that it belongs to. */
-  readonly kind: 'bool' | 'int' | 'uint' | 'float';
+  readonly kind: 'bool' | 'int' | 'uint' | 'float' | 'complex';
   /** The least finite value: a bigint for integers of 64 bits and up. */
   readonly min: number | bigint;
   /** The greatest finite value: a bigint for integers of 64 bits and up. */
@@ -43,16 +64,17 @@ export interface DTypeInfo {
 
 const FLOAT_LIMITS: Partial<Record<DType, readonly [max: number, eps: number]>> = {
   f16: [65504, 2 ** -10],
+  bf16: [(2 - 2 ** -7) * 2 ** 127, 2 ** -7],
   f32: [(2 - 2 ** -23) * 2 ** 127, 2 ** -23],
   f64: [Number.MAX_VALUE, Number.EPSILON],
 };
 
 function computeInfo(name: DType): DTypeInfo {
   if (name === 'bool') return { name, bytes: 1, kind: 'bool', min: 0, max: 1, eps: 0 };
-  const bytes = Number(name.slice(1)) / 8;
-  const limits = FLOAT_LIMITS[name];
-  if (limits)
-    return { name, bytes, kind: 'float', min: -limits[0], max: limits[0], eps: limits[1] };
+  const bytes = Number(name.replace(/\D+/, '')) / 8;
+  const limits = FLOAT_LIMITS[partDType(name)];
+  const kind = isComplex(name) ? 'complex' : 'float';
+  if (limits) return { name, bytes, kind, min: -limits[0], max: limits[0], eps: limits[1] };
   const signed = name.startsWith('i');
   const bound = 1n << BigInt(8 * bytes - (signed ? 1 : 0));
   const exact = bytes < 8 ? Number : BigInt;
@@ -83,7 +105,7 @@ export function dtypeInfo(dtype: DType): DTypeInfo {
   return checkedInfo('dtypeInfo', dtype);
 }
 
-/** The typed array with a dtype's bytes. An f16 is its bits, and a u128 two words. */
+/** The typed array with a dtype's bytes. A 16-bit float is its bits, and a u128 or a complex value two entries. */
 export const storageOf = <D extends DType>(dtype: D): (typeof STORAGE)[D] => STORAGE[dtype];
 
 /** Any of JavaScript's typed arrays. */
@@ -101,7 +123,7 @@ export type TypedArray =
   | Float64Array;
 
 const DTYPE_BY_TAG = new Map<string, DType>([
-  ...DTYPES.filter((name) => !['bool', 'f16', 'u128'].includes(name)).map(
+  ...DTYPES.filter((name) => !/^(b|c|f16|u128)/.test(name)).map(
     (name) => [STORAGE[name].name, name] as const,
   ),
   ['Uint8ClampedArray', 'u8'],

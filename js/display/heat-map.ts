@@ -1,4 +1,5 @@
 // Values as coloured cells, in SVG, which needs no canvas and no image encoder.
+import { isComplex } from '../base/dtype.js';
 import type { Runnable } from '../values/classes.js';
 import { note } from './markup.js';
 import { formatElement } from './summary.js';
@@ -32,7 +33,8 @@ export function drawHeatMap(value: Runnable): string {
     ...steps.map((step) => `::${step}`),
   );
   const [rows, columns] = sample.shape;
-  const elements = Array.from(sample.data() as ArrayLike<number>);
+  const shown: Runnable = isComplex(value.dtype) ? sample.abs() : sample;
+  const elements = Array.from(shown.data() as ArrayLike<number>);
   const finite = elements.filter(isFiniteElement);
   const min = finite.reduce((a, b) => (b < a ? b : a), finite[0]);
   const max = finite.reduce((a, b) => (b > a ? b : a), finite[0]);
@@ -56,12 +58,13 @@ export function drawHeatMap(value: Runnable): string {
     `<span style="display:inline-block;width:${length}px;height:9px;background:${background}"></span>`;
   const ramp = `linear-gradient(90deg,${[0, 12, 24, 36, LEVELS - 1].map(colourOf).join()})`;
   const [low, high] =
-    finite.length > 0 ? [min, max].map((end) => formatElement(end, value.dtype)) : [];
+    finite.length > 0 ? [min, max].map((end) => formatElement(end, shown.dtype)) : [];
   return (
     `<svg role="img" aria-label="Heat map" viewBox="0 -.5 ${columns} ${rows}" preserveAspectRatio="none" ` +
     `shape-rendering="crispEdges" style="display:block;margin:4px 0;width:${width}px;max-width:100%;aspect-ratio:${width}/${height}">` +
     `${strokes.join('')}</svg>` +
     (low ? `<div>${low} ${swatch(ramp, 96)} ${high}</div>` : '') +
+    (shown === sample ? '' : note('absolute values')) +
     (paths[NOT_FINITE] && `<div>${swatch(colourOf(NOT_FINITE), 9)} NaN or infinite</div>`) +
     (sample.size < value.size ? note(`a sample: [::${steps.slice(-value.rank).join(', ::')}]`) : '')
   );

@@ -1,8 +1,8 @@
 // A value as the pixels of a canvas.
 import { dtypeInfo, type DType } from '../base/dtype.js';
 import { allocating, OpError } from '../base/errors.js';
-import { scope } from '../values/scope.js';
 import { Value } from '../values/classes.js';
+import { composite } from '../ops/composite.js';
 import { readBytes } from '../ops/copy-out.js';
 
 /** RGBA bytes, row by row from the top left. A canvas's `ImageData` is one. */
@@ -32,7 +32,7 @@ function drawImage(value: Value<DType, false>): DrawnImage {
   }
   const white = ['float', 'bool'].includes(dtypeInfo(dtype).kind) ? 255 : 1;
   // A cast from a float saturates, and turns NaN into 0.
-  const levels = scope(() =>
+  const levels: Uint8Array<ArrayBuffer> = composite('toImageData', () =>
     readBytes(
       'toImageData',
       dtype === 'u8' ? value : value.cast('f64').mul(white).round().cast('u8'),

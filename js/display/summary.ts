@@ -1,8 +1,8 @@
 // Chooses the elements that a display shows, and writes them as text.
-import type { DType } from '../base/dtype.js';
+import { isComplex, partDType, type DType } from '../base/dtype.js';
 import type { Runnable } from '../values/classes.js';
 
-const DIGITS: Partial<Record<DType, number>> = { f16: 4, f32: 7, f64: 8 };
+const DIGITS: Partial<Record<DType, number>> = { bf16: 3, f16: 4, f32: 7, f64: 8 };
 
 /** How many entries of an axis to show at its start and at its end. */
 export type Ends = readonly [head: number, tail: number];
@@ -46,7 +46,11 @@ export function cellsAt(value: Runnable, ends: Ends[]): string[] {
     if (tail === 0) return first;
     return first.derive('concat', [[first, corners([...ranges, `-${tail}:`])], axis]);
   };
-  return Array.from<number | bigint, string>(corners([]).data(), (element) =>
-    formatElement(element, dtype),
+  const cells = Array.from<number | bigint, string>(corners([]).data(), (element) =>
+    formatElement(element, partDType(dtype)),
+  );
+  if (!isComplex(dtype)) return cells;
+  return cells.flatMap((cell, at) =>
+    at % 2 === 0 ? [] : `${cells[at - 1]}${cell.startsWith('-') ? '' : '+'}${cell}i`,
   );
 }

@@ -1,6 +1,7 @@
 // Passes arguments to the engine, and reads its results. `bindings/exchange.h` is the other side,
 // and checks what the arguments are.
 import { describe } from '../base/arguments.js';
+import { isComplexScalar } from '../base/dtype.js';
 import { OpError, type ErrorCode } from '../base/errors.js';
 import { mergeSources, setCallSources, type Sources } from './cells.js';
 import { engine, lastMessage, type Native } from './native.js';
@@ -17,6 +18,7 @@ export const enum Tag {
   Text,
   List,
   Other,
+  Complex,
 }
 
 const MAX_LIST_LENGTH = 1_000_000;
@@ -105,6 +107,7 @@ function putItem(operation: string, item: unknown, depth: number): void {
   else if (typeof item === 'bigint') putBigInt(operation, item);
   else if (item instanceof SizeReference)
     put(operation, item.isSymbolic ? Tag.Symbol : Tag.Number, item.number);
+  else if (isComplexScalar(item)) put(operation, Tag.Complex, item.re, 1)[written++] = item.im;
   else putText(operation, Tag.Other, describe(item));
 }
 

@@ -1,5 +1,5 @@
 // Copies elements from a file into a new tensor, a piece at a time, so that no second copy is held.
-import { dtypeInfo, type DType } from '../base/dtype.js';
+import { dtypeInfo, partDType, type DType } from '../base/dtype.js';
 import { accessBytes, allocate } from '../engine/calls.js';
 import { normalizeBools } from '../values/upload.js';
 import { Tensor } from '../values/classes.js';
@@ -11,13 +11,13 @@ export const PIECE_BYTES = 2 ** 20;
 
 /** How a file holds an array. */
 export interface StoredArray {
-  dtype: DType | 'bf16' | Float8;
+  dtype: DType | Float8;
   shape: number[];
   bigEndian?: boolean;
 }
 
 const widthOf = (dtype: StoredArray['dtype']): number =>
-  dtype === 'bf16' ? 2 : isFloat8(dtype) ? 1 : dtypeInfo(dtype).bytes;
+  isFloat8(dtype) ? 1 : dtypeInfo(dtype).bytes;
 
 export const countOf = (shape: readonly number[]): number =>
   shape.includes(0) ? 0 : shape.reduce((count, size) => count * size, 1);
@@ -41,12 +41,17 @@ function widenBf16(piece: Uint8Array, target: Uint8Array): void {
   for (let i = 0; i < words.length; i++) words[i] = (piece[2 * i] << 16) | (piece[2 * i + 1] << 24);
 }
 
-function decode({ dtype, bigEndian }: StoredArray, piece: Uint8Array, target: Uint8Array): void {
-  if (dtype === 'bf16') return widenBf16(piece, target);
+function decode(
+  { dtype, bigEndian }: StoredArray,
+  widens: boolean,
+  piece: Uint8Array,
+  target: Uint8Array,
+): void {
+  if (dtype === 'bf16' && widens) return widenBf16(piece, target);
   if (isFloat8(dtype)) return widenFloat8(dtype, piece, target);
   target.set(piece);
   if (dtype === 'bool') normalizeBools(target);
-  if (bigEndian) reverseEach(target, widthOf(dtype));
+  if (bigEndian) reverseEach(target, widthOf(partDType(dtype)));
 }
 
 export async function readElements(
@@ -54,10 +59,11 @@ export async function readElements(
   start: number,
   stored: StoredArray,
 ): Promise<Tensor> {
-  const { label, reader, report, made } = input;
+  const { label, reader, report, made, keepDType } = input;
   const length = storedBytes(stored);
   checkPresent(input, `the data of ${stored.dtype}[${stored.shape.join(', ')}]`, start + length);
-  const dtype = stored.dtype === 'bf16' || isFloat8(stored.dtype) ? 'f32' : stored.dtype;
+  const widens = isFloat8(stored.dtype) || (stored.dtype === 'bf16' && !keepDType);
+  const dtype = widens ? 'f32' : (stored.dtype as DType);
   const growth = widthOf(dtype) / widthOf(stored.dtype);
   const tensor = allocate(Tensor, label, stored.shape, dtype);
   made.push(tensor);
@@ -65,7 +71,7 @@ export async function readElements(
     const end = Math.min(at + PIECE_BYTES, length);
     const piece = await reader.read(start + at, start + end);
     accessBytes(label, tensor, end * growth, (target) =>
-      decode(stored, piece, target.subarray(at * growth)),
+      decode(stored, widens, piece, target.subarray(at * growth)),
     );
     reader.discard?.(start + at, start + end);
     await report(end / length);

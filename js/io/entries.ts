@@ -59,16 +59,18 @@ function checkNames(operation: string, names: unknown): string[] | undefined {
   });
 }
 
-export function checkLoadOptions(
+export function checkLoadOptions<T extends LoadOptions>(
   operation: string,
-  options?: LoadOptions,
-): ProgressOptions & { names?: string[] } {
-  const { names, ...progress } = checkOptions(operation, options, [
+  options?: T,
+  more: (keyof T & string)[] = [],
+): Omit<Partial<T>, 'names'> & { names?: string[] } {
+  const { names, ...rest } = checkOptions(operation, options, [
     'names',
     'signal',
     'onProgress',
+    ...more,
   ]);
-  return { ...progress, names: checkNames(operation, names) };
+  return { ...rest, names: checkNames(operation, names) };
 }
 
 /** The entries that `names` asks for, which must all be there. */

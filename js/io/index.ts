@@ -5,6 +5,7 @@ export { loadNpz, saveNpz, type SaveNpzOptions } from './npz.js';
 export {
   loadSafetensors,
   saveSafetensors,
+  type LoadSafetensorsOptions,
   type Safetensors,
   type SaveSafetensorsOptions,
 } from './safetensors.js';

@@ -17,6 +17,8 @@ export interface Job {
   readonly report: Report;
   /** The tensors so far, which are disposed if the load fails. */
   readonly made: Tensor[];
+  /** Whether bf16 stays so, and is not widened. */
+  readonly keepDType?: boolean;
 }
 
 /** A file being loaded, or one inside an archive. */

@@ -12,10 +12,13 @@ export type Descr =
   /** Damage, or a dtype that an extension adds to NumPy. */
   | { kind: 'unknown'; spelling: string };
 
-const KIND_CODES = { bool: 'b', int: 'i', uint: 'u', float: 'f' };
+const KIND_CODES = { bool: 'b', int: 'i', uint: 'u', float: 'f', complex: 'c' };
 const codeOf = (dtype: DType): string => KIND_CODES[dtypeInfo(dtype).kind] + dtypeInfo(dtype).bytes;
 const DTYPE_BY_CODE = new Map(
-  DTYPES.filter((dtype) => dtype !== 'u128').map((dtype) => [codeOf(dtype), dtype]),
+  DTYPES.filter((dtype) => dtype !== 'u128' && dtype !== 'bf16').map((dtype) => [
+    codeOf(dtype),
+    dtype,
+  ]),
 );
 
 // The letters and names of NumPy 1 and 2, by the code that each stands for.
@@ -53,7 +56,7 @@ const CODE_BY_SPELLING = new Map(
 export const RECORDS = 'structured records or subarrays';
 
 const OTHERS: [code: RegExp, holds: string][] = [
-  [/^c(4|8|16|24|32)$/, 'complex numbers'],
+  [/^c(4|24|32)$/, 'complex numbers whose parts are neither f32 nor f64'],
   [/^f(12|16)$/, 'long doubles'],
   [/^f1$/, '8-bit floats of a format that the file does not name'],
   [/^[iu]16$/, '128-bit integers'],

@@ -55,7 +55,7 @@ async function decodeNpy(input: Input): Promise<Tensor> {
     'UnsupportedDType',
     descr.kind === 'text'
       ? `${input.label}: the array holds strings; save it with np.savez, and loadNpz gives it in texts`
-      : `${input.label}: the array holds ${descr.holds}; save it with a boolean, integer or float dtype`,
+      : `${input.label}: the array holds ${descr.holds}; save it with a boolean, integer, float or complex dtype`,
   );
 }
 

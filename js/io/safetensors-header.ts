@@ -15,7 +15,7 @@ const ALIGNMENT = 8;
 export const METADATA = '__metadata__';
 
 const DTYPE_BY_NAME = new Map<string, StoredArray['dtype']>(
-  [...DTYPES.filter((dtype) => dtype !== 'u128'), 'bf16' as const, ...FLOAT8S].map((dtype) => [
+  [...DTYPES.filter((dtype) => dtype !== 'u128' && dtype !== 'c128'), ...FLOAT8S].map((dtype) => [
     dtype.toUpperCase(),
     dtype,
   ]),

@@ -1,5 +1,5 @@
 // The safetensors format: the length of a JSON header, the header, then every tensor's bytes.
-import { checkOptions, describe } from '../base/arguments.js';
+import { checkOptions, describe, invalid } from '../base/arguments.js';
 import { dtypeInfo } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { refuseSurplus } from '../base/surplus.js';
@@ -106,18 +106,33 @@ async function loadShards(
   return Object.assign(loaded, { metadata: Object.fromEntries(notes) });
 }
 
+/** Options of `loadSafetensors`. */
+export interface LoadSafetensorsOptions extends LoadOptions {
+  /** Whether `BF16` loads as `bf16`, in half the memory of `f32`. 8-bit floats have no dtype to keep. */
+  keepDType?: boolean;
+}
+
 /**
  * Loads the tensors of a `.safetensors` file by name, or those of its shards from the path or URL of
- * a `.safetensors.index.json`. `BF16` and 8-bit floats load as `f32`.
+ * a `.safetensors.index.json`. `BF16` and 8-bit floats load as `f32`, unless `keepDType` keeps the first.
  */
-export async function loadSafetensors(source: Source, options?: LoadOptions): Promise<Safetensors> {
+export async function loadSafetensors(
+  source: Source,
+  options?: LoadSafetensorsOptions,
+): Promise<Safetensors> {
   refuseSurplus('loadSafetensors', arguments, 2);
   const operation = 'loadSafetensors';
-  const { names, ...progress } = checkLoadOptions(operation, options);
+  const {
+    names,
+    keepDType = false,
+    ...progress
+  } = checkLoadOptions(operation, options, ['keepDType']);
+  if (typeof keepDType !== 'boolean')
+    throw invalid(operation, 'keepDType', 'true or false', keepDType);
   return load(operation, progress, (job) =>
     isIndex(source)
-      ? loadShards(job, source, names)
-      : withFile(job, source, (input) => decodeFile(input, names)),
+      ? loadShards({ ...job, keepDType }, source, names)
+      : withFile({ ...job, keepDType }, source, (input) => decodeFile(input, names)),
   );
 }
 

@@ -1,6 +1,6 @@
 // What every saver does around its format: checking values, computing them and copying them out.
 import { describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
-import { dtypeInfo } from '../base/dtype.js';
+import { dtypeInfo, type DType } from '../base/dtype.js';
 import { runInSlices } from '../engine/async-run.js';
 import { accessBytes } from '../engine/calls.js';
 import { allocating, OpError } from '../base/errors.js';
@@ -12,6 +12,11 @@ export type Named = ReadonlyMap<string, Runnable> | Readonly<Record<string, Runn
 
 export const byteLength = ({ size, dtype }: Runnable): number => size * dtypeInfo(dtype).bytes;
 
+// The dtypes that a format lacks, and what to do about each.
+type Remedies = Partial<Record<DType, string>>;
+const NOT_IN_NPY: Remedies = { u128: 'bitcast it to u64', bf16: 'cast it to f32' };
+const NOT_IN_SAFETENSORS: Remedies = { u128: 'bitcast it to u64', c128: 'bitcast it to f64' };
+
 export function checkValue(operation: string, what: string, value: unknown): Runnable {
   if (value instanceof SkeletonPromise)
     throw new OpError(
@@ -21,10 +26,12 @@ export function checkValue(operation: string, what: string, value: unknown): Run
   if (!(value instanceof Runnable))
     throw invalid(operation, what, 'a Tensor or a TensorPromise', value);
   value.handle.idFor(operation);
-  if (value.dtype === 'u128')
+  const { dtype } = value as Runnable;
+  const remedy = (operation === 'saveSafetensors' ? NOT_IN_SAFETENSORS : NOT_IN_NPY)[dtype];
+  if (remedy)
     throw new OpError(
       'UnsupportedDType',
-      `${operation}: ${what} is u128, which the format lacks; bitcast it to u64 first`,
+      `${operation}: ${what} is ${dtype}, which the format lacks; ${remedy} first`,
     );
   return value as Runnable;
 }

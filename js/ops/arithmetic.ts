@@ -1,6 +1,6 @@
 // Elementwise arithmetic and float functions. Operands broadcast.
 import type { DType } from '../base/dtype.js';
-import type { Beside, FloatOf, NumberOf } from '../values/result-types.js';
+import type { Beside, FloatOf, NumberOf, PartOf } from '../values/result-types.js';
 import { ValueBase, type Lazy, type LazyWith, type Operand } from '../values/value-base.js';
 
 export abstract class ArithmeticMethods<D extends DType, S extends boolean> extends ValueBase<
@@ -62,8 +62,8 @@ export abstract class ArithmeticMethods<D extends DType, S extends boolean> exte
     return this.derive('neg', [this]);
   }
 
-  /** The absolute value. */
-  abs(): Lazy<D, S> {
+  /** The absolute value, which of a complex value is real. */
+  abs(): Lazy<PartOf<D>, S> {
     return this.derive('abs', [this]);
   }
 

@@ -17,10 +17,11 @@ export const asOperand = (operation: string, value: unknown): unknown =>
 export function asOperandBeside(operation: string, value: unknown, dtype: DType): unknown {
   if (!Array.isArray(value)) return asOperand(operation, value);
   const { kind, bytes, min, max } = dtypeInfo(dtype);
-  if (kind === 'float') return upload(NodeReference, operation, value, { dtype });
+  if (kind === 'float' || kind === 'complex')
+    return upload(NodeReference, operation, value, { dtype });
 
   const nested = new NestedValues(operation, value);
-  nested.inferDType('f64');
+  if (nested.inferDType('f64').dtype === 'c128') return asOperand(operation, value);
   const numbers: number[] = [];
   let [allFit, needsAllBits] = [true, false];
   nested.forEach((entry) => {

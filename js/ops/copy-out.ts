@@ -1,5 +1,12 @@
 // Copies a value's elements out of the engine.
-import { dtypeInfo, storageOf, type DType } from '../base/dtype.js';
+import {
+  dtypeInfo,
+  isComplex,
+  isHalf,
+  storageOf,
+  type Complex,
+  type DType,
+} from '../base/dtype.js';
 import { accessBytes } from '../engine/calls.js';
 import { allocating, OpError } from '../base/errors.js';
 import type { DataOf, Nested } from '../values/result-types.js';
@@ -21,18 +28,19 @@ export function readBytes(operation: string, value: Readable): Uint8Array<ArrayB
 }
 
 function checkPlainSize(operation: string, value: Readable, arrays: number): void {
-  const bigints = typeof dtypeInfo(value.dtype).max === 'bigint' ? value.size : 0;
-  if (value.size <= MAX_PLAIN_NUMBERS && arrays + bigints <= MAX_PLAIN_OBJECTS) return;
+  const { dtype, size } = value;
+  const objects = typeof dtypeInfo(dtype).max === 'bigint' || isComplex(dtype) ? size : 0;
+  if (size <= MAX_PLAIN_NUMBERS && arrays + objects <= MAX_PLAIN_OBJECTS) return;
   throw new OpError(
     'LimitExceeded',
     `${operation}: shape [${value.shape.join(', ')}] is too large for plain arrays, which may hold 2^26 ` +
-      'numbers, or 2^24 bigints and rows; read a slice, or a typed array or bytes',
+      'numbers, or 2^24 bigints, complex numbers and rows; read a slice, or a typed array or bytes',
   );
 }
 
 export function readData(operation: string, value: Readable): DataOf[DType] {
   const { dtype } = value;
-  if (dtype === 'f16') return scope(() => readData(operation, value.cast('f32')));
+  if (isHalf(dtype)) return scope(() => readData(operation, value.cast('f32')));
   if (dtype !== 'u128')
     return new (storageOf(dtype))(readBytes(operation, value).buffer) as DataOf[DType];
   checkPlainSize(operation, value, 0);
@@ -40,8 +48,10 @@ export function readData(operation: string, value: Readable): DataOf[DType] {
   return Array.from({ length: value.size }, (_, i) => (words[2 * i + 1] << 64n) | words[2 * i]);
 }
 
-const elementAt = (data: DataOf[DType], dtype: DType, index: number): Scalar =>
-  dtype === 'bool' ? data[index] === 1 : data[index];
+function elementAt(data: DataOf[DType], dtype: DType, index: number): Scalar {
+  if (isComplex(dtype)) return { re: data[2 * index], im: data[2 * index + 1] } as Complex;
+  return dtype === 'bool' ? data[index] === 1 : data[index];
+}
 
 export function readItem(operation: string, value: Readable): Scalar {
   if (value.size !== 1) {
@@ -54,16 +64,18 @@ export function readItem(operation: string, value: Readable): Scalar {
 }
 
 export function* readElements(vector: Readable): Generator<Scalar, void> {
-  const { dtype } = vector;
+  const { dtype, size } = vector;
   const data = readData('toArray', vector);
-  for (let at = 0; at < data.length; at++) yield elementAt(data, dtype, at);
+  for (let at = 0; at < size; at++) yield elementAt(data, dtype, at);
 }
 
-export function readJson(value: Readable): Nested<number | boolean | string> {
+type Json = Nested<number | boolean | string | Complex>;
+
+export function readJson(value: Readable): Json {
   // JSON has no bigints, and its readers round a number past 2^53.
-  const toJsonValue = (item: Nested<Scalar>): Nested<number | boolean | string> => {
-    if (typeof item === 'object') return item.map(toJsonValue);
-    if (typeof item !== 'bigint') return item;
+  const toJsonValue = (item: Nested<Scalar>): Json => {
+    if (Array.isArray(item)) return item.map(toJsonValue);
+    if (typeof item !== 'bigint') return item as Json;
     return Number.isSafeInteger(Number(item)) ? Number(item) : String(item);
   };
   return toJsonValue(readNested(value));

@@ -9,7 +9,7 @@ import type { HasSlot, Nested, PromoteAll } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { fitShape, upload, uploadBytes, type NestedValues } from '../values/upload.js';
-import type { Lazy, Operand, Scalar, Shape } from '../values/value-base.js';
+import type { Lazy, Operand, RealScalar, Scalar, Shape } from '../values/value-base.js';
 import {
   PROMISES,
   SLOTS,
@@ -53,7 +53,9 @@ type DefaultDType<T> = [T] extends [Nested<never>]
       ? 'i64'
       : [T] extends [Nested<{ readonly [Symbol.toStringTag]: infer Tag extends keyof ArrayDTypes }>]
         ? ArrayDTypes[Tag]
-        : 'f64';
+        : [T] extends [Nested<RealScalar | TypedArray>]
+          ? 'f64'
+          : 'c128';
 
 type Made<D extends DType, T> = Lazy<NoInfer<D>, HasSlot<T>>;
 
@@ -75,7 +77,7 @@ function stackSizes(nested: NestedValues, dtype: DType, shape: unknown): Value {
 
 /**
  * Copies a scalar, nested arrays or a typed array into a new tensor. Numbers default to `f64`, bigints
- * to `i64`, booleans to `bool`, and a typed array to its own type.
+ * to `i64`, booleans to `bool`, `{ re, im }` to `c128`, and a typed array to its own type.
  */
 export function tensor<T extends Nested<Scalar | TypedArray>, D extends DType = DefaultDType<T>>(
   values: T,

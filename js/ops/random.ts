@@ -5,7 +5,7 @@ import type { Size } from '../values/dim.js';
 import type { DType } from '../base/dtype.js';
 import { build } from '../engine/calls.js';
 import { OpError } from '../base/errors.js';
-import type { HasSlot } from '../values/result-types.js';
+import type { ComplexDType, FloatDType, HasSlot } from '../values/result-types.js';
 import { guardMethods, refuseSurplus } from '../base/surplus.js';
 import type { Lazy, Shape } from '../values/value-base.js';
 import { PROMISES } from '../values/classes.js';
@@ -46,19 +46,19 @@ export interface IntegersOptions<D extends DType> {
  */
 export interface Rng {
   /** Floats that are spread evenly from `low` up to, but never at, `high`. */
-  uniform<T extends Shape, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
+  uniform<T extends Shape, D extends FloatDType = 'f64'>(
     shape: T,
     options?: UniformOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;
 
   /** Floats from a normal distribution. */
-  normal<T extends Shape, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
+  normal<T extends Shape, D extends FloatDType = 'f64'>(
     shape: T,
     options?: NormalOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;
 
   /** Integers from `low` up to but not including `high`, each exactly as likely as the others. */
-  integers<T extends Shape, D extends Exclude<DType, `f${string}` | 'u128'> = 'i64'>(
+  integers<T extends Shape, D extends Exclude<DType, FloatDType | ComplexDType | 'u128'> = 'i64'>(
     shape: T,
     options: IntegersOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;

@@ -1,5 +1,5 @@
 // Reading elements, and iterating.
-import type { DType } from '../base/dtype.js';
+import type { Complex, DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { build } from '../engine/calls.js';
 import { planOf } from '../engine/plan.js';
@@ -29,7 +29,7 @@ function* slicesOf<T extends Value>(value: Value, length: number): Generator<T, 
 }
 
 export abstract class ReadingMethods<D extends DType> extends Value<D, false> {
-  /** A copy of the elements in row-major order. `bool` gives bytes, and `f16` gives `f32` values. */
+  /** A copy of the elements in row-major order. `bool` gives bytes, 16-bit floats give `f32` values, and a complex element its two parts. */
   data(): DataOf[D] {
     return readData('data', this) as DataOf[D];
   }
@@ -45,8 +45,8 @@ export abstract class ReadingMethods<D extends DType> extends Value<D, false> {
   }
 
   /** What `JSON.stringify` writes: `toArray()`, with a bigint as a number, or past 2^53 as a string. */
-  toJSON(): Nested<number | boolean | string> {
-    return readJson(this);
+  toJSON(): Nested<D extends 'c64' | 'c128' ? Complex : number | boolean | string> {
+    return readJson(this) as never;
   }
 
   /** Goes along the first axis: over the elements of a vector, and otherwise over slices. It runs once. */

@@ -1,5 +1,6 @@
 // Selections whose shape depends on the data. Each runs a mask, counts it, and runs the rest.
 import { invalid } from '../base/arguments.js';
+import { composite } from './composite.js';
 import { concat, ones, stack, zeros } from './creation.js';
 import { build } from '../engine/calls.js';
 import { OpError } from '../base/errors.js';
@@ -25,12 +26,9 @@ function runSelection(
       `${operation}: the result's shape depends on the data, so it cannot have a slot beneath it, as in a skeleton or a compiled function; mask with where() instead`,
     );
   }
-  try {
-    return scope(() => standIn(select(...(operands as Runnable[])), operands[0] as Runnable));
-  } catch (error) {
-    if (!(error instanceof OpError)) throw error;
-    throw new OpError(error.code, error.message.replace(/^\w+/, operation));
-  }
+  return composite(operation, () =>
+    standIn(select(...(operands as Runnable[])), operands[0] as Runnable),
+  );
 }
 
 /** In row-major order. */

@@ -1,23 +1,30 @@
 // The engine's rules for result dtypes, restated as types so that TypeScript can infer them.
 import type { Dim } from './dim.js';
-import type { DType } from '../base/dtype.js';
+import type { Complex, DType } from '../base/dtype.js';
 
-type Floats = 'f16' | 'f32' | 'f64';
+export type FloatDType = 'f16' | 'bf16' | 'f32' | 'f64';
+export type ComplexDType = 'c64' | 'c128';
+type Inexact = FloatDType | ComplexDType;
+type Doubles = 'f64' | 'c128';
+type Singles = 'f32' | 'c64' | Doubles;
 
 // The dtypes that can hold each one's values.
 interface HeldBy {
   bool: Exclude<DType, 'u128'>;
-  u8: 'u8' | 'u16' | 'u32' | 'u64' | 'i16' | 'i32' | 'i64' | Floats;
-  u16: 'u16' | 'u32' | 'u64' | 'i32' | 'i64' | 'f32' | 'f64';
-  u32: 'u32' | 'u64' | 'i64' | 'f64';
-  u64: 'u64' | 'f64';
-  i8: 'i8' | 'i16' | 'i32' | 'i64' | Floats;
-  i16: 'i16' | 'i32' | 'i64' | 'f32' | 'f64';
-  i32: 'i32' | 'i64' | 'f64';
-  i64: 'i64' | 'f64';
-  f16: Floats;
-  f32: 'f32' | 'f64';
-  f64: 'f64';
+  u8: 'u8' | 'u16' | 'u32' | 'u64' | 'i16' | 'i32' | 'i64' | Inexact;
+  u16: 'u16' | 'u32' | 'u64' | 'i32' | 'i64' | Singles;
+  u32: 'u32' | 'u64' | 'i64' | Doubles;
+  u64: 'u64' | Doubles;
+  i8: 'i8' | 'i16' | 'i32' | 'i64' | Inexact;
+  i16: 'i16' | 'i32' | 'i64' | Singles;
+  i32: 'i32' | 'i64' | Doubles;
+  i64: 'i64' | Doubles;
+  f16: 'f16' | Singles;
+  bf16: 'bf16' | Singles;
+  f32: Singles;
+  f64: Doubles;
+  c64: ComplexDType;
+  c128: 'c128';
   u128: 'u128';
 }
 
@@ -32,8 +39,11 @@ type Ascending = [
   'u64',
   'i64',
   'f16',
+  'bf16',
   'f32',
   'f64',
+  'c64',
+  'c128',
   'u128',
 ];
 
@@ -64,7 +74,9 @@ export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
     ? 'bool'
     : T extends number
       ? 'f64'
-      : 'i64';
+      : T extends Complex
+        ? 'c128'
+        : 'i64';
 
 // Only a literal can tell.
 type IsFraction<T> = T extends number
@@ -76,13 +88,15 @@ type IsFraction<T> = T extends number
 /** The dtype in which a tensor of `D` meets the operand `T`. */
 export type Beside<D extends DType, T> = T extends { readonly dtype: infer E extends DType }
   ? Promote<D, E>
-  : IsFraction<T> extends true
-    ? FloatOf<D>
-    : D extends 'bool'
-      ? T extends number
-        ? 'i32'
-        : DTypeOf<T>
-      : D;
+  : T extends Complex
+    ? ComplexOf<D>
+    : IsFraction<T> extends true
+      ? FloatOf<D>
+      : D extends 'bool'
+        ? T extends number
+          ? 'i32'
+          : DTypeOf<T>
+        : D;
 
 /** The dtype in which two operands meet, of which both may be scalars. */
 export type Common<A, B> = A extends { readonly dtype: infer D extends DType }
@@ -91,9 +105,12 @@ export type Common<A, B> = A extends { readonly dtype: infer D extends DType }
     ? Beside<D, A>
     : Promote<DTypeOf<A>, DTypeOf<B>>;
 
-export type FloatOf<D extends DType> = D extends Floats ? D : 'f64';
+export type FloatOf<D extends DType> = D extends Inexact ? D : 'f64';
+/** The dtype of the real and the imaginary part. */
+export type PartOf<D extends DType> = D extends 'c64' ? 'f32' : D extends 'c128' ? 'f64' : D;
+export type ComplexOf<D extends DType> = D extends 'f16' | 'bf16' | 'f32' | 'c64' ? 'c64' : 'c128';
 export type NumberOf<D extends DType> = D extends 'bool' ? 'i8' : D;
-export type ProductOf<D extends DType> = D extends Floats | 'u128'
+export type ProductOf<D extends DType> = D extends Inexact | 'u128'
   ? D
   : D extends `u${string}`
     ? 'u64'
@@ -105,7 +122,9 @@ export type ElementOf<D extends DType> = D extends 'bool'
   ? boolean
   : D extends 'i64' | 'u64' | 'u128'
     ? bigint
-    : number;
+    : D extends ComplexDType
+      ? Complex
+      : number;
 
 /** What `data()` gives. */
 export interface DataOf {
@@ -122,6 +141,9 @@ export interface DataOf {
   f32: Float32Array;
   f64: Float64Array;
   u128: bigint[];
+  bf16: Float32Array;
+  c64: Float32Array;
+  c128: Float64Array;
 }
 
 /** One element, or arrays of them to any depth. */

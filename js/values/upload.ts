@@ -6,6 +6,9 @@ import {
   checkedInfo,
   dtypeInfo,
   dtypeOfArray,
+  isComplex,
+  isComplexScalar,
+  isHalf,
   storageOf,
   type DType,
 } from '../base/dtype.js';
@@ -21,7 +24,6 @@ import { withData } from '../engine/exchange.js';
 import { NodeReference } from '../engine/references.js';
 import { allocating, OpError } from '../base/errors.js';
 import { scope } from './scope.js';
-import type { Scalar } from './value-base.js';
 
 const MAX_RANK = 16;
 const MAX_ELEMENTS = 2 ** 31 - 1;
@@ -96,14 +98,18 @@ export class NestedValues {
   inferDType(numbersAs: DType): { dtype: DType; hasSizes: boolean } {
     const kinds = new Set<DType>();
     let hasSizes = false;
+    let hasComplex = false;
     let lastRow: unknown;
     let lastType = '';
     this.forEach((element, row) => {
       const type = typeof element;
       if (type === lastType && row === lastRow) return;
       if (element instanceof Dim) return void (hasSizes = true);
+      if (isComplexScalar(element)) return void (hasComplex = true);
       if (type !== 'number' && type !== 'bigint' && type !== 'boolean') {
-        throw this.errorHere(`must be a number, a bigint or a boolean, got ${describe(element)}`);
+        throw this.errorHere(
+          `must be a number, a bigint, a boolean or { re, im }, got ${describe(element)}`,
+        );
       }
       kinds.add(
         dtypeOfArray(row) ?? (type === 'number' ? numbersAs : type === 'bigint' ? 'i64' : 'bool'),
@@ -111,11 +117,12 @@ export class NestedValues {
       lastRow = row;
       lastType = type;
     });
+    if (hasComplex) return { dtype: 'c128', hasSizes };
     if (kinds.size > 1) kinds.delete('bool');
     return { dtype: kinds.size === 1 ? [...kinds][0] : numbersAs, hasSizes };
   }
 
-  /** The elements' bytes in `dtype`, which is not f16. An integer dtype must hold each exactly. */
+  /** The elements' bytes in `dtype`, which is not a 16-bit float. An integer dtype must hold each exactly. */
   encode(dtype: DType): Uint8Array {
     const { kind, bytes, min, max } = dtypeInfo(dtype);
     const count = this.shape.reduce((product, size) => product * size, 1);
@@ -123,8 +130,12 @@ export class NestedValues {
     const target = new (storageOf(dtype))(buffer) as unknown as (number | bigint)[];
     let next = 0;
     this.forEach((element) => {
-      const value =
-        typeof element === 'boolean' ? Number(element) : (element as Exclude<Scalar, boolean>);
+      if (kind === 'complex') {
+        const { re, im } = isComplexScalar(element) ? element : { re: Number(element), im: 0 };
+        target[next++] = re;
+        return void (target[next++] = im);
+      }
+      const value = typeof element === 'boolean' ? Number(element) : (element as number | bigint);
       if (kind === 'float') return void (target[next++] = Number(value));
       if (kind === 'bool') return void (target[next++] = Number(value) === 0 ? 0 : 1);
       if (
@@ -237,8 +248,9 @@ export function upload<T extends NodeReference>(
     );
   }
   const wanted = dtype ?? inferred.dtype;
-  // The engine rounds to f16, which not every runtime can.
-  const encoded = wanted === 'f16' ? 'f64' : wanted;
+  // The engine rounds to 16 bits, which not every runtime can, and refuses to drop imaginary parts.
+  const real = isHalf(wanted) ? 'f64' : wanted;
+  const encoded = isComplex(inferred.dtype) && !isComplex(wanted) ? 'c128' : real;
   return uploadAs(
     wrapper,
     operation,

@@ -1,6 +1,6 @@
 // What every value has: its shape, dtype and layout. `Value` and each group of methods extend it.
 import { readSize, type Dim, type Size } from './dim.js';
-import { DTYPES, type DType } from '../base/dtype.js';
+import { DTYPES, type Complex, type DType } from '../base/dtype.js';
 import type { Sources } from '../engine/cells.js';
 import { checked, results } from '../engine/exchange.js';
 import type { Handle } from '../engine/handles.js';
@@ -9,8 +9,9 @@ import { NodeReference } from '../engine/references.js';
 import type { Or, slotted } from './result-types.js';
 import type { SkeletonPromise, TensorPromise } from './classes.js';
 
+export type RealScalar = number | bigint | boolean;
 /** A JavaScript value that stands for a tensor of rank 0, and takes the dtype beside it. */
-export type Scalar = number | bigint | boolean;
+export type Scalar = RealScalar | Complex;
 /** What an elementwise operation takes: a value, a scalar or a symbolic size. */
 export type Operand = ValueBase<DType, boolean> | Scalar | Dim;
 /** The size of each axis. */

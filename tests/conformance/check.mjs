@@ -1,7 +1,8 @@
 // Runs conformance cases against the package, which is passed in as `lib`. This works in browsers too.
 
-const EPSILON = { f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
-const SMALLEST = { f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
+const PARTS = { c64: 'f32', c128: 'f64' };
+const EPSILON = { bf16: 2 ** -7, f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
+const SMALLEST = { bf16: 2 ** -133, f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
 
 /** The modes that need no GPU. There is also `gpu`. */
 export const CPU_MODES = ['plain', 'strided', 'offset', 'skeleton', 'offset-skeleton', 'symbolic'];
@@ -19,6 +20,8 @@ const GENERIC_GROUPS = [
   'einsum',
   'linalg',
   'statistics',
+  'complex',
+  'bf16',
 ];
 
 export const parseCases = (text) =>
@@ -43,9 +46,19 @@ export function applies(test, mode) {
 const decode = ({ dtype, data }) =>
   data.map(['i64', 'u64', 'u128'].includes(dtype) ? BigInt : Number);
 
+function elementsOf(input) {
+  if (input.dtype === 'bool') return input.data;
+  const data = decode(input);
+  if (!(input.dtype in PARTS)) return data;
+  return Array.from({ length: data.length / 2 }, (_, i) => ({
+    re: data[2 * i],
+    im: data[2 * i + 1],
+  }));
+}
+
 function makeInput(lib, input, mode) {
   const { dtype, shape } = input;
-  const plain = lib.tensor(dtype === 'bool' ? input.data : decode(input), { dtype, shape });
+  const plain = lib.tensor(elementsOf(input), { dtype, shape });
   if (mode === 'offset') {
     // Contiguous, but an odd number of elements into its data.
     const padded = plain.reshape([plain.size]).pad([3, 1], { value: 1 }).materialize();
@@ -85,15 +98,21 @@ export function difference(actual, expected, { ulps = 0, atol = 0, eitherZero = 
   if (`${actual.shape}` !== `${shape}`) return `shape [${actual.shape}], expected [${shape}]`;
   const [got, want] = [actual.data(), decode(expected)];
   if (got.length !== want.length) return `${got.length} values, expected ${want.length}`;
-  const allowance = (y) => atol + ulps * Math.max(EPSILON[dtype] * Math.abs(y), SMALLEST[dtype]);
-  const isClose = (x, y) => {
+  const float = PARTS[dtype] ?? dtype;
+  const sizeAt = (i) =>
+    Math.max(
+      Math.abs(want[i]),
+      dtype in PARTS && Number.isFinite(want[i ^ 1]) ? Math.abs(want[i ^ 1]) : 0,
+    );
+  const allowance = (i) => atol + ulps * Math.max(EPSILON[float] * sizeAt(i), SMALLEST[float]);
+  const isClose = (x, y, i) => {
     if (Object.is(x, y)) return true;
     // Where terms may cancel, as `atol` says, a zero's sign depends on their order.
     if (x === y) return eitherZero || atol > 0;
-    return dtype in EPSILON && Number.isFinite(y) && Math.abs(x - y) <= allowance(y);
+    return float in EPSILON && Number.isFinite(y) && Math.abs(x - y) <= allowance(i);
   };
   const spell = (x) => (Object.is(x, -0) ? '-0' : x);
-  const at = want.findIndex((value, i) => !isClose(got[i], value));
+  const at = want.findIndex((value, i) => !isClose(got[i], value, i));
   return at < 0 ? undefined : `element ${at} is ${spell(got[at])}, expected ${spell(want[at])}`;
 }
 

@@ -1,12 +1,14 @@
-"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy and scipy."""
+"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy, scipy and ml_dtypes."""
 
 import argparse
 import gzip
 
 import numpy as np
 from generator import (
+    bf16,
     cases,
     casts,
+    complex_numbers,
     convolution,
     creation,
     einsum,
@@ -46,6 +48,8 @@ TOPICS = [
     linalg,
     fourier,
     statistics,
+    complex_numbers,
+    bf16,
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

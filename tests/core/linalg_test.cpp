@@ -66,8 +66,8 @@ TEST_F(Linalg, TransformsComeBack) {
         SCOPED_TRACE(formatText("{} {}", dtype, n));
         const int rows = n > 1000 ? 1 : 3;
         const Value x = noise(isReal ? Shape{rows, n} : Shape{rows, n, 2}, dtype);
-        const Value spectrum = ops::fourier(x, false, isReal, -1, std::nullopt);
-        EXPECT_LT(distance(ops::fourier(spectrum, true, isReal, -1, Dim(n)), x),
+        const Value spectrum = ops::fourier(x, {false, isReal, 0, 0, 0}, -1, std::nullopt);
+        EXPECT_LT(distance(ops::fourier(spectrum, {true, isReal, 2, 0, 0}, -1, Dim(n)), x),
                   dtype == DType::F32 ? 1e-5 : 1e-14);
       }
     }

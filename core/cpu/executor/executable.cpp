@@ -29,6 +29,7 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
     case Kind::Pack:
       return jobs.push_back(makePackJob(routine));
     case Kind::Scan:
+      if (isComplex(routine.dtype)) return jobs.push_back(makeComplexScanJob(routine));
       return jobs.push_back(makeScanJob(routine));
     case Kind::Sort:
       return jobs.push_back(makeSortJob(routine));
@@ -37,6 +38,8 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
     case Kind::Convolution:
       return jobs.push_back(makeConvolutionJob(routine, epilogue));
     case Kind::Solver:
+      if (isComplex(routine.dtype)) return jobs.push_back(makeComplexDeterminantJob(routine));
+      [[fallthrough]];
     case Kind::Decomposition:
       return jobs.push_back(makeLinalgJob(routine));
     case Kind::Fft:

@@ -114,6 +114,11 @@ void Program::lower(const Kernel& kernel, bool stores) {
   resultLocation_ = locations.back();
   if (!stores) return;
   const DType result = kernel.dtypeOf(kernel.valueCount() - 1);
+  // Narrowing rounds or wraps by itself.
+  if (!calls_.empty() && calls_.back().loop == kernels::rewrapLoop(result)) {
+    resultLocation_ = calls_.back().operation.operands[0];
+    calls_.pop_back();
+  }
   resultLocation_ = convert(kernels::narrowLoop(result), result, resultLocation_, bytesOf(result));
   if (calls_.empty())
     emit(kernels::loopFor(Opcode::Copy, result), Opcode::Copy, result, {0}, bytesOf(result));

@@ -60,6 +60,9 @@ constexpr Encoding kEncodings[] = {
     {Opcode::Not, 0, 0, 0x4D, 0x4D, 0x4D},
     {Opcode::ShiftLeft},
     {Opcode::ShiftRight},
+    {Opcode::Complex},
+    {Opcode::Real},
+    {Opcode::Imaginary},
 };
 static_assert(hasRowForEachOpcode(kEncodings));
 
@@ -67,7 +70,7 @@ static_assert(hasRowForEachOpcode(kEncodings));
 
 int instructionFor(Opcode opcode, DType lanes) {
   const Encoding& encoding = kEncodings[static_cast<int>(opcode)];
-  if (lanes == DType::U128) return 0;
+  if (bytesOf(lanes) == 16) return 0;
   if (isFloat(lanes)) return lanes == DType::F32 ? encoding.f32 : encoding.f64;
   if (bytesOf(lanes) == 8) return encoding.i64;
   return lanes == DType::I32 ? encoding.i32 : encoding.u32;

@@ -38,7 +38,8 @@ int64_t workingLength(Index length) {
 class FftJob final : public StagedJob {
  public:
   explicit FftJob(const Routine& routine)
-      : kernels_(kernels::fftKernelsFor(routine.dtype)), width_(bytesOf(routine.dtype)) {
+      : kernels_(kernels::fftKernelsFor(partDType(routine.dtype))),
+        width_(bytesOf(partDType(routine.dtype))) {
     const auto transform = routine.as<prim::Fft>();
     const auto n = static_cast<Index>(transform.n.value());
     const bool isHalved = transform.isReal && n % 2 == 0;
@@ -75,7 +76,8 @@ class FftJob final : public StagedJob {
     };
     if (transform.givesReal()) convertSpectrum();
     addTransform();
-    double scale = transform.isScaled ? 1 / static_cast<double>(n) : 1;
+    double scale = transform.rootDivisions == 0 ? 1 : 1 / static_cast<double>(n);
+    if (transform.rootDivisions == 1) scale = std::sqrt(scale);
     if (transform.takesReal() && isHalved) {
       convertSpectrum();
       scale /= 2;
@@ -126,11 +128,15 @@ class FftJob final : public StagedJob {
     kernels::ComplexRow row;
 
     void describe(BufferId id, Layout layout, int axis, bool isReal, bool isHalved, int64_t most) {
+      if (!isReal) {
+        // The kernels count in parts.
+        layout.offset = layout.offset * 2;
+        for (Dim& stride : layout.strides) stride = stride * 2;
+      }
       const auto count = static_cast<Index>(std::min(layout.shape[axis].value(), most));
       const auto stride = static_cast<Index>(layout.strides[axis].value());
       if (!isReal) {
-        row = {stride, static_cast<Index>(layout.strides.back().value()), count, count};
-        layout.shape.back() = 1;
+        row = {stride, 1, count, count};
       } else if (isHalved) {
         row = {count > 2 ? 2 * stride : 0, stride, count - count / 2, count / 2};
       } else {

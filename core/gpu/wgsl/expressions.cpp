@@ -66,6 +66,9 @@ constexpr Spelling kSpellings[] = {
     {Opcode::Not, "~A"},
     {Opcode::ShiftLeft},
     {Opcode::ShiftRight},
+    {Opcode::Complex},
+    {Opcode::Real},
+    {Opcode::Imaginary},
 };
 static_assert(hasRowForEachOpcode(kSpellings));
 
@@ -114,7 +117,7 @@ std::string inheritedDoubt(const Instruction& instruction, const char* prefix) {
 
 }  // namespace
 
-bool supports(DType dtype) { return bytesOf(dtype) <= 4; }
+bool supports(DType dtype) { return bytesOf(dtype) <= 4 && dtype != DType::BF16; }
 
 bool supports(Opcode opcode) {
   return opcode == Opcode::Cast || opcode == Opcode::Bitcast ||

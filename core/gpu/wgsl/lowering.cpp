@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/gpu/wgsl/expressions.h"
 #include "core/graph/node.h"
+#include "core/plan/kernel_parts.h"
 
 namespace lazuli::wgsl {
 namespace {
@@ -14,37 +15,6 @@ namespace {
 void extend(Access& access, const Shape& sizes) {
   access.layout.shape.append(sizes);
   access.layout.strides.append(Dims(sizes.size(), 0));
-}
-
-// Which of a kernel's values one depends on, itself included.
-std::vector<bool> ancestorsOf(const Kernel& kernel, int value) {
-  const int loads = static_cast<int>(kernel.loads.size());
-  std::vector<bool> needed(kernel.valueCount());
-  needed[value] = true;
-  for (; value >= loads; --value) {
-    if (!needed[value]) continue;
-    for (const int operand : kernel.instructions[value - loads].operands) needed[operand] = true;
-  }
-  return needed;
-}
-
-// The kernel that computes `value` alone.
-Kernel extract(const Kernel& kernel, int value) {
-  const std::vector<bool> needed = ancestorsOf(kernel, value);
-  const int loads = static_cast<int>(kernel.loads.size());
-  Kernel part{kernel.shape, {}, {}, std::nullopt, kNoBuffer};
-  std::vector<int> numbers(needed.size());
-  for (int old = 0; old <= value; ++old) {
-    if (!needed[old]) continue;
-    numbers[old] = part.valueCount();
-    if (old < loads) {
-      part.loads.push_back(kernel.loads[old]);
-    } else {
-      for (int& operand : part.instructions.emplace_back(kernel.instructions[old - loads]).operands)
-        operand = numbers[operand];
-    }
-  }
-  return part;
 }
 
 // Makes the users of `value` read `load` in its place. The other values each move up by one.

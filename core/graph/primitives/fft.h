@@ -1,4 +1,4 @@
-// Discrete Fourier transforms. A complex value has a last axis of size 2.
+// Discrete Fourier transforms.
 #pragma once
 
 #include "core/graph/primitives/fields.h"
@@ -13,11 +13,11 @@ struct Fft {
   bool isInverse;
   // The signal is real, and the spectrum has only its first n / 2 + 1 bins.
   bool isReal;
-  // The result is divided by n.
-  bool isScaled;
+  // How many times the result is divided by the square root of n: 0, 1 or 2.
+  int rootDivisions;
   int axis;
   Dim n;
-  LAZULI_FIELDS(isInverse, isReal, isScaled, axis, n)
+  LAZULI_FIELDS(isInverse, isReal, rootDivisions, axis, n)
 
   bool takesReal() const { return isReal && !isInverse; }
   bool givesReal() const { return isReal && isInverse; }
@@ -25,7 +25,8 @@ struct Fft {
 
 }  // namespace prim
 
-// `x` is f32 or f64, and `length` is the result's along the axis.
+// `x` is complex, or f32 or f64 if the transform takes real values. `length` is the result's along
+// the axis.
 Value makeFft(const prim::Fft& transform, const Value& x, Dim length);
 
 }  // namespace lazuli

@@ -35,6 +35,13 @@ Value makeGather(const Value& operand, const Values& indices, const Shape& shape
 
 Value makeScatter(Opcode combiner, const Value& operand, const Value& updates,
                   const Values& indices, const Addressing& addressing) {
+  if (isComplex(operand.dtype()) && combiner != Opcode::Copy) {
+    if (combiner != Opcode::Add) refuseComplex(operand.dtype());
+    const auto sumsOf = [&](Value (*part)(const Value&)) {
+      return makeScatter(combiner, part(operand), part(updates), indices, addressing);
+    };
+    return makeComplex(sumsOf(makeRealPart), sumsOf(makeImaginaryPart));
+  }
   return makeNode(prim::Scatter{combiner, addressing}, operand.dtype(), operand.shape(),
                   followedBy({operand.get(), updates.get()}, indices));
 }

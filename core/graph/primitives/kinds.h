@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/graph/primitives/check.h"
+#include "core/graph/primitives/complex.h"
 #include "core/graph/primitives/elementwise.h"
 #include "core/graph/primitives/fft.h"
 #include "core/graph/primitives/indexing.h"

@@ -17,7 +17,7 @@ Value makeSolver(const prim::Solver& solver, const Value& a, const Value& b) {
   } else if (solver.method == prim::Solver::Method::Determinant) {
     shape = shape.slice(0, a.rank() - 2);
   }
-  return makeNode(solver, DType::F64, shape, inputs);
+  return makeNode(solver, isComplex(a.dtype()) ? DType::C128 : DType::F64, shape, inputs);
 }
 
 Value makeDecomposition(prim::Decomposition::Method method, const Value& a) {

@@ -9,7 +9,8 @@
 namespace lazuli {
 namespace prim {
 
-// Inputs: the matrices and, for Solve and LeastSquares, the right sides.
+// Inputs: the matrices and, for Solve and LeastSquares, the right sides. Determinant alone also
+// takes contiguous c128 matrices, and then gives c128.
 struct Solver {
   enum class Method : uint8_t { Solve, Inverse, Determinant, Cofactors, Cholesky, LeastSquares };
 

@@ -14,6 +14,11 @@ Shape withoutAxes(const Shape& shape, const Axes& axes) {
 }  // namespace
 
 Value makeReduce(const prim::Reduce& reduce, const Value& x) {
+  if (isComplex(x.dtype())) {
+    if (reduce.combiner != Opcode::Add) refuseComplex(x.dtype());
+    const Value real = makeReduce(reduce, makeRealPart(x));
+    return makeComplex(real, makeReduce(reduce, makeImaginaryPart(x)));
+  }
   return makeNode(reduce, x.dtype(), withoutAxes(x.shape(), reduce.axes), {x.get()});
 }
 

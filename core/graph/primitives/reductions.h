@@ -24,7 +24,7 @@ struct ArgReduce {
   LAZULI_FIELDS(combiner, axes)
 };
 
-// Its input is contiguous and not narrow.
+// Its input is contiguous and not narrow. Of complex ones, it has only the products of c128.
 struct Scan {
   Opcode combiner;
   int axis;

@@ -1,69 +1,16 @@
 #include "core/kernels/elementwise/convert.h"
 
-#include "core/kernels/simd/vector_math.h"
+#include "core/kernels/elementwise/half_floats.h"
 
 namespace lazuli::kernels {
 namespace {
 
 using simd::as;
-using simd::bits;
-using simd::constant;
 using simd::F32;
 using simd::I32;
-using simd::select;
 using simd::splat;
 using simd::U32;
 using simd::Vec;
-
-constexpr uint32_t kExponentMask = 0x7F800000;
-// What to add to an f16's bits, moved into an f32's place, to correct the exponent's bias.
-constexpr uint32_t kRebias = (127 - 15) << 23;
-
-struct WidenHalf {
-  LAZULI_INLINE F32 operator()(Vec<uint16_t, 4> stored) const {
-    const U32 half = __builtin_convertvector(stored, U32);
-    const U32 shifted = half << 17 >> 4;
-    const U32 normal = shifted + constant<U32, kRebias>();
-    const F32 smallestNormal = constant<F32, 0x1p-14>();
-    // A subnormal is read as if it had a leading 1, which is then taken away.
-    const F32 subnormal = as<F32>(shifted | bits(smallestNormal)) - smallestNormal;
-    const U32 special =
-        as<U32>(as<F32>(normal) >= constant<F32, 65536>()) & constant<U32, kExponentMask>();
-    const U32 value = select(as<F32>(normal) < smallestNormal, bits(subnormal), normal | special);
-    return as<F32>(value | (half >> 15 << 31));
-  }
-};
-
-// The lanes are already rounded.
-struct NarrowHalf {
-  LAZULI_INLINE Vec<uint16_t, 4> operator()(F32 x) const {
-    const F32 size = simd::abs(x);
-    // Infinity and NaN become the two numbers whose bits, rebiased, are theirs in f16.
-    const F32 finite =
-        simd::atMost(constant<F32, 98304>(), simd::atMost(size, constant<F32, 65536>()));
-    const U32 normal = (bits(finite) - constant<U32, kRebias>()) >> 13;
-    // Beside 0.5 an f32 counts in units of 2^-24, as an f16 subnormal does.
-    const U32 subnormal = bits(size + constant<F32, 0.5>());
-    const U32 half = select(size < constant<F32, 0x1p-14>(), subnormal, normal);
-    return __builtin_convertvector(half | (bits(x) >> 31 << 15), Vec<uint16_t, 4>);
-  }
-};
-
-// Works on f64 too, so that a cast from it rounds only once.
-struct RoundToHalf {
-  template <typename V>
-  LAZULI_INLINE V operator()(V x) const {
-    const V size = simd::abs(x);
-    const V infinity = constant<V, simd::kInfinity<V>>();
-    // Adding a number whose last place is the f16's makes the hardware do the rounding.
-    const V power = as<V>(bits(size) & bits(infinity));
-    const V rounder =
-        simd::atMost(simd::atLeast(power, constant<V, 0x1p-14>()), constant<V, 0x1p15>()) *
-        constant<V, simd::kFirstWhole<V> / 1024>();
-    const V rounded = (size + rounder) - rounder;
-    return simd::withSignOf(select(rounded > constant<V, 65504>(), infinity, rounded), x);
-  }
-};
 
 template <typename To>
 struct ConvertLanes {
@@ -155,20 +102,20 @@ Loop saturateLoop(DType dtype) {
 }  // namespace
 
 Loop widenLoop(DType dtype) {
-  if (dtype == DType::F16) return vectorLoop<WidenHalf, 4, uint16_t>;
+  if (isHalf(dtype)) return widenHalfLoop(dtype);
   return withNarrowInteger(
       dtype, []<typename T>(T) -> Loop { return vectorLoop<ConvertLanes<int32_t>, 4, T>; });
 }
 
 Loop narrowLoop(DType dtype) {
-  if (dtype == DType::F16) return vectorLoop<NarrowHalf, 4, float>;
+  if (isHalf(dtype)) return narrowHalfLoop(dtype);
   return withNarrowInteger(dtype, []<typename T>(T) -> Loop {
     return vectorLoop<ConvertLanes<std::make_unsigned_t<T>>, 4, uint32_t>;
   });
 }
 
 Loop rewrapLoop(DType dtype) {
-  if (dtype == DType::F16) return loopOf<float, 1>(RoundToHalf{});
+  if (isHalf(dtype)) return roundToHalfLoop(dtype, DType::F32);
   if (dtype == DType::Bool) return nullptr;
   return withNarrowInteger(dtype, []<typename T>(T) {
     return loopOf<uint32_t, 1>([](U32 x) {
@@ -188,8 +135,13 @@ Loops castLoops(DType from, DType to) {
     add(withLaneType(lanesOf(from), []<typename T>(T) { return nonZeroLoop<Wrapping<T>>(); }));
     return loops;
   }
-  const bool roundsFirst = from == DType::F64 && to == DType::F16;
-  if (roundsFirst) add(loopOf<double, 1>(RoundToHalf{}));
+  // These integers would round on the way to f32, and then again.
+  if (to == DType::BF16 && isInteger(from) && bytesOf(from) >= 4) {
+    loops = castLoops(from, DType::F64);
+    from = DType::F64;
+  }
+  const bool roundsFirst = from == DType::F64 && isHalf(to);
+  if (roundsFirst) add(roundToHalfLoop(to, from));
   add(withLaneType(lanesOf(from), [&]<typename From>(From) {
     return withLaneType(lanesOf(to), []<typename To>(To) { return laneCast<From, To>(); });
   }));

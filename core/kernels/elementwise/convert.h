@@ -7,10 +7,11 @@
 
 namespace lazuli::kernels {
 
-// From a narrow dtype as it is stored to its lanes, and back.
+// From a narrow dtype as it is stored to its lanes, and back. Going back needs no `rewrapLoop`
+// first.
 Loop widenLoop(DType dtype);
 Loop narrowLoop(DType dtype);
-// Brings lanes back to what a narrow dtype can hold: wraps integers and rounds f16.
+// Brings lanes back to what a narrow dtype can hold: wraps integers and rounds floats.
 Loop rewrapLoop(DType dtype);
 
 // To apply in order, from the lanes of `from` to those of `to`.

@@ -1,6 +1,7 @@
 #include "core/kernels/elementwise/elementwise.h"
 
 #include "core/kernels/elementwise/combiners.h"
+#include "core/kernels/elementwise/complex.h"
 #include "core/kernels/fault.h"
 
 namespace lazuli::kernels {
@@ -216,6 +217,7 @@ Loop typedLoop(Opcode opcode, DType lanes) {
     case Opcode::Round:
     case Opcode::Trunc:
       LAZULI_FUNCTIONS(LAZULI_OPCODE_CASE) return floatFunctionLoop(opcode, lanes);
+      LAZULI_COMPLEX_PARTS(LAZULI_OPCODE_CASE) return complexPartsLoop(opcode, lanes);
     case Opcode::Cast:
     case Opcode::Bitcast:
       break;

@@ -127,6 +127,7 @@ Loop functionLoop(Opcode opcode) {
     case Opcode::Maximum:
     case Opcode::Minimum:
     case Opcode::Sign:
+      LAZULI_COMPLEX_PARTS(LAZULI_OPCODE_CASE)
       LAZULI_LOGIC(LAZULI_OPCODE_CASE) break;
   }
   return nullptr;

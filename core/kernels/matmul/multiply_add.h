@@ -83,6 +83,9 @@ auto withArithmetic(DType element, Visit visit) {
     case DType::U32:
     case DType::U64:
     case DType::F16:
+    case DType::BF16:
+    case DType::C64:
+    case DType::C128:
       break;
   }
   return visit(ScalarArithmetic<uint128_t>{});

@@ -62,7 +62,8 @@ constexpr Loop loopOf(F /*function*/) {
   }
 }
 
-// Calls `visit` with a value of the C++ type of `lanes`, which is not a narrow dtype.
+// Calls `visit` with a value of the C++ type of `lanes`, which is not a narrow dtype. A complex
+// value is its bits.
 template <typename Visit>
 auto withLaneType(DType lanes, Visit visit) {
   switch (lanes) {
@@ -73,12 +74,14 @@ auto withLaneType(DType lanes, Visit visit) {
     case DType::I64:
       return visit(int64_t{});
     case DType::U64:
+    case DType::C64:
       return visit(uint64_t{});
     case DType::F32:
       return visit(float{});
     case DType::F64:
       return visit(double{});
     case DType::U128:
+    case DType::C128:
     // No lanes are narrow.
     case DType::Bool:
     case DType::I8:
@@ -86,6 +89,7 @@ auto withLaneType(DType lanes, Visit visit) {
     case DType::U8:
     case DType::U16:
     case DType::F16:
+    case DType::BF16:
       break;
   }
   return visit(uint128_t{});

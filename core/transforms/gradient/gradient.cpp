@@ -107,7 +107,7 @@ class Differentiation {
       state.depends = state.varies = state.isWanted;
       for (const Node* operand : operandsOf(*node)) {
         state.depends |= stateOf(*operand).depends;
-        if (!stateOf(*operand).varies || !isFloat(node->dtype)) continue;
+        if (!stateOf(*operand).varies || !isInexact(node->dtype)) continue;
         state.varies = true;
         state.needsReach |= stateOf(*operand).needsReach || hasUnboundedSlope(*node);
       }
@@ -123,9 +123,9 @@ class Differentiation {
       if (state.isWanted && values_.size() == 1) continue;
       for (const Node* operand : operandsOf(node)) {
         stateOf(*operand).isUsed |= state.isUsed;
-        stateOf(*operand).isOnPath |= state.isOnPath && isFloat(operand->dtype);
+        stateOf(*operand).isOnPath |= state.isOnPath && isInexact(operand->dtype);
         stateOf(*operand).isNearest |=
-            state.isNearest && !state.isWanted && isFloat(operand->dtype);
+            state.isNearest && !state.isWanted && isInexact(operand->dtype);
         stateOf(*operand).isBeneathRoot |= state.isBeneathRoot || mayBeRoot(node);
       }
     }
@@ -275,12 +275,14 @@ class Differentiation {
 }  // namespace
 
 Values gradients(const Value& loss, const Values& values) {
+  if (isComplex(loss.dtype()))
+    fail(ErrorCode::UnsupportedDType, "the loss must be real, got {}", loss.dtype());
   if (!isFloat(loss.dtype()) || loss.size() != 1) {
     fail(ErrorCode::InvalidArgument, "the loss must be one float, got {}{}", loss.dtype(),
          loss.shape());
   }
   for (const Value& value : values) {
-    if (isFloat(value.dtype())) continue;
+    if (isInexact(value.dtype())) continue;
     fail(ErrorCode::UnsupportedDType, "only floats have gradients, got {}{}; cast it first",
          value.dtype(), value.shape());
   }

@@ -3,6 +3,7 @@
 #include "core/transforms/gradient/linalg_rules.h"
 
 #include "core/graph/view.h"
+#include "core/ops/complex.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/join.h"
@@ -188,6 +189,16 @@ Term svdGradient(GapTest gaps, const Values& results, const Values& gradients,
   return result.unless(isFaulty, Requirement::DistinctValues);
 }
 
+// The inverse is not from the determinant's own factors, so their errors do not cancel, and it must
+// refuse a matrix that is nearly singular.
+Term complexDeterminantGradient(Term a, Term determinant, Term g) {
+  const Term inverse =
+      ops::squareFunction({Method::Inverse, prim::Solver::Refusal::Condition}, a.value());
+  const Term weight = determinant.times(ops::conjugate(g.value()));
+  return ops::conjugate(
+      inverse.t().times(ops::unsqueeze(ops::unsqueeze(weight.value(), -1), -1)).value());
+}
+
 Term gradientOfSolver(const Value& node, const Value& gradient, int input) {
   const Term a = inputOf(node, 0);
   const Term x = node;
@@ -200,6 +211,7 @@ Term gradientOfSolver(const Value& node, const Value& gradient, int input) {
     case Method::Inverse:
       return -(x.t() * g * x.t());
     case Method::Determinant:
+      if (isComplex(a->dtype)) return complexDeterminantGradient(a, x, g);
       // Unlike the determinant times the inverse, these exist for a singular matrix too.
       return a.apply(Method::Cofactors).times(ops::unsqueeze(ops::unsqueeze(gradient, -1), -1));
     case Method::Cofactors:
@@ -262,7 +274,8 @@ Value fftGradient(const Value& node, const Value& gradient) {
   const Term isOwn =
       bin.times(2).with(Opcode::Mod, ops::Operand(adjoint.n).as(DType::F64)).with(Opcode::Equal, 0);
   const Value weights = ops::where(isOwn.value(), 1.0, adjoint.isInverse ? 0.5 : 2.0);
-  const Value weighted = Term(spectrum).times(ops::convert(weights, node.dtype())).value();
+  const Value weighted =
+      Term(spectrum).times(ops::convert(weights, partDType(node.dtype()))).value();
   return adjoint.isInverse ? makeFft(adjoint, weighted, length) : weighted;
 }
 

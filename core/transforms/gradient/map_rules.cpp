@@ -112,6 +112,13 @@ Value mapGradient(const Value& y, const Value& g, int input) {
       return mul(mul(g, 2 * std::numbers::inv_sqrtpi), unary(Opcode::Exp, negated(mul(x, x))));
     case Opcode::Sigmoid:
       return mul(g, logisticSlope(x));
+    // The gradient of a complex value has those of its parts as its own, as in PyTorch.
+    case Opcode::Complex:
+      return input == 0 ? makeRealPart(g) : makeImaginaryPart(g);
+    case Opcode::Real:
+      return convert(g, x.dtype());
+    case Opcode::Imaginary:
+      return makeComplex(makeConstant(g.dtype(), 0), g);
     // Constant between their steps.
     case Opcode::FloorDiv:
     case Opcode::Sign:

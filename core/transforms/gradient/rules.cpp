@@ -1,6 +1,7 @@
 #include "core/transforms/gradient/rules.h"
 
 #include "core/base/error.h"
+#include "core/ops/complex.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
 #include "core/transforms/gradient/linalg_rules.h"
@@ -19,7 +20,8 @@ Value inputGradient(const Value& node, const Value& g, int input) {
     case Kind::Reduce:
       return reduceGradient(node, g);
     case Kind::Scan:
-      return scanGradient(node, g);
+      // The rule multiplies by slopes, where a complex gradient needs their conjugates.
+      return ops::conjugate(scanGradient(node, ops::conjugate(g)));
     case Kind::Sort:
       return sortGradient(node, g);
     case Kind::Gather:

@@ -58,6 +58,7 @@ Value inputReach(const Value& node, const Value& reach, int input, bool isMasked
   const Node& operand = *node->inputs[input];
   switch (node->kind) {
     case Kind::Map:
+      if (reach && isMap(*node, Opcode::Complex)) return makeRealPart(reach);
       return picks(node->as<prim::Map>().opcode) || isMap(*node, Opcode::Where) ? selected()
                                                                                 : reach;
     case Kind::After:

@@ -3,7 +3,8 @@
 // A zero can be exact, because a selection left the element out, or it can be what remains of a
 // slope that underflowed. Only the first may hide an infinite or NaN factor. So beside its gradient
 // a value has a reach, of its own shape and dtype: positive at the elements that the loss is
-// computed from, and 0 at the rest. An absent reach is positive everywhere.
+// computed from, and 0 at the rest. An absent reach is positive everywhere. That of a complex
+// value is in its real part.
 #pragma once
 
 #include "core/graph/node.h"

@@ -4,7 +4,7 @@ import { describe, invalid } from '../../base/arguments.js';
 import { full } from '../../ops/creation.js';
 import { dtypeInfo, type DType } from '../../base/dtype.js';
 import { OpError } from '../../base/errors.js';
-import type { Scalar } from '../../values/value-base.js';
+import type { RealScalar } from '../../values/value-base.js';
 import type { Runnable, Value } from '../../values/classes.js';
 import { UNBOUNDED, unitsOf, type Bounds } from './bounds.js';
 import { checkAt } from './native.js';
@@ -19,7 +19,7 @@ import {
   type SharedType,
 } from './types.js';
 
-export const isScalar = (value: unknown): value is Scalar =>
+export const isScalar = (value: unknown): value is RealScalar =>
   ['number', 'bigint', 'boolean'].includes(typeof value);
 
 /** The powers of two that bound a type. A ring takes both signed and unsigned integers. */
@@ -75,7 +75,7 @@ export function wrapFloats(ring: Ring, x: Value): Value {
 export const decode = (type: SharedType, x: Value): Value =>
   isFixed(type) ? signedFloats(x).div(2 ** type.fractionBits) : x;
 
-export function checkScalarFits(operation: string, type: FixedType, scalar: Scalar): void {
+export function checkScalarFits(operation: string, type: FixedType, scalar: RealScalar): void {
   const number = Number(scalar);
   const isModest = Math.abs(number) <= 2 ** type.integerBits;
   if (isModest && contains(rangeOfType(type), spanning(unitsOf(number, type.fractionBits)))) return;
@@ -86,7 +86,7 @@ export function checkScalarFits(operation: string, type: FixedType, scalar: Scal
 }
 
 /** Such a scalar is there for a reason, such as to keep a divisor from zero, and would be lost. */
-export function checkScalarShows(operation: string, type: FixedType, scalar: Scalar): void {
+export function checkScalarShows(operation: string, type: FixedType, scalar: RealScalar): void {
   const size = Math.abs(Number(scalar));
   if (size === 0 || !(size <= 2 ** -(type.fractionBits + 1))) return;
   throw new OpError(
@@ -96,7 +96,7 @@ export function checkScalarShows(operation: string, type: FixedType, scalar: Sca
 }
 
 /** The signed element of the type's ring that stands for a scalar. */
-export function encodeScalar(operation: string, type: SharedType, scalar: Scalar): bigint {
+export function encodeScalar(operation: string, type: SharedType, scalar: RealScalar): bigint {
   const number = Number(scalar);
   if (type === 'bit') {
     if (number === 0 || number === 1) return BigInt(number);
@@ -127,5 +127,5 @@ export function element(dtype: DType, n: bigint): Value {
   return full([], value, { dtype });
 }
 
-export const scalarShare = (operation: string, type: SharedType, scalar: Scalar): Value =>
+export const scalarShare = (operation: string, type: SharedType, scalar: RealScalar): Value =>
   element(shareDTypeOf(type), encodeScalar(operation, type, scalar));

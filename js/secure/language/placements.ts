@@ -3,7 +3,7 @@ import { invalid } from '../../base/arguments.js';
 import { tensor } from '../../ops/creation.js';
 import { OpError } from '../../base/errors.js';
 import { guardMethods, refuseSurplus } from '../../base/surplus.js';
-import type { Scalar } from '../../values/value-base.js';
+import type { RealScalar } from '../../values/value-base.js';
 import { Runnable } from '../../values/classes.js';
 import { checkDeclaredRange, type InputOptions } from './bounds.js';
 import { checkScalarShows, isScalar, scalarShare } from './encoding.js';
@@ -85,7 +85,7 @@ export const suitsType = (type: SecureType, { dtype }: Runnable): boolean =>
 /** Three hosts that all know the same values. */
 export class Mirrored extends Placement {
   /** A public value. It is part of the program, so every process must give the same one. */
-  constant(values: Runnable | Scalar, type: SecureType): SecureValue {
+  constant(values: Runnable | RealScalar, type: SecureType): SecureValue {
     checkType('constant', type);
     const asTensor = (): Runnable => {
       if (values instanceof Runnable) return values;

@@ -23,6 +23,7 @@ import {
   isRing,
   isSharedType,
   plainDTypeOf,
+  refuseOtherDType,
   sameType,
   type SecureType,
 } from './types.js';
@@ -202,6 +203,7 @@ export function operatePlain(
     results = call(true);
 
   const settle = (result: Value): Held => {
+    refuseOtherDType(operation, result.dtype);
     const wasSigned = elements === 'ring64' && result.dtype === 'i64' && readsSign(operation);
     const x = wasSigned ? result.bitcast('u64') : result;
     const candidates = operation === 'bitcast' ? [] : types.filter(isSharedType);

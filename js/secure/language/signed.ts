@@ -2,7 +2,7 @@
 // as they do when shared.
 import { invalid } from '../../base/arguments.js';
 import { dtypeInfo } from '../../base/dtype.js';
-import type { Scalar } from '../../values/value-base.js';
+import type { RealScalar } from '../../values/value-base.js';
 import type { Value } from '../../values/classes.js';
 import type { Held } from './held.js';
 import { isRing, ringBitsOf, shareDTypeOf, type Ring } from './types.js';
@@ -39,7 +39,7 @@ export function signedReading(
   operation: string,
   ring: Ring,
   isAlone: boolean,
-): { value(x: Held): Value; scalar(x: Scalar): Scalar } {
+): { value(x: Held): Value; scalar(x: RealScalar): RealScalar } {
   const width = ringBitsOf(ring);
   const isShifted = width === 128 && isAlone && COMPARISONS.has(operation);
   return {
@@ -49,7 +49,7 @@ export function signedReading(
       if (isShifted) return inSignedOrder(x);
       return isAlone ? x : signedFloats(x);
     },
-    scalar(x: Scalar): Scalar {
+    scalar(x: RealScalar): RealScalar {
       if (!WITH_ELEMENTS.has(operation)) return x;
       const isWhole = typeof x !== 'number' || Number.isInteger(x);
       if (!isWhole) return isShifted ? refuseFraction(operation, x) : x;

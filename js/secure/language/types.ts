@@ -1,6 +1,6 @@
 // The types of values in a secure computation, and the dtypes that hold them.
 import { checkOptions, describe, invalid } from '../../base/arguments.js';
-import { DTYPES, type DType } from '../../base/dtype.js';
+import { DTYPES, isComplex, type DType } from '../../base/dtype.js';
 import { OpError } from '../../base/errors.js';
 import { guardMethods, refuseSurplus } from '../../base/surplus.js';
 
@@ -72,7 +72,17 @@ export function sharedTypeOf(operation: string, type: SecureType): SharedType {
   );
 }
 
+/** Secure programs have no rules for the ranges and roundings of these. */
+export function refuseOtherDType(operation: string, type: unknown): void {
+  if (!isComplex(type) && type !== 'bf16') return;
+  throw new OpError(
+    'UnsupportedDType',
+    `${operation}: a secure value cannot be ${String(type)}; use f32 or f64, with the parts of complex values apart`,
+  );
+}
+
 export function checkType(operation: string, type: unknown): SecureType {
+  refuseOtherDType(operation, type);
   if (isSharedType(type) || DTYPES.includes(type as DType)) return type as SecureType;
   throw new OpError(
     'UnsupportedDType',

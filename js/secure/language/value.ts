@@ -1,10 +1,11 @@
 // The values that users build a computation from.
 import '../../methods.js';
-import { invalid } from '../../base/arguments.js';
+import { invalid, isPlainObject } from '../../base/arguments.js';
+import { isComplexScalar } from '../../base/dtype.js';
 import type { Dim } from '../../values/dim.js';
 import { OpError } from '../../base/errors.js';
 import { guardMethods, refuseSurplus } from '../../base/surplus.js';
-import type { Scalar } from '../../values/value-base.js';
+import type { RealScalar } from '../../values/value-base.js';
 import { Value, type Runnable, type Tensor } from '../../values/classes.js';
 import type { Axes, Range } from '../../ops/layout.js';
 import { isScalar } from './encoding.js';
@@ -16,10 +17,10 @@ import { Opaque } from './opaque.js';
 import type { Host, Placement } from './placements.js';
 import { mapArguments, operatePlain } from './plain-operations.js';
 import { operateShared } from './shared/operations.js';
-import type { SecureType } from './types.js';
+import { refuseOtherDType, type SecureType } from './types.js';
 
 /** What may stand beside a secure value. A scalar is public. */
-export type SecureOperand = SecureValue | Scalar;
+export type SecureOperand = SecureValue | RealScalar;
 
 type Placed<T> = T extends Pick<Value, 'strides'> ? SecureValue : Exclude<T, Dim>;
 // An argument with secure values in place of tensors, among its options too.
@@ -125,6 +126,10 @@ function checkDivisor(operation: string, divisor: unknown): void {
 }
 
 function operate(operation: string, given: readonly unknown[]): SecureValue | SecureValue[] {
+  if (
+    given.flatMap((item) => (isPlainObject(item) ? [item, item.value] : item)).some(isComplexScalar)
+  )
+    refuseOtherDType(operation, 'c128');
   const operands: Held[] = [];
   const items = mapArguments(given, (item) => {
     const held = SecureValue.heldBy(item);

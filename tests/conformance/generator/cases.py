@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from .dtypes import FLOATS, NAME_OF
+from .dtypes import COMPLEX, FLOATS, NAME_OF
 
 js = json.dumps
 recorded = []
@@ -18,7 +18,9 @@ CHOOSES = re.compile(r"\.(maximum|minimum|relu|max|min|cummax|cummin|unique|medi
 def encode(x):
     x = np.asarray(x)
     name, data = NAME_OF[x.dtype], x.ravel().tolist()
-    if name in FLOATS:
+    if name in COMPLEX:
+        data = [part for z in data for part in (z.real, z.imag)]
+    if name in (*FLOATS, *COMPLEX, "bf16"):
         spell = lambda v: "NaN" if math.isnan(v) else "Infinity" if v > 0 else "-Infinity"
         data = [v if math.isfinite(v) else spell(v) for v in data]
     elif name in ("i64", "u64", "u128"):
@@ -26,7 +28,7 @@ def encode(x):
     return dict(dtype=name, shape=x.shape, data=data)
 
 
-def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when="build"):
+def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when="build", either_zero=False):
     """`code` is JavaScript over the inputs a, b and c. `expected` is an array or a list of them."""
     entry = dict(id=f"{group}/{len(recorded)}", code=code, inputs=[encode(x) for x in inputs])
     if error:
@@ -34,6 +36,6 @@ def case(group, code, inputs, expected=None, ulps=0, atol=0.0, error=None, when=
     else:
         outputs = expected if isinstance(expected, list) else [expected]
         entry.update(outputs=[encode(x) for x in outputs], ulps=ulps, atol=float(atol))
-        if CHOOSES.search(code):
+        if either_zero or CHOOSES.search(code):
             entry.update(eitherZero=True)
     recorded.append(entry)

@@ -2,6 +2,7 @@
 
 import math
 
+import ml_dtypes
 import numpy as np
 
 CODES = dict(
@@ -21,7 +22,10 @@ CODES = dict(
 TYPES = {name: np.dtype(code) for name, code in CODES.items()}
 # NumPy has no u128, so its values are Python integers.
 U128 = np.dtype(object)
-NAME_OF = {dtype: name for name, dtype in TYPES.items()} | {U128: "u128"}
+# These have topics of their own.
+BF16 = np.dtype(ml_dtypes.bfloat16)
+COMPLEX = dict(c64=np.dtype("c8"), c128=np.dtype("c16"))
+NAME_OF = {dtype: name for name, dtype in (TYPES | COMPLEX).items()} | {U128: "u128", BF16: "bf16"}
 FLOATS = ["f16", "f32", "f64"]
 INTS = [name for name in TYPES if name[0] in "iu"]
 NUMBERS = INTS + FLOATS
@@ -36,7 +40,7 @@ def sum_type(x):
 
 
 def wide(x):
-    return x.astype(np.longdouble)
+    return x.astype(np.clongdouble if x.dtype.kind == "c" else np.longdouble)
 
 
 def wrap128(x):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from .dtypes import FLOATS, TYPES
+from .dtypes import COMPLEX, FLOATS, TYPES
 
 rng = np.random.default_rng(0)
 settings = SimpleNamespace(long=False)
@@ -31,6 +31,10 @@ def shape(rank=None):
 
 def values(name, sizes, edges=True, ties=False):
     """Random values, with the dtype's extremes mixed in when `edges`, and few distinct ones when `ties`."""
+    if name in COMPLEX:
+        z = np.empty(sizes, COMPLEX[name])
+        z.real, z.imag = (values("f32" if name == "c64" else "f64", sizes, edges, ties) for _ in "ri")
+        return z
     dtype = TYPES[name]
     if name == "bool":
         return np.asarray(rng.random(sizes) < 0.5)
