@@ -113,16 +113,16 @@ struct RoundToHalf {
 
   template <typename V>
   LAZULI_INLINE V operator()(V x) const {
-    const V size = simd::abs(x);
-    const V infinity = constant<V, simd::kInfinity<V>>();
-    // Adding a number whose last place is the half's makes the hardware do the rounding.
-    const V power =
-        simd::atLeast(as<V>(bits(size) & bits(infinity)), constant<V, 2 / kGreatestPower>());
-    const V rounder = simd::atMost(power, constant<V, kGreatestPower>()) *
-                      constant<V, simd::kFirstWhole<V> / kSteps>();
-    const V rounded = (size + rounder) - rounder;
-    const V largest = constant<V, (2 - 1 / kSteps) * kGreatestPower>();
-    return simd::withSignOf(select(rounded > largest, infinity, rounded), x);
+    const V power = as<V>(bits(x) & bits(constant<V, simd::kInfinity<V>>()));
+    // Adding a number whose last place is the half's makes the hardware do the rounding. With its
+    // factor of 1.5, the sum has the same exponent whatever the sign of `x`.
+    const V rounder = simd::atMost(simd::atLeast(power, constant<V, 2 / kGreatestPower>()),
+                                   constant<V, kGreatestPower>()) *
+                      constant<V, 1.5 * simd::kFirstWhole<V> / kSteps>();
+    // What is too large for a half overflows on the way there, and the rest comes back exactly.
+    constexpr double kHeadroom = (sizeof(simd::Lane<V>) == 4 ? 0x1p127 : 0x1p1023) / kGreatestPower;
+    const V raised = ((x + rounder) - rounder) * constant<V, kHeadroom>();
+    return simd::withSignOf(raised * constant<V, 1 / kHeadroom>(), x);
   }
 };
 
@@ -142,7 +142,7 @@ Loop roundToHalfLoop(DType dtype, DType lanes) {
     return dtype == DType::F16 ? loopOf<double, 1>(RoundToHalf<DType::F16>{})
                                : loopOf<double, 1>(RoundToHalf<DType::BF16>{});
   }
-  if (dtype == DType::F16) return loopOf<float, 1>(RoundToHalf<DType::F16>{});
+  if (dtype == DType::F16) return vectorLoop<RoundToHalf<DType::F16>, 16, float>;
   return loopOf<float, 1>([](F32 x) { return nearestBf16(x) >> 16 << 16; });
 }
 
