@@ -39,8 +39,8 @@ struct Guarded<Function> {
     } catch (const std::exception&) {
       errorCode = ErrorCode::OutOfMemory;
       message =
-          "the heap has no room for the graph or its plan; free graphs sooner with scope(), or "
-          "reuse one with compile()";
+          "the heap has no room for the graph or its plan; materialize() a loop's state at each "
+          "step, or use iterate()";
     }
     return -1;
   }
@@ -49,10 +49,17 @@ struct Guarded<Function> {
 #define GUARDED(Class, name) class_function(#name, &Guarded<&Class::name>::call)
 #define PLAIN(Class, name) class_function(#name, &Class::name)
 
+// Embind's wrappers take longer than a small operation does. So JavaScript calls the busiest
+// functions straight through the table.
+void exposeDirectly(const char* className, const char* name, void (*function)());
+#define DIRECT(Class, name, function) \
+  exposeDirectly(#Class, #name, reinterpret_cast<void (*)()>(function))
+#define DIRECT_GUARDED(Class, name) DIRECT(Class, name, &Guarded<&Class::name>::call)
+#define DIRECT_PLAIN(Class, name) DIRECT(Class, name, &Class::name)
+
 // A promise, as JavaScript takes it.
-double handleFor(Value value);
-// These leave the values in the exchange, and return their count.
+double handleFor(const Value& value);
+// Leaves the values in the exchange, and returns their count.
 double returnPromises(const Values& promises);
-double returnTensors(const Values& tensors);
 
 }  // namespace lazuli::bindings

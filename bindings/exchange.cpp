@@ -55,10 +55,12 @@ void Argument::reject(const char* what, const char* expected) const {
 
 Value Argument::value(const char* what) const {
   if (tag() != Tag::Value) reject(what, "a tensor");
-  Value value = valueHandles[count()];
+  Value value(objectAt<Node>(count()));
   admitComplex(value.dtype());
   return value;
 }
+
+const Skeleton& Argument::skeleton() const { return *objectAt<Skeleton>(count()); }
 
 Values Argument::values(const char* what) const {
   Values values;

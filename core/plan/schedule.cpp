@@ -7,6 +7,7 @@ namespace {
 
 struct Uses {
   int writer = -1;
+  // Other than the writer.
   int firstReader = -1;
   int lastReader = -1;
 };
@@ -16,7 +17,7 @@ std::vector<Uses> findUses(const Plan& plan) {
   for (int index = 0; index < std::ssize(plan.steps); ++index) {
     plan.steps[index].forEachWrite([&](BufferId buffer) { uses[buffer].writer = index; });
     plan.steps[index].forEachRead([&](const Access& read) {
-      if (read.buffer == kNoBuffer) return;
+      if (read.buffer == kNoBuffer || uses[read.buffer].writer == index) return;
       if (uses[read.buffer].firstReader < 0) uses[read.buffer].firstReader = index;
       uses[read.buffer].lastReader = index;
     });
@@ -94,7 +95,153 @@ int joinedRowAxes(const Plan& plan, const Step& group, const Kernel& next) {
   return sharesData && (axes == current || !reduces(group)) ? axes : 0;
 }
 
+// Whether the access is all of a buffer, in order.
+bool readsAll(const Plan& plan, const Access& access, BufferId id) {
+  return readsInStep(plan, {access.layout.shape, {access}, {}, {}}, id) && access.buffer == id;
+}
+
+// What `reader` selects from the buffer `scores`. It has no steps if that is not all that it does.
+Selection selectionBy(const Plan& plan, const Step& reader, BufferId scores) {
+  Selection selection;
+  if (reader.routine) {
+    const Routine& sort = *reader.routine;
+    if (sort.kind() != Kind::Sort || !readsAll(plan, sort.inputs[0], scores) ||
+        sort.shape.back().value() < 1)
+      return {};
+    const auto [descending, givesIndices] = sort.as<prim::Sort>();
+    selection = {1, false, descending, static_cast<int>(sort.shape.back().value()),
+                 sort.inputs[0].layout.shape.back()};
+    (givesIndices ? selection.positions : selection.values) = sort.output;
+    return selection;
+  }
+  const Kernel& kernel = reader.kernels[0];
+  if (!kernel.reduction || !kernel.reduction->findsIndex || !readsInStep(plan, kernel, scores) ||
+      splittableAxes(kernel) + kernel.reduction->axes.size() != kernel.shape.size())
+    return {};
+  return {1,
+          true,
+          kernel.reduction->opcode == Opcode::Maximum,
+          1,
+          sizeOf(permute(kernel.shape, kernel.reduction->axes)),
+          kNoBuffer,
+          kernel.output};
+}
+
+// Whether `reader` takes the scores at the positions that `sort` finds, as `topkWithIndices` does.
+bool takesSelected(const Plan& plan, const Step& reader, const Step& sort) {
+  if (!sort.routine || !reader.routine || reader.routine->kind() != Kind::Gather) return false;
+  const Routine& gather = *reader.routine;
+  const Addressing& addressing = gather.as<prim::Gather>().addressing;
+  const int last = gather.shape.size() - 1;
+  bool takes = gather.shape == sort.routine->shape && gather.inputs.size() == 2 &&
+               gather.inputs[0] == sort.routine->inputs[0] && addressing.indexedAxes[0] == last &&
+               readsAll(plan, gather.inputs[1], sort.output());
+  for (int axis = 0; takes && axis <= last; ++axis)
+    takes = addressing.walkedAxes[axis] == (axis == last ? Addressing::kNone : axis);
+  return takes;
+}
+
+// It is made by the product's first reader, and perhaps its last too.
+Selection selectionOf(const Plan& plan, const Step& product, const Uses& use) {
+  // A unit goes through the whole depth, and must still be short enough for a run to pause.
+  constexpr int64_t kDeepest = 8192;
+  // Of a row, for each that is kept. With fewer, storing them and selecting once is quicker.
+  constexpr int64_t kFewestScores = 128;
+  const Dim depth = product.routine->inputs[0].layout.shape.back();
+  if (use.firstReader < 0 || !depth.isKnownBelow(kDeepest + 1)) return {};
+  // A reader of two products selects from one, and loads the other.
+  if (plan.steps[use.firstReader - 1].selection.steps > 0) return {};
+  const Step& first = plan.steps[use.firstReader];
+  Selection selection = selectionBy(plan, first, product.output());
+  if (selection.steps == 0 || selection.length.isKnownBelow(kFewestScores * selection.kept) ||
+      (selection.isArgReduction && !product.kernels.empty() &&
+       !first.kernels[0].instructions.empty()))
+    return {};
+  if (use.lastReader == use.firstReader) return selection;
+  for (int between = use.firstReader + 1; between < use.lastReader; ++between) {
+    if (readsOutputOf(plan.steps[between], product)) return {};
+  }
+  const Step& last = plan.steps[use.lastReader];
+  const Selection twin = selectionBy(plan, last, product.output());
+  const bool isTwin = twin.steps > 0 && !twin.isArgReduction && !selection.isArgReduction &&
+                      twin.descending == selection.descending && twin.kept == selection.kept &&
+                      twin.length == selection.length &&
+                      (twin.values == kNoBuffer) != (selection.values == kNoBuffer);
+  if (!isTwin && (selection.values != kNoBuffer || !takesSelected(plan, last, first))) return {};
+  (selection.values == kNoBuffer ? selection.values : selection.positions) = last.output();
+  selection.steps = 2;
+  return selection;
+}
+
+// What an assignment copies before it changes any of it, if that is all of a buffer.
+BufferId baseOf(const Plan& plan, const Step& step) {
+  if (!step.routine) return kNoBuffer;
+  const Routine& routine = *step.routine;
+  if (routine.kind() != Kind::Scatter && !startsFromWhole(routine)) return kNoBuffer;
+  const Access& whole = routine.inputs[0];
+  const Buffer& buffer = plan.buffers[whole.buffer];
+  const bool isAll = whole.startsAtZero() && whole.layout.isContiguous() &&
+                     whole.dtype == buffer.dtype && sizeOf(buffer.shape) == sizeOf(routine.shape);
+  return isAll ? whole.buffer : kNoBuffer;
+}
+
+Shape withoutOnes(Shape shape) {
+  for (int axis = 0; (axis = shape.indexOf(1)) >= 0;) shape.erase(axis);
+  return shape;
+}
+
+int countReads(const Step& step, BufferId id) {
+  int count = 0;
+  step.forEachRead([&](const Access& read) { count += read.buffer == id ? 1 : 0; });
+  return count;
+}
+
+void noteBases(Plan& plan) {
+  std::vector<int> leadsToResult(plan.buffers.size());
+  for (int index = static_cast<int>(plan.steps.size()) - 1; index >= 0; --index) {
+    Step& step = plan.steps[index];
+    const BufferId base = baseOf(plan, step);
+    if (base == kNoBuffer || plan.buffers[base].lastReader != index) continue;
+    step.base = base;
+    step.leadsToResult = leadsToResult[step.output()] != 0 ||
+                         plan.buffers[step.output()].role == Buffer::Role::Result;
+    leadsToResult[base] = step.leadsToResult ? 1 : 0;
+    if (plan.buffers[base].role == Buffer::Role::Temporary && countReads(step, base) == 1)
+      step.overwrites = base;
+  }
+}
+
 }  // namespace
+
+bool startsFromWhole(const Routine& routine) {
+  return routine.kind() == Kind::Assemble &&
+         routine.places[0].offsetArgument == kFixedOffset &&
+         routine.places[0].buffer == routine.output &&
+         routine.places[0].layout == Layout::rowMajor(routine.shape);
+}
+
+void attachFeeders(Plan& plan) {
+  const std::vector<Uses> uses = findUses(plan);
+  std::vector<int> reads(plan.buffers.size());
+  for (const Step& step : plan.steps) {
+    step.forEachRead([&](const Access& read) { if (read.buffer != kNoBuffer) ++reads[read.buffer]; });
+  }
+  for (Step& step : plan.steps) {
+    if (!step.routine || step.routine->kind() != Kind::Assemble) continue;
+    Routine& routine = *step.routine;
+    for (size_t index = startsFromWhole(routine) ? 1 : 0; index < routine.inputs.size(); ++index) {
+      const Access& input = routine.inputs[index];
+      if (reads[input.buffer] != 1 || !readsAll(plan, input, input.buffer)) continue;
+      Step& writer = plan.steps[uses[input.buffer].writer];
+      if (!isPlainMap(writer) ||
+          withoutOnes(writer.kernels[0].shape) != withoutOnes(input.layout.shape))
+        continue;
+      routine.feeders.push_back(std::move(writer.kernels[0]));
+      writer.kernels.clear();
+    }
+  }
+  std::erase_if(plan.steps, [](const Step& step) { return !step.routine && step.kernels.empty(); });
+}
 
 void attachEpilogues(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
@@ -118,10 +265,31 @@ void attachEpilogues(Plan& plan) {
   std::erase_if(plan.steps, [](const Step& step) { return !step.routine && step.kernels.empty(); });
 }
 
+void attachSelections(Plan& plan) {
+  std::vector<Step>& steps = plan.steps;
+  std::vector<Uses> uses = findUses(plan);
+  // Backwards, since steps move only among the later ones.
+  for (int index = static_cast<int>(steps.size()) - 1; index >= 0; --index) {
+    Step& step = steps[index];
+    if (!step.routine || step.routine->kind() != Kind::MatMul) continue;
+    const Uses use = uses[step.output()];
+    step.selection = selectionOf(plan, step, use);
+    if (step.selection.steps == 0) continue;
+    // The product moves down, since its reader's other inputs may not be ready any sooner.
+    for (int at = index; at + 1 < use.firstReader; ++at) std::swap(steps[at], steps[at + 1]);
+    for (int at = use.lastReader; at > use.firstReader + 1; --at)
+      std::swap(steps[at], steps[at - 1]);
+    uses = findUses(plan);
+  }
+}
+
 void groupRows(Plan& plan) {
   std::vector<Step> steps;
+  // A selection's steps stay as they are, and nothing joins them.
+  size_t firstFree = 0;
   for (Step& step : plan.steps) {
-    if (steps.empty() || step.routine) {
+    if (step.selection.steps > 0) firstFree = steps.size() + 1 + step.selection.steps;
+    if (steps.size() <= firstFree || step.routine) {
       steps.push_back(std::move(step));
     } else if (const int axes = joinedRowAxes(plan, steps.back(), step.kernels[0]); axes > 0) {
       steps.back().kernels.push_back(std::move(step.kernels[0]));
@@ -141,6 +309,8 @@ void assignLifetimes(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   for (BufferId id = 0; id < std::ssize(plan.buffers); ++id) {
     const Uses& use = uses[id];
+    plan.buffers[id].lastReader =
+        plan.buffers[id].role == Buffer::Role::Result ? kOutlivesSteps : use.lastReader;
     if (plan.buffers[id].role != Buffer::Role::Temporary || use.writer < 0) continue;
     // Nothing reads a check, or a result that only its siblings were wanted for.
     const int lastUser = std::max(use.writer, use.lastReader);
@@ -151,6 +321,9 @@ void assignLifetimes(Plan& plan) {
       last.overwrites = id;
     }
   }
+  for (const Plan::Root& root : plan.roots)
+    plan.buffers[root.access.buffer].lastReader = kOutlivesSteps;
+  noteBases(plan);
 }
 
 }  // namespace lazuli

@@ -7,6 +7,7 @@
 #include "core/graph/lineage.h"
 #include "core/graph/order.h"
 #include "core/runtime/freezing.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/tensor.h"
 #include "core/transforms/rewrite.h"
 
@@ -80,7 +81,7 @@ Skeleton::Skeleton(const Values& outputs, Values slots)
     slotNumbers = numberSlots(trace);
   }
 
-  compiled_ = CompiledPlan::cached(trace);
+  compiled_ = exactPlanFor(trace);
   inputs_ = trace.inputsFor(compiled_->plan());
   for (int index = 0; index < std::ssize(inputs_.arguments); ++index) {
     if (const int number = slotNumbers[inputs_.arguments[index]->position]; number >= 0)
@@ -135,7 +136,7 @@ Bindings Skeleton::matchSlots(const Values& operands) const {
 Run Skeleton::start(const Values& inputs) const {
   checkRunnable(inputs);
   Bindings bindings = matchSlots(inputs);
-  std::shared_ptr<Ancestry> ancestry = Ancestry::of(inputs, captured_);
+  std::shared_ptr<Ancestry> ancestry = Ancestry::of(inputs, captured_.get());
   const bool areReady = areTensors(inputs);
   const Values computed = areReady ? Values() : materialize(inputs);
   const Values& tensors = areReady ? inputs : computed;
@@ -153,7 +154,7 @@ Run Skeleton::startWithoutWaiting(const Values& inputs) const {
   if (areTensors(inputs)) return start(inputs);
   checkRunnable(inputs);
   Run run = Run::of(compose(inputs));
-  run.ancestry = Ancestry::of(inputs, captured_);
+  run.ancestry = Ancestry::of(inputs, captured_.get());
   return run;
 }
 

@@ -6,12 +6,15 @@ import {
   type ProgressOptions,
 } from '../base/arguments.js';
 
-import { expectTensors, takeTensors, type Wrapper } from './calls.js';
-import { collectCells, setCallSources, type Sources } from './cells.js';
+import type { Wrapper } from './calls.js';
+import { currentCall, reachableCells } from './cells.js';
 import { Choice, chooseDevice, devices, type Device } from './devices.js';
 import { giveWay, timeLeft } from './event-loop.js';
-import { checked, withData } from './exchange.js';
-import { engine, type Native } from './native.js';
+import { checked } from './exchange.js';
+import { engine, lastMessage, type Native } from './native.js';
+import type { PlanStep } from './plan.js';
+import { withData } from './sending.js';
+import { takeTensors } from './tensors.js';
 
 export type { Device };
 
@@ -26,18 +29,37 @@ const ALL_STEPS = 2 ** 31 - 1;
 
 export interface RunRequest {
   operation: string;
-  inputs: unknown;
-  outputCount: number;
+  items: unknown[];
+  isTimed?: boolean;
   start: (native: Native) => number;
-  sources?: Sources;
 }
 
-export async function runInSlices<T>(
+export const runInSlices = <T>(
   wrapper: Wrapper<T>,
   request: RunRequest,
   options?: RunOptions,
-): Promise<T[]> {
-  const { operation } = request;
+): Promise<T[]> =>
+  drive(request, options, (run, cells) => {
+    Object.assign(currentCall, { items: request.items, cells });
+    return takeTensors(wrapper, request.operation, engine().native.Runs.finish(run), true);
+  });
+
+/** Times each step, and drops the results. */
+export const profileInSlices = (
+  request: RunRequest,
+  options?: RunOptions,
+): Promise<Required<PlanStep>[]> =>
+  drive({ ...request, isTimed: true }, options, (run, _, choice) => {
+    checked(request.operation, engine().native.Runs.profile(run, choice));
+    return JSON.parse(lastMessage()) as Required<PlanStep>[];
+  });
+
+async function drive<T>(
+  request: RunRequest,
+  options: RunOptions | undefined,
+  finish: (run: number, cells: ReturnType<typeof reachableCells>, choice: Choice) => T,
+): Promise<T> {
+  const { operation, items } = request;
   const { device, signal, onProgress } = checkOptions(operation, options, [
     'device',
     'signal',
@@ -48,10 +70,8 @@ export async function runInSlices<T>(
   // The cells are collected now, since a cache that another run fills first drops those beneath it.
   const [run, cells] = withData(
     operation,
-    [request.inputs],
-    (native, beneath) =>
-      [checked(operation, request.start(native)), collectCells(beneath)] as const,
-    request.sources,
+    items,
+    (native) => [checked(operation, request.start(native)), reachableCells()] as const,
   );
   const { Runs } = engine().native;
   let reported = 0;
@@ -71,17 +91,16 @@ export async function runInSlices<T>(
     }
   };
   try {
+    if (request.isTimed) checked(operation, Runs.startTiming(run));
     if (choice === Choice.Auto || choice === Choice.Gpu) {
       await devices.gpu?.run({ operation, run, choice, signal, report, runOnCpu });
     }
     await runOnCpu(ALL_STEPS);
     throwIfAborted(operation, signal);
     report(1);
-    expectTensors(operation, request.outputCount);
-    setCallSources(undefined, cells);
-    return takeTensors(wrapper, operation, Runs.finish(run));
+    return finish(run, cells, choice);
   } finally {
-    setCallSources(undefined);
+    currentCall.items = currentCall.cells = undefined;
     Runs.release(run);
   }
 }

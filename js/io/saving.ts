@@ -2,7 +2,7 @@
 import { describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
 import { dtypeInfo, type DType } from '../base/dtype.js';
 import { runInSlices } from '../engine/async-run.js';
-import { accessBytes } from '../engine/calls.js';
+import { accessBytes } from '../engine/tensors.js';
 import { allocating, OpError } from '../base/errors.js';
 import { Runnable, SkeletonPromise, Tensor } from '../values/classes.js';
 import { listNames, Loaded } from './entries.js';
@@ -25,7 +25,7 @@ export function checkValue(operation: string, what: string, value: unknown): Run
     );
   if (!(value instanceof Runnable))
     throw invalid(operation, what, 'a Tensor or a TensorPromise', value);
-  value.handle.idFor(operation);
+  value.handleFor(operation);
   const { dtype } = value as Runnable;
   const remedy = (operation === 'saveSafetensors' ? NOT_IN_SAFETENSORS : NOT_IN_NPY)[dtype];
   if (remedy)
@@ -84,8 +84,7 @@ export async function withTensors<T>(
 ): Promise<T> {
   const tensors = await runInSlices(Tensor, {
     operation,
-    inputs: values,
-    outputCount: values.length,
+    items: [values],
     start: (native) => native.Promises.start(),
   });
   try {

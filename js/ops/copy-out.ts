@@ -7,7 +7,7 @@ import {
   type Complex,
   type DType,
 } from '../base/dtype.js';
-import { accessBytes } from '../engine/calls.js';
+import { accessBytes, readNumber } from '../engine/tensors.js';
 import { allocating, OpError } from '../base/errors.js';
 import type { DataOf, Nested } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
@@ -54,6 +54,8 @@ function elementAt(data: DataOf[DType], dtype: DType, index: number): Scalar {
 }
 
 export function readItem(operation: string, value: Readable): Scalar {
+  const number = readNumber(operation, value);
+  if (number !== undefined) return number;
   if (value.size !== 1) {
     throw new OpError(
       'InvalidArgument',

@@ -9,9 +9,9 @@ import type { Size } from '../values/dim.js';
 import type { ComplexOf, FloatDType, HasSlot, PartOf } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
 import type { Lazy } from '../values/value-base.js';
-import { composite } from './composite.js';
 import { arange, concat, full } from './creation.js';
 import type { Axes } from './layout.js';
+import { scopeOf } from './selection.js';
 
 /** Options of the Fourier transforms along one axis. */
 export interface FftOptions<N extends Size = Size> {
@@ -69,7 +69,7 @@ function axesOf(x: unknown): number[] {
 }
 
 const transformAxes = (caller: string, x: Value, options?: FftnOptions): never =>
-  composite(caller, () => {
+  scopeOf(caller, () => {
     const given = checkOptions(caller, options, ['axes', 's', 'norm']);
     const { s, norm, axes = s ? Array.from(s, (_, at) => at - s.length) : axesOf(x) } = given;
     if (!Array.isArray(axes) || axes.length === 0)
@@ -85,7 +85,7 @@ const transformAxes = (caller: string, x: Value, options?: FftnOptions): never =
       const n = s?.[at] === -1 ? x.shape.at(axis) : (s?.[at] as Size | undefined);
       const kind = at === axes.length - 1 ? lastKind : lastKind.replace('r', '');
       return alongAxis(caller, kind, y, { axis, n, norm });
-    }, x);
+    }, x) as never;
   });
 
 /** Half of a size and `extra`, rounded down. */
@@ -93,7 +93,7 @@ const half = (size: Size, extra: number): Size =>
   typeof size === 'number' ? Math.floor((size + extra) / 2) : size.add(extra).floorDiv(2);
 
 const frequencies = (caller: string, n: Size, options?: FrequencyOptions<FloatDType>): never =>
-  composite(caller, () => {
+  scopeOf(caller, () => {
     const { d = 1, dtype = 'f64' } = checkOptions(caller, options, ['d', 'dtype']);
     if (typeof n === 'number' ? !Number.isInteger(n) || n < 1 : !n?.floorDiv)
       throw invalid(caller, 'n', 'an integer of at least 1', n);
@@ -103,11 +103,11 @@ const frequencies = (caller: string, n: Size, options?: FrequencyOptions<FloatDT
       throw new OpError('UnsupportedDType', `${caller}: dtype must be a float, got ${dtype}`);
     const bins: Value = arange(caller === 'rfftfreq' ? half(n, 2) : n);
     const signed = caller === 'rfftfreq' ? bins : bins.less(half(n, 1)).where(bins, bins.sub(n));
-    return signed.div(full([], n).mul(d)).cast(dtype);
+    return signed.div(full([], n).mul(d)).cast(dtype) as never;
   });
 
 const shift = (caller: string, x: Value, options?: ShiftOptions): never =>
-  composite(caller, () => {
+  scopeOf(caller, () => {
     const all = axesOf(x);
     const axes = [checkOptions(caller, options, ['axes']).axes ?? all].flat();
     return axes.reduce<Value>((y, axis) => {
@@ -116,7 +116,7 @@ const shift = (caller: string, x: Value, options?: ShiftOptions): never =>
       const before = all.slice(0, axis).map(() => null);
       const cut = half(x.shape.at(axis) as Size, caller === 'fftshift' ? 1 : 0);
       return concat([y.slice(...before, [cut, null]), y.slice(...before, [0, cut])], axis);
-    }, x.cast(x.dtype));
+    }, x.cast(x.dtype)) as never;
   });
 
 /** Fourier transforms of any length. They take and give what NumPy's do. */
@@ -144,7 +144,7 @@ export const fft = Object.freeze(
 
     /** The real spectrum of a Hermitian signal, from its first half. `n` is as in `irfft`. */
     hfft<X extends Value, N extends Size = number>(x: X, options?: FftOptions<N>): Signal<X, N> {
-      return composite('hfft', () =>
+      return scopeOf('hfft', () =>
         transform('hfft', build(PROMISES, 'conj', [x]), options, 'irfft'),
       );
     },

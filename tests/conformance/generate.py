@@ -25,6 +25,7 @@ from generator import (
     reductions,
     sampling,
     statistics,
+    subscripts,
     symbolic,
     u128,
 )
@@ -48,6 +49,7 @@ TOPICS = [
     linalg,
     fourier,
     statistics,
+    subscripts,
     complex_numbers,
     bf16,
 ]

@@ -1,11 +1,14 @@
-// A scatter. Updates may collide and must apply in order, so one thread does them, a phase at a
-// time.
+// A scatter. Updates may collide and must apply in order, so each element of the output belongs to
+// one unit, which goes through all of a phase's updates and applies those that land on its own.
+// That pays for windows of some size. For single elements, reading the indices is most of the work.
 //
 // Where many f32 updates could land together, they add up in f64 totals. A first round over the
 // updates starts the totals that they will touch, so that the rest cost nothing.
 #include <algorithm>
 
+#include "core/cpu/executor/thread_pool.h"
 #include "core/cpu/jobs/index_reader.h"
+#include "core/cpu/patch.h"
 #include "core/graph/node.h"
 #include "core/kernels/elementwise/elementwise.h"
 #include "core/kernels/layout/scatter.h"
@@ -14,6 +17,8 @@
 
 namespace lazuli::cpu {
 namespace {
+
+constexpr int64_t kSmallestSharedWindow = 32;
 
 class ScatterJob final : public Job {
  public:
@@ -52,16 +57,25 @@ class ScatterJob final : public Job {
     phases = windowSize_ == 0 ? 0 : positions_.count() * (hasTotals ? 2 : 1);
     scratchBytes = std::ssize(readers_) * IndexReader::kBatch * 8;
     cost = static_cast<double>(countOf(updates.shape));
+    const int64_t runLength = axes_.empty() ? 1 : axes_[runAxis_].extent * axes_[runAxis_].stride;
+    patchBytes = countOf(updates.shape) * width_ + countOf(updates.shape) /
+                                                       std::max<int64_t>(runLength, 1) *
+                                                       int64_t{sizeof(PatchPiece)};
+    while (sharedAxis_ < runAxis_ && axes_[sharedAxis_].size == 1) ++sharedAxis_;
+    // A run is never cut.
+    if (windowSize_ >= kSmallestSharedWindow && cost >= kUnitElements &&
+        (sharedAxis_ < runAxis_ || axes_[runAxis_].extent == 1))
+      owners_ =
+          static_cast<Index>(std::min<int64_t>(threadPool().threads(), axes_[sharedAxis_].size));
   }
 
-  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return 1; }
+  int64_t begin(int64_t /*phase*/, const Memory& /*memory*/) const override { return owners_; }
 
-  void run(int64_t phase, int64_t /*unit*/, const Memory& memory,
-           std::byte* scratch) const override {
+  void run(int64_t phase, int64_t unit, const Memory& memory, std::byte* scratch) const override {
     auto* indices = reinterpret_cast<int64_t*>(scratch);
     const int64_t piece = phase % positions_.count();
     const Target target{memory.buffers[output_], reinterpret_cast<double*>(memory.workspace),
-                        phase < positions_.count()};
+                        phase < positions_.count(), static_cast<Index>(unit)};
     for (int64_t first = positions_.first(piece); first < positions_.last(piece);
          first += IndexReader::kBatch) {
       const auto count = static_cast<Index>(
@@ -88,6 +102,19 @@ class ScatterJob final : public Job {
     }
   }
 
+  void saveOverwritten(Patch& patch, const std::byte* data, const Memory& memory) const override {
+    int64_t indices[kMaxRank * IndexReader::kBatch];
+    const Target target{const_cast<std::byte*>(data), nullptr, false, 0, &patch};
+    for (int64_t first = 0; windowSize_ > 0 && first < positions_.total;
+         first += IndexReader::kBatch) {
+      const auto count =
+          static_cast<Index>(std::min<int64_t>(IndexReader::kBatch, positions_.total - first));
+      for (size_t i = 0; i < readers_.size(); ++i)
+        readers_[i].read(indices + i * IndexReader::kBatch, memory, first, count);
+      for (Index i = 0; i < count; ++i) apply(target, 0, nullptr, indices + i, 0);
+    }
+  }
+
  private:
   struct Axis {
     int64_t size;
@@ -101,6 +128,8 @@ class ScatterJob final : public Job {
     std::byte* elements;
     double* totals;  // or null
     bool starts;
+    Index owner;
+    Patch* patch = nullptr;  // if there is one, nothing is written
   };
 
   // Where windows of one element land, or -1.
@@ -127,6 +156,9 @@ class ScatterJob final : public Job {
     const int64_t first = std::max<int64_t>(0, -start);
     const int64_t last = std::min(extent, size - start);
     for (int64_t at = first; at < last; ++at) {
+      if (owners_ > 1 && target.patch == nullptr && axis == sharedAxis_ &&
+          static_cast<Index>(start + at) % owners_ != target.owner)
+        continue;
       const int64_t to = place + (start + at) * stride;
       const std::byte* from = offsetBy(update, at * updateStride * width_);
       if (axis == runAxis_)
@@ -136,6 +168,7 @@ class ScatterJob final : public Job {
   }
 
   void applyRun(const Target& target, int64_t place, const std::byte* update, Index count) const {
+    if (target.patch != nullptr) return target.patch->addRun(target.elements, place, count);
     std::byte* const to = offsetBy(target.elements, place * width_);
     if (target.totals != nullptr) {
       return kernels::addToTotals(reinterpret_cast<float*>(to), target.totals + place,
@@ -154,6 +187,9 @@ class ScatterJob final : public Job {
   kernels::ElementScatter applyElements_ = nullptr;
   SmallVector<Axis, 4> axes_;
   int runAxis_;
+  // The units own its positions in turn, since indices often crowd at one end.
+  int sharedAxis_ = 0;
+  Index owners_ = 1;
   std::vector<IndexReader> readers_;
   int64_t windowSize_;
   Pieces positions_;
