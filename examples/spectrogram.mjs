@@ -21,11 +21,12 @@ const hann = arange(FRAME, { dtype: 'f32' })
   .sin()
   .pow(2);
 const spectra = fft.rfft(sound.slidingWindow(FRAME, { step }).mul(hann));
-const power = spectra.pow(2).sum(-1).materialize();
+const power = spectra.abs().pow(2).materialize();
 console.log(`Transformed ${power.shape[0]} frames`);
 
-const loudest = power.sum(0).argmax().item();
-console.log(`Loudest frequency: ${((loudest * sampleRate) / FRAME).toFixed(1)} Hz`);
+const frequencies = fft.rfftfreq(FRAME, { d: 1 / sampleRate });
+const loudest = frequencies.take(power.sum(0).argmax()).item();
+console.log(`Loudest frequency: ${loudest.toFixed(1)} Hz`);
 
 const decibels = power.div(power.max().clampMin(1e-30)).log10().mul(10);
 const shades = decibels.div(DECIBELS_SHOWN).add(1).transpose().flip(0);

@@ -73,7 +73,11 @@ export function prepare({ compute, precompiled, compiled }, inputs) {
     run: () => disposeAll(listOutputs(evaluate())),
     read() {
       const outputs = listOutputs(evaluate());
-      const copies = outputs.map((output) => ({ shape: output.shape, data: output.data() }));
+      // The peers give the parts of complex values as a last axis.
+      const copies = outputs.map((output) => ({
+        shape: output.dtype === 'c64' ? [...output.shape, 2] : output.shape,
+        data: output.data(),
+      }));
       disposeAll(outputs);
       return copies;
     },

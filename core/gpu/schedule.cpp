@@ -108,8 +108,9 @@ class Scheduler {
 
   void addIfLateResult(BufferId id) {
     const Buffer& buffer = plan_.buffers[id];
-    if (!segments_.empty() && buffer.role == Buffer::Role::Result && isFloat(buffer.dtype))
-      lateResults_.add(Json::object().set("buffer", id).set("dtype", infoOf(buffer.dtype).name));
+    const DType parts = partDType(buffer.dtype);
+    if (!segments_.empty() && buffer.role == Buffer::Role::Result && isFloat(parts))
+      lateResults_.add(Json::object().set("buffer", id).set("dtype", infoOf(parts).name));
   }
 
   void needOnHost(BufferId id) {

@@ -2,7 +2,7 @@
 import type { LateResult } from './schedule.js';
 
 // A float's length in 16-bit words, and its exponent's bits in the last of them.
-const FORMATS = { f16: [1, 0x7c00], f32: [2, 0x7f80], f64: [4, 0x7ff0] };
+const FORMATS = { f16: [1, 0x7c00], bf16: [1, 0x7f80], f32: [2, 0x7f80], f64: [4, 0x7ff0] };
 
 export function allFinite(bytes: Uint8Array, dtype: LateResult['dtype']): boolean {
   const [step, exponent] = FORMATS[dtype];

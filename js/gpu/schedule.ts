@@ -34,7 +34,7 @@ export interface Segment {
 /** A result that the CPU writes once the GPU has had a turn. */
 export interface LateResult {
   buffer: number;
-  dtype: 'f16' | 'f32' | 'f64';
+  dtype: 'f16' | 'bf16' | 'f32' | 'f64';
 }
 
 export interface Schedule {

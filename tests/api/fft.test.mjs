@@ -1,6 +1,6 @@
 // Transforms against the definition. Errors are measured against the size of the whole spectrum.
 import { beforeAll, expect, test } from '@jest/globals';
-import { dim, fft, linalg, slot, stack, tensor, zeros } from 'lazuli';
+import { complex, dim, fft, linalg, slot, tensor, zeros } from 'lazuli';
 import { expectBits, expectValues } from './support/compare.mjs';
 import { startEngine } from './support/engine.mjs';
 import { codeOf } from './support/errors.mjs';
@@ -12,7 +12,9 @@ beforeAll(() => startEngine());
 // Jest makes globals slow to reach.
 const { cos, sin, PI } = Math;
 const random = new Random(62);
-const asComplex = (x) => stack([x, x.mul(0)], -1);
+const fromPairs = (pairs) => complex(pairs.slice('...', 0), pairs.slice('...', 1));
+const toPairs = (z) => z.unsqueeze(-1).bitcast(z.real().dtype);
+const gap = (z, w) => distance(toPairs(z), toPairs(w));
 
 /** Some bins of one complex row, by compensated sums. */
 function binsOf(row, bins) {
@@ -42,17 +44,17 @@ function checkLength(dtype, rows, n, binCount) {
   const checkBins = (spectrum, signal) => {
     const bins = pickBins(spectrum.shape[1]);
     const row = signal.slice(-1);
-    expect(distance(spectrum.slice(-1).take(bins), tensor(binsOf(row, bins)))).toBeLessThan(
-      bound * linalg.norm(row).item(),
+    expect(distance(toPairs(spectrum.slice(-1).take(bins)), tensor(binsOf(row, bins)))).toBeLessThan(
+      bound * linalg.norm(row.abs()).item(),
     );
   };
-  const z = random.uniform(dtype, [rows, n, 2]);
+  const z = fromPairs(random.uniform(dtype, [rows, n, 2])).materialize();
   const spectrum = fft.fft(z).materialize();
   checkBins(spectrum, z);
-  expect(distance(fft.ifft(spectrum), z)).toBeLessThan(bound);
-  const x = z.slice('...', 0);
+  expect(gap(fft.ifft(spectrum), z)).toBeLessThan(bound);
+  const x = z.real().materialize();
   const half = fft.rfft(x).materialize();
-  checkBins(half, asComplex(x));
+  checkBins(half, complex(x, 0));
   expect(distance(fft.irfft(half, { n }), x)).toBeLessThan(bound);
 }
 
@@ -75,7 +77,7 @@ test('a row has the same bits whatever is beside it, and along any axis', () => 
     for (const row of [1, 150, 300])
       expectBits(all.slice(row).data(), fft.rfft(x.slice(row)).data());
     const down = fft.rfft(x.transpose().asContiguous(), { axis: 0 });
-    expectBits(down.transpose([1, 0, 2]).data(), all.data());
+    expectBits(down.transpose().data(), all.data());
   }
 });
 
@@ -86,8 +88,8 @@ test('frames are read in place', () => {
 });
 
 test('simple spectra are exact', () => {
-  expect(fft.rfft(tensor([1, 2, 3, 4])).toArray()).toEqual([[10, 0], [-2, 2], [-2, 0]]); // prettier-ignore
-  expect(fft.irfft(tensor([[8, NaN], [0, 0], [0, NaN]])).toArray()).toEqual([2, 2, 2, 2]); // prettier-ignore
+  expect(toPairs(fft.rfft(tensor([1, 2, 3, 4]))).toArray()).toEqual([[10, 0], [-2, 2], [-2, 0]]); // prettier-ignore
+  expect(fft.irfft(complex(tensor([8, 0, 0]), tensor([NaN, 0, NaN]))).toArray()).toEqual([2, 2, 2, 2]); // prettier-ignore
 });
 
 test.each(['f32', 'f64'])("a real signal's first and Nyquist bins are real, in %s", (dtype) => {
@@ -95,7 +97,7 @@ test.each(['f32', 'f64'])("a real signal's first and Nyquist bins are real, in %
     const rows = random.uniform(dtype, [3, n], -2, 1).withSlice([2, 0], Infinity);
     const spectrum = fft.rfft(rows).materialize();
     for (const bin of n % 2 === 0 ? [0, n / 2] : [0])
-      expectBits(spectrum.slice(null, bin, 1).data(), [0, 0, 0], `bin ${bin} of ${n}`);
+      expectBits(spectrum.slice(null, bin).imag().data(), [0, 0, 0], `bin ${bin} of ${n}`);
   }
 });
 
@@ -107,24 +109,33 @@ test.each([
     for (const name of ['fft', 'ifft', 'rfft', 'irfft']) {
       const bins = name === 'irfft' ? Math.floor(n / 2) + 1 : n;
       const x = random.whole(dtype, [1, bins, ...(name === 'rfft' ? [] : [2])], 1, 3);
-      const usual = fft[name](x, { n }).cast('f64').materialize();
+      const transform = (given) => {
+        const result = fft[name](name === 'rfft' ? given : fromPairs(given), { n });
+        return name === 'irfft' ? result : toPairs(result);
+      };
+      const usual = transform(x).cast('f64').materialize();
       // Scaling by a power of two is exact, and so changes nothing but the last rounding.
       const peak = Math.max(3, usual.maxAbs().item());
       const scales = tensor([2 ** (top - Math.floor(Math.log2(peak))), 2 ** bottom, 1]);
       const scaled = (y) =>
         y.mul(scales.reshape([3, ...y.shape.slice(1).map(() => 1)])).cast(dtype);
-      expectValues(fft[name](scaled(x), { n }).data(), scaled(usual).data(), `${name} of ${n}`);
+      expectValues(transform(scaled(x)).data(), scaled(usual).data(), `${name} of ${n}`);
     }
   }
-  const largest = tensor([2 ** top, 0], { dtype }).broadcast([4, 2]);
-  expect(fft.ifft(largest).toArray()).toEqual([[2 ** top, 0], [0, 0], [0, 0], [0, 0]]); // prettier-ignore
+  const largest = tensor(2 ** top, { dtype }).broadcast([4]);
+  expect(toPairs(fft.ifft(largest)).toArray()).toEqual([[2 ** top, 0], [0, 0], [0, 0], [0, 0]]); // prettier-ignore
 });
 
 test('the parts that irfft ignores do not set its scale', () => {
   const t = 2 ** -100;
-  const bins = tensor([4 * t, 1e38, 0, 0, 0, -Infinity], { dtype: 'f32', shape: [3, 2] });
+  const bins = fromPairs(tensor([4 * t, 1e38, 0, 0, 0, -Infinity], { dtype: 'f32', shape: [3, 2] }));
   expect(fft.irfft(bins).toArray()).toEqual([t, t, t, t]);
   expect(fft.irfft(bins, { n: 1 }).toArray()).toEqual([4 * t]);
+});
+
+test('a product of spectra is a circular convolution', () => {
+  const [a, b] = [tensor([1, 2, 3, 0]), tensor([0, 1, 0.5, 0])];
+  expect(fft.irfft(fft.rfft(a).mul(fft.rfft(b))).toArray()).toEqual([1.5, 1, 2.5, 4]);
 });
 
 test('n may be a symbol, and crops or pads as the run requires', () => {

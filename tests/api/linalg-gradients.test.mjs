@@ -1,6 +1,6 @@
 // First and second derivatives of the solvers, decompositions and transforms, against differences.
 import { beforeAll, expect, test } from '@jest/globals';
-import { concat, dim, eye, fft, grad, intoSkeleton, linalg, slot, tensor, zeros } from 'lazuli';
+import { complex, concat, dim, eye, fft, grad, intoSkeleton, linalg, slot, tensor, zeros } from 'lazuli';
 import { expectDerivatives, gradientsOf } from './support/differences.mjs';
 import { startEngine } from './support/engine.mjs';
 import { errorOf } from './support/errors.mjs';
@@ -65,9 +65,12 @@ test('norm, whose gradient is a unit vector at any scale and 0 at 0', () => {
 });
 
 test.each(['fft', 'ifft', 'rfft', 'irfft'])('%s, cropped and padded', (name) => {
-  const input = noise(5, 3, ...(name === 'rfft' ? [] : [2]));
+  const transform = (options) => (re, im) => {
+    const result = fft[name](name === 'rfft' ? re.add(im) : complex(re, im), options);
+    return concat([result.real(), result.imag()]);
+  };
   for (const options of [{}, { axis: 0, n: 4 }, { axis: 0, n: 11 }, { n: 8 }])
-    expectDerivatives(random, (x) => fft[name](x, options), [input]);
+    expectDerivatives(random, transform(options), [noise(5, 3), noise(5, 3)]);
 });
 
 test("a singular matrix's determinant has its cofactors as its gradient", () => {
@@ -112,7 +115,7 @@ test('gradients keep f32, and work at symbolic sizes', () => {
       linalg.eigh(gram)[1],
       linalg.cholesky(gram),
       linalg.lstsq(a, a.sin()),
-      fft.rfft(a, { axis: 0 }),
+      fft.rfft(a, { axis: 0 }).real(),
     ].reduce((sum, x) => sum.add(x.cos().sum()), linalg.det(gram));
   };
   const a = slot([dim('m'), 3], 'f32');

@@ -2,6 +2,7 @@
 #include "core/ops/linalg.h"
 
 #include "core/ops/creation.h"
+#include "core/ops/elementwise.h"
 #include "core/ops/fft.h"
 #include "core/ops/matmul.h"
 #include "tests/core/support.h"

@@ -15,6 +15,23 @@ const ON_GPU = { device: 'gpu' };
 const product = (lib, seed) =>
   wholeNumbers(lib, [40, 50], 'f32', seed).matmul(wholeNumbers(lib, [50, 30]));
 
+export async function complexAndBf16StayOnTheCpu(lib) {
+  const x = product(lib);
+  const z = lib.complex(x, 1).materialize();
+  const cases = [
+    [lib.complex(x, x).mul(z).real(), 'gpu,cpu', /c64/],
+    [x.cast('bf16').matmul(x.transpose()), 'gpu,cpu,cpu', /bf16/],
+    [z.bitcast('f32').mul(2), 'gpu', /asked/],
+  ];
+  for (const [value, devices, reason] of cases) {
+    const { steps } = value.explain(ON_GPU);
+    const places = `${steps.map((step) => step.device)}`;
+    assert(places === devices && reason.test(steps.at(-1).why), `placed on ${places}`);
+    const [there, here] = [await value.materializeAsync(ON_GPU), value.materialize()];
+    assertSame(places, there, here);
+  }
+}
+
 export async function placement(lib) {
   const mixed = product(lib).sort().mul(2).sum(0).cast('f64').div(3);
   const { steps } = mixed.explain(ON_GPU);

@@ -13,7 +13,7 @@ test.each([
   ['mixed.npz', 'words', /'words'.*texts/],
   ['mixed.npz', 'config', /'config'.*Python objects/],
   ['mixed.npz', 'day', /'day'.*dates/],
-  ['mixed.safetensors', 'z', /'z'.*C64/],
+  ['mixed.safetensors', 'z', /'z'.*F4/],
 ])("get of %s's %s says where it is, or why it is not", async (file, name, message) => {
   const loaded = await loaderFor(file)(read(file));
   await expectFailure((async () => loaded.get(name))(), 'UnsupportedDType', message);

@@ -1,7 +1,7 @@
 import { unzipSync } from 'fflate';
 import { arange, init, slot, stats, tensor, zeros } from 'lazuli';
 import { loadNpz, loadSafetensors, saveNpy, saveNpz, saveSafetensors } from 'lazuli/io';
-import { allContentsOf, EXPECTED, expectedOf, expectFailure, read } from './fixtures.mjs';
+import { allContentsOf, EXPECTED, expectedOf, expectFailure, read, urlOf } from './fixtures.mjs';
 
 beforeAll(() => init());
 
@@ -13,7 +13,7 @@ function tensorOf({ dtype, shape, data }) {
 const tensorsOf = (file) =>
   new Map([...expectedOf(file)].map(([name, contents]) => [name, tensorOf(contents)]));
 
-test.each('bool i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 scalar empty rank16'.split(' '))(
+test.each('bool i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 complex scalar empty rank16'.split(' '))(
   'saveNpy writes %s.npy as NumPy did',
   async (name) => {
     expect(await saveNpy(tensorOf(EXPECTED[`${name}.npy`].tensors['']))).toEqual(
@@ -21,6 +21,25 @@ test.each('bool i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 scalar empty rank16'.split(' ')
     );
   },
 );
+
+test('a dtype that a format lacks is refused, with what to do', async () => {
+  const [half, wide] = ['bf16', 'c128'].map((dtype) => tensor([1.5], { dtype }));
+  await expectFailure(saveNpy(half), 'UnsupportedDType', /bf16.*cast it to f32/);
+  await expectFailure(saveNpz({ half }), 'UnsupportedDType', /'half' is bf16/);
+  await expectFailure(saveSafetensors({ wide }), 'UnsupportedDType', /c128.*bitcast/);
+});
+
+test('keepDType keeps bf16, so that a file is saved as it was', async () => {
+  const options = { keepDType: true };
+  const loaded = await loadSafetensors(read('bf16.safetensors'), options);
+  expect([loaded.get('w').dtype, loaded.get('w').toArray()]).toEqual(['bf16', [1.5, -256]]);
+  const saved = await saveSafetensors(loaded);
+  expect(saved.slice(-4)).toEqual(read('bf16.safetensors').slice(-4));
+  expect((await loadSafetensors(saved)).get('w').toArray()).toEqual([1.5, -256]);
+  const shards = await loadSafetensors(urlOf('model.safetensors.index.json'), options);
+  expect([shards.get('w').dtype, shards.get('e5m2').dtype]).toEqual(['bf16', 'f32']);
+  await expectFailure(loadSafetensors(saved, { keepDType: 1 }), 'InvalidArgument', /keepDType/);
+});
 
 test.each([false, true])("saveNpz's entries are NumPy's, with compress: %s", async (compress) => {
   const saved = unzipSync(await saveNpz(tensorsOf('stored.npz'), { compress }));

@@ -105,7 +105,7 @@ test('what a shard holds is loaded, or is in skipped', async () => {
   expect(itemsOf(loaded)).toBe('a=1,b=8');
   expect([...loaded.skipped.keys()].sort()).toEqual(['a#stale.safetensors', 'c', 'deep', 'w', 'z']);
   expect(loaded.skipped.get('c')).toMatch('the index does not list it');
-  expect(loaded.skipped.get('z')).toMatch('C64');
+  expect(loaded.skipped.get('z')).toMatch('F4');
 });
 
 test.each([

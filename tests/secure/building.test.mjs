@@ -15,6 +15,23 @@ const at = (where, type = real, shape = [2]) => where.input('x', shape, type);
 const shared = (type, shape) => trio.share(at(a, type, shape));
 const added = (type = 'ring64') => pair.share(at(a, type));
 
+test('complex values and bf16 are refused wherever they could enter', () => {
+  const i = { re: 0, im: 1 };
+  const calls = ['c64', 'c128', 'bf16'].flatMap((dtype) => [
+    () => at(a, dtype),
+    () => at(trio, dtype),
+    () => everyone.constant(1, dtype),
+    () => everyone.constant(zeros([2], { dtype }), real),
+    () => at(a, 'f64').cast(dtype),
+    () => shared().cast(dtype),
+    () => at(a, 'f64').bitcast(dtype),
+    () => at(a, 'i32').oneHot(3, { dtype }),
+  ]);
+  for (const x of [at(a), at(a, 'f32'), everyone.constant(zeros([2]), 'f64'), shared(), added()])
+    calls.push(() => x.mul(i), () => x.equal(i), () => x.pad(1, { value: i }));
+  for (const call of calls) expect([`${call}`, errorOf(call).code]).toEqual([`${call}`, 'UnsupportedDType']);
+});
+
 describe('hosts and constants', () => {
   test('a host has the ordinary operations, before sharing and after revealing', () => {
     const scene = new Scene();

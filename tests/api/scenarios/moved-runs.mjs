@@ -1,6 +1,6 @@
 // Moves the buffers of runs at their pauses, and compares the results with those of unmoved runs.
 import { createHash } from 'node:crypto';
-import { fft, full, linalg, scope } from 'lazuli';
+import { complex, fft, full, linalg, scope } from 'lazuli';
 import { startEngine } from '../support/engine.mjs';
 import { errorOf } from '../support/errors.mjs';
 import { Random } from '../support/random.mjs';
@@ -22,6 +22,8 @@ const values = {
   inverse: linalg.inv(square),
   singularValues: linalg.svd(square)[1],
   fft: fft.rfft(random.uniform('f64', [2 ** 17])),
+  complexDeterminant: linalg.det(complex(square, square.transpose()).div(8)),
+  complexProducts: complex(0, random.uniform('f64', [2 ** 16])).exp().cumprod(),
   convolution: image.conv2d(random.uniform('f32', [3, 3, 8, 16])),
 };
 const digestOf = (value) => createHash('sha1').update(value.bytes()).digest('hex');
