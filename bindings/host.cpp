@@ -14,6 +14,7 @@
 #include "core/kernels/fault.h"
 #include "core/runtime/freezing.h"
 #include "core/runtime/plan_cache.h"
+#include "core/runtime/small_run.h"
 
 // clang-format off
 EM_JS_DEPS(lazuli, "$wasmTable,$UTF8ToString");
@@ -74,13 +75,14 @@ class JavaScriptHost final : public StorageHost {
   }
   bool overwritten(StorageId id, StorageId successor, Bytes patch) override {
     return hostOverwritten(static_cast<double>(id), static_cast<double>(successor), patch.data(),
-                    patch.size());
+                           patch.size());
   }
   void filled(StorageId id) override { hostFilled(static_cast<double>(id)); }
   void freed(StorageId id, Bytes data) override { hostFreed(static_cast<double>(id), data.data()); }
 
   void tidy() override {
     clearPlanCache();
+    forgetTape();
     resetDescriptions();
     try {
       releasedNodes.settle();

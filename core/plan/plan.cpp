@@ -16,10 +16,6 @@ Step Step::substitute(const Bindings& bindings) const {
   }
   for (Kernel& kernel : step.kernels) kernel.shape = bindings.apply(kernel.shape);
   for (Access* access : step.accesses()) access->layout = access->layout.substitute(bindings);
-  if (step.routine) {
-    for (Access& input : step.routine->wholeInputs)
-      input.layout = input.layout.substitute(bindings);
-  }
   return step;
 }
 
@@ -31,6 +27,7 @@ std::vector<Access*> Step::accesses() {
   if (routine) {
     add(routine->inputs);
     add(routine->places);
+    add(routine->wholeInputs);
     for (Kernel& feeder : routine->feeders) add(feeder.loads);
   }
   for (Kernel& kernel : kernels) add(kernel.loads);

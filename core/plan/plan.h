@@ -135,7 +135,7 @@ struct Step {
   bool leadsToResult = false;
 
   Step substitute(const Bindings& bindings) const;
-  // All its reads, and the places of an Assemble.
+  // All its reads, the places of an Assemble and a product's whole inputs.
   std::vector<Access*> accesses();
   BufferId output() const { return kernels.empty() ? routine->output : kernels.back().output; }
 

@@ -29,6 +29,8 @@ struct Acquaintance {
 
 alignas(64) std::byte tapeArena[Tape::kMostBytes + Block::kSlack];
 Acquaintance acquaintances[1024];
+// Kept for its capacity.
+Tape sharedTape;
 
 int64_t bytesIn(const Node& node) { return sizeOf(node.shape).value() * bytesOf(node.dtype); }
 
@@ -54,7 +56,8 @@ class SmallRun {
     for (const Node* node : order_) {
       if (!Tape::handles(*node)) return 0;
       uint32_t word = static_cast<uint32_t>(node->kind) << 8 | static_cast<uint32_t>(node->dtype);
-      if (node->kind == Kind::Map) word |= static_cast<uint32_t>(node->as<prim::Map>().opcode) << 16;
+      if (node->kind == Kind::Map)
+        word |= static_cast<uint32_t>(node->as<prim::Map>().opcode) << 16;
       hash = (std::rotl(hash, 7) + word + (node->shape.size() << 24)) * 0x9E3779B1;
       if (isArgument(*node)) continue;
       for (const Node* input : node->inputs) hash = hash * 31 + input->position;
@@ -65,7 +68,6 @@ class SmallRun {
   }
 
   bool play() {
-    static Tape tape;
     std::vector<Pin> pins;
     pins.reserve(order_.size());
     for (Node* node : order_) {
@@ -73,9 +75,9 @@ class SmallRun {
     }
     // The tape holds addresses, and its own growth may move the data.
     for (uint64_t moves = -1; std::exchange(moves, engineHeap.moves()) != engineHeap.moves();) {
-      if (!record(tape)) return false;
+      if (!record(sharedTape)) return false;
     }
-    return tape.play();
+    return sharedTape.play();
   }
 
   Value resultFor(size_t index) const {
@@ -206,6 +208,8 @@ class SmallRun {
 };
 
 }  // namespace
+
+void forgetTape() { sharedTape = Tape(); }
 
 bool runIfSmall(std::span<const Value> roots, Values& results) {
   SmallRun run(roots);

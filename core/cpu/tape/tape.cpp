@@ -18,9 +18,10 @@ auto untyped(Function function) {
   return reinterpret_cast<void (*)()>(function);
 }
 
+// The loops know only lanes, so narrower elements have none.
 kernels::Loop copyLoop(int width) {
-  constexpr DType kByWidth[] = {DType::U8, DType::U16, DType::U32, DType::U64, DType::U128};
-  return kernels::loopFor(Opcode::Copy, kByWidth[std::countr_zero(static_cast<unsigned>(width))]);
+  if (width != 4 && width != 8) return nullptr;
+  return kernels::loopFor(Opcode::Copy, width == 4 ? DType::U32 : DType::U64);
 }
 
 }  // namespace
@@ -41,7 +42,8 @@ void Tape::reset(std::span<std::byte> arena, size_t nodes) {
 
 std::byte* Tape::allocate(int64_t bytes) {
   if (bytes + 16 > std::ssize(room_)) return nullptr;
-  return std::exchange(room_, room_.subspan((static_cast<size_t>(bytes) + 15) & ~size_t{15})).data();
+  return std::exchange(room_, room_.subspan((static_cast<size_t>(bytes) + 15) & ~size_t{15}))
+      .data();
 }
 
 Tape::Extent Tape::extentOf(const Shape& shape) {
@@ -95,10 +97,11 @@ void Tape::copy(const Strided& to, const Strided& from, const Extent& extent, in
     }
   }
   const bool isRun = sizes[1] == 1 && toStrides[0] == 1 && fromStrides[0] == 1;
-  orders_.push_back({isRun ? Order::Action::Loop : Order::Action::Tile,
+  const kernels::Loop loop = isRun ? copyLoop(width) : nullptr;
+  orders_.push_back({loop != nullptr ? Order::Action::Loop : Order::Action::Tile,
                      static_cast<uint8_t>(width),
                      0,
-                     isRun ? untyped(copyLoop(width)) : nullptr,
+                     untyped(loop),
                      to.address,
                      from.address,
                      nullptr,
@@ -110,7 +113,8 @@ void Tape::copy(const Strided& to, const Strided& from, const Extent& extent, in
 }
 
 void Tape::copy(std::byte* to, const std::byte* from, int64_t bytes) {
-  copy({to, {1}}, {const_cast<std::byte*>(from), {1}}, {1, {static_cast<Index>(bytes)}}, 1);
+  const auto words = static_cast<Index>(roundUp(bytes, 16) / 8);
+  copy({to, {1}}, {const_cast<std::byte*>(from), {1}}, {1, {words}}, 8);
 }
 
 std::byte* Tape::gathered(const Strided& from, const Extent& extent, int width, bool mustCopy) {
@@ -147,8 +151,9 @@ std::byte* Tape::call(kernels::Loop loop, int width, Index count, std::byte* a, 
 }
 
 std::byte* Tape::inLanes(Node& node, const Extent& extent, Index count) {
-  std::byte* const stored = count == 1 ? places_[node.position].address
-                                       : gathered(read(node, extent.rank), extent, bytesOf(node.dtype));
+  std::byte* const stored = count == 1
+                                ? places_[node.position].address
+                                : gathered(read(node, extent.rank), extent, bytesOf(node.dtype));
   if (!isNarrow(node.dtype)) return stored;
   return call(kernels::widenLoop(node.dtype), bytesOf(lanesOf(node.dtype)), count, stored);
 }
@@ -174,7 +179,8 @@ std::byte* Tape::addMap(Node& node, Opcode opcode) {
                   operands[2]);
     if (isNarrow(node.dtype)) result = call(kernels::rewrapLoop(node.dtype), width, count, result);
   }
-  return isNarrow(node.dtype) ? call(kernels::narrowLoop(node.dtype), width, count, result) : result;
+  return isNarrow(node.dtype) ? call(kernels::narrowLoop(node.dtype), width, count, result)
+                              : result;
 }
 
 std::byte* Tape::addReduction(Node& node, Opcode combiner, const Axes& axes) {
@@ -196,19 +202,39 @@ std::byte* Tape::addReduction(Node& node, Opcode combiner, const Axes& axes) {
   if (counts[0] * counts[1] * bytesOf(lanes) > kMostBytes) return nullptr;
   const auto rows = static_cast<Index>(counts[0]);
   const auto length = static_cast<Index>(counts[1]);
-  const std::byte* const values = call(kernels::widenLoop(input.dtype), bytesOf(lanes),
-                                       rows * length, gathered(source, extent, bytesOf(input.dtype)));
+  const std::byte* const values =
+      call(kernels::widenLoop(input.dtype), bytesOf(lanes), rows * length,
+           gathered(source, extent, bytesOf(input.dtype)));
   std::byte* const out = allocate(int64_t{rows} * bytesOf(lanes));
   if (values == nullptr || out == nullptr) return nullptr;
   if (node.kind == Kind::Reduce) {
-    orders_.push_back({Order::Action::Reduce, 0, 0, untyped(kernels::rowReducerFor(combiner, lanes)),
-                       out, values, nullptr, nullptr, length, rows, {}, {}});
+    orders_.push_back({Order::Action::Reduce,
+                       0,
+                       0,
+                       untyped(kernels::rowReducerFor(combiner, lanes)),
+                       out,
+                       values,
+                       nullptr,
+                       nullptr,
+                       length,
+                       rows,
+                       {},
+                       {}});
     return call(kernels::narrowLoop(node.dtype), bytesOf(node.dtype), rows, out);
   }
   std::byte* const positions = allocate(int64_t{rows} * 4);
-  orders_.push_back({Order::Action::ArgReduce, 0, 0,
-                     untyped(kernels::argReducerFor(combiner, lanes).alongRows), positions, values,
-                     out, nullptr, length, rows, {}, {}});
+  orders_.push_back({Order::Action::ArgReduce,
+                     0,
+                     0,
+                     untyped(kernels::argReducerFor(combiner, lanes).alongRows),
+                     positions,
+                     values,
+                     out,
+                     nullptr,
+                     length,
+                     rows,
+                     {},
+                     {}});
   return positions;
 }
 
@@ -233,7 +259,8 @@ std::byte* Tape::addGather(Node& node) {
   const Addressing& addressing = node.as<prim::Gather>().addressing;
   Node& operand = *node.inputs[0];
   const int indexRank = node.shape.size() - operand.shape.size() + 1;
-  if (addressing.indexedAxes.size() != 1 || addressing.indexedAxes[0] != 0 || indexRank < 0)
+  if (addressing.indexedAxes.size() != 1 || addressing.indexedAxes[0] != 0 || indexRank < 0 ||
+      addressing.walkedAxes.contains(0))
     return nullptr;
   Node& indices = *node.inputs[1];
   const Strided source = read(operand, operand.shape.size());
@@ -257,7 +284,7 @@ std::byte* Tape::addGather(Node& node) {
   orders_.push_back({addressing.checked ? Order::Action::Take : Order::Action::TakeClamped,
                      static_cast<uint8_t>(width),
                      static_cast<uint8_t>(bytesOf(indices.dtype)),
-                     untyped(copyLoop(width)),
+                     nullptr,
                      out,
                      source.address,
                      starts,
@@ -275,7 +302,8 @@ bool Tape::add(Node& node) {
     address = addMap(node, node.as<prim::Map>().opcode);
   } else if (node.kind == Kind::View) {
     address = places_[node.inputs[0]->position].address;
-    if (address != nullptr) address = offsetBy(address, offsetOf(node).value() * bytesOf(node.dtype));
+    if (address != nullptr)
+      address = offsetBy(address, offsetOf(node).value() * bytesOf(node.dtype));
   } else if (node.kind == Kind::Constant) {
     address = allocate(16);
     if (address != nullptr) std::memcpy(address, node.as<prim::Constant>().words.data(), 16);
@@ -313,7 +341,7 @@ bool Tape::take(const Order& order) {
     } else if (rowBytes == 4) {
       std::memcpy(to, from, 4);
     } else {
-      reinterpret_cast<kernels::Loop>(order.function)(to, from, nullptr, nullptr, order.count);
+      kernels::copyTile(to, {0, 1}, from, {0, 1}, 1, order.count, order.width);
     }
   }
   return true;

@@ -1,7 +1,8 @@
 // Small graphs as a flat list of calls to the precompiled loops, one node after another.
 //
-// While everything fits the first-level cache, fusion gains nothing, and a plan's jobs cost far more
-// to set up than to run. A tape gives the same bits, since no result depends on what was fused.
+// While everything fits the first-level cache, fusion gains nothing, and a plan's jobs cost far
+// more to set up than to run. A tape gives the same bits, since no result depends on what was
+// fused.
 #pragma once
 
 #include <span>
@@ -32,6 +33,7 @@ class Tape {
   std::byte* contiguous(Node& node);
   // The same, but always a copy.
   std::byte* copyOf(Node& node);
+  // To what `allocate` gave, in whole vectors.
   void copy(std::byte* to, const std::byte* from, int64_t bytes);
 
   // For a node whose row-major elements are given.

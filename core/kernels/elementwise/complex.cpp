@@ -8,14 +8,11 @@ using simd::Vec;
 // `T` has the bits of a part.
 template <typename T, bool IsImaginary>
 void splitLoop(void* out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
-  constexpr int kLanes = simd::kLanes<T>;
-  for (Index at = 0;; at += kLanes) {
-    const auto low = simd::load<Vec<T>>(static_cast<const T*>(a) + 2 * at);
-    const auto high = simd::load<Vec<T>>(static_cast<const T*>(a) + 2 * at + kLanes);
-    const Vec<T> parts = IsImaginary ? simd::oddLanes(low, high) : simd::evenLanes(low, high);
-    if (count - at <= kLanes) return simd::storeFirst(static_cast<T*>(out) + at, parts, count - at);
-    simd::store(static_cast<T*>(out) + at, parts);
-  }
+  storeVectors(out, count, [a](Index at) LAZULI_INLINED {
+    const auto low = loadAt<Vec<T>>(a, 2 * at);
+    const auto high = loadAt<Vec<T>>(a, 2 * at + simd::kLanes<T>);
+    return IsImaginary ? simd::oddLanes(low, high) : simd::evenLanes(low, high);
+  });
 }
 
 template <typename T>
@@ -31,9 +28,7 @@ void joinLoop(void* out, const void* a, const void* b, const void* /*c*/, Index 
     simd::store(pairs + 2 * at, simd::interleave<false>(real, imaginary));
     simd::store(pairs + 2 * at + kLanes, simd::interleave<true>(real, imaginary));
   }
-#ifdef __clang__
-#pragma clang loop vectorize(disable) unroll(disable)
-#endif
+  LAZULI_PLAIN_LOOP
   for (; at < count; ++at) {
     simd::store(pairs + 2 * at, simd::load<T>(reals + at));
     simd::store(pairs + 2 * at + 1, simd::load<T>(imaginaries + at));
