@@ -39,7 +39,9 @@ def rounded_case(code, inputs, function, group="complex", **slack):
 def parts_and_casts():
     for name, dtype in COMPLEX.items():
         a = values(name, shape())
-        case("complex", "a.real(), a.imag(), a.conj(), a.neg()", [a], [a.real, a.imag, a.conj(), -a])
+        case(
+            "complex", "a.real(), a.imag(), a.conj(), a.neg()", [a], [a.real, a.imag, a.conj(), -a]
+        )
         case("complex", "lib.complex(a, b)", [a.real, a.imag], a)
         case("complex", "lib.complex(a.imag(), a.real()).real()", [a], a.imag)
         case("complex", "a.isNaN(), a.isFinite()", [a], [np.isnan(a), np.isfinite(a)])
@@ -93,7 +95,9 @@ def functions():
     for name, (method, function) in itertools.product(COMPLEX, FUNCTIONS.items()):
         rounded_case(f"a.{method}()", [sample(name, shape())], function, ulps=ULPS)
         # On a branch cut, the sign of a zero chooses the side.
-        rounded_case(f"a.{method}()", [grid(name, axes, axes)], function, ulps=ULPS, either_zero=True)
+        rounded_case(
+            f"a.{method}()", [grid(name, axes, axes)], function, ulps=ULPS, either_zero=True
+        )
         if method != "log1p":  # NumPy's is log(1 + z)
             tiny = grid(name, signed(1e-30, 1e-5), signed(1e-20, 1e-6))
             rounded_case(f"a.{method}()", [tiny], function, ulps=ULPS)
@@ -104,7 +108,12 @@ def functions():
         rounded_case("a.log()", [z], np.log, ulps=ULPS)
         rounded_case("a.atan()", [(1j * z).astype(z.dtype)], np.arctan, ulps=ULPS)
         exact = np.array([9, -4, 3 + 4j, 0, -5 - 12j], z.dtype)
-        case("complex", "a.sqrt(), a.abs()", [exact], [np.sqrt(exact), np.abs(wide(exact)).astype(z.real.dtype)])
+        case(
+            "complex",
+            "a.sqrt(), a.abs()",
+            [exact],
+            [np.sqrt(exact), np.abs(wide(exact)).astype(z.real.dtype)],
+        )
 
 
 def whole_range():
@@ -112,7 +121,12 @@ def whole_range():
         info = np.finfo(dtype)
         sizes = signed(0, 3 * info.smallest_subnormal, info.tiny, 1, info.max**0.6, info.max / 1.5)
         z = grid(name, sizes, sizes)
-        for method, function in [("abs", np.abs), ("angle", np.angle), ("sqrt", np.sqrt), ("log", np.log)]:
+        for method, function in [
+            ("abs", np.abs),
+            ("angle", np.angle),
+            ("sqrt", np.sqrt),
+            ("log", np.log),
+        ]:
             rounded_case(f"a.{method}()", [z], function, ulps=ULPS)
         large = grid(name, signed(2, info.max**0.6), signed(0.5, info.max**0.6))
         for method in ("asin", "acos", "atan"):
@@ -125,7 +139,9 @@ def whole_range():
         far = grid(name, signed(2 * edge), [0.0, 1])
         for method in ("exp", "sinh", "cosh", "tanh"):
             rounded_case(f"a.{method}()", [far], FUNCTIONS[method], ulps=ULPS, either_zero=True)
-        infinite = np.concatenate([grid(name, signed(np.inf), [0.0, 1, -1]), grid(name, [0.0, -2], signed(np.inf))])
+        infinite = np.concatenate(
+            [grid(name, signed(np.inf), [0.0, 1, -1]), grid(name, [0.0, -2], signed(np.inf))]
+        )
         for method in "sqrt log exp sinh cosh asin acos atan".split():
             z = infinite[:6] if method in ("exp", "sinh", "cosh") else infinite
             case("complex", f"a.{method}()", [z], FUNCTIONS[method](z), ulps=ULPS, either_zero=True)
@@ -149,14 +165,24 @@ def totals():
                 ("nanSum", np.nansum, holed),
                 ("nanMean", np.nanmean, holed),
             ]:
-                rounded_case(f"a.{method}({js(axis)})", [x], lambda x: function(x, axis), atol=slack)
+                rounded_case(
+                    f"a.{method}({js(axis)})", [x], lambda x: function(x, axis), atol=slack
+                )
             rounded_case(f"a.prod({js(axis)})", [unit], lambda x: x.prod(axis), ulps=2 * a.size)
-        rounded_case("a.prod(1, { keepDims: true })", [a], lambda x: x.prod(1, keepdims=True), ulps=18)
+        rounded_case(
+            "a.prod(1, { keepDims: true })", [a], lambda x: x.prod(1, keepdims=True), ulps=18
+        )
         for axis in range(3):
             rounded_case(f"a.cumsum({axis})", [a], lambda x: x.cumsum(axis), atol=slack)
             rounded_case(f"a.cumprod({axis})", [a], lambda x: x.cumprod(axis), ulps=18)
         empty = a[:, :0]
-        case("complex", "a.sum(1), a.prod(1)", [empty], [empty.sum(1), empty.prod(1)], either_zero=True)
+        case(
+            "complex",
+            "a.sum(1), a.prod(1)",
+            [empty],
+            [empty.sum(1), empty.prod(1)],
+            either_zero=True,
+        )
         z = grid(name, [0, 1], [0, 1]).reshape(2, 2)
         case("complex", "a.any(1), a.all(1)", [z], [z.any(1), z.all(1)])
 
@@ -222,7 +248,10 @@ def layout():
             (f"a.scatter([[3], [0]], b, {{ {spec} }})", scattered),
             ("a.filter([true, false, false, true])", a[[0, 3]]),
             ("b.nonzero()", np.argwhere(b).astype("i4")),
-            (f"lib.full([2], {{ re: 1, im: 0.1 }}, {{ dtype: '{name}' }})", np.full(2, 1 + 0.1j, a.dtype)),
+            (
+                f"lib.full([2], {{ re: 1, im: 0.1 }}, {{ dtype: '{name}' }})",
+                np.full(2, 1 + 0.1j, a.dtype),
+            ),
             (f"lib.eye(3, {{ dtype: '{name}' }})", np.eye(3, dtype=a.dtype)),
         ]:
             case("complex-layout", code, [a, b], expected)
@@ -238,7 +267,9 @@ def gradient_case(code, function, *inputs):
     loss = lambda: (function(*point) * weights).real.sum()
     expected = [np.zeros_like(x) for x in inputs]
     for x, slopes in zip(point, expected):
-        for at, way in itertools.product(np.ndindex(x.shape), (1, 1j) if x.dtype.kind == "c" else (1,)):
+        for at, way in itertools.product(
+            np.ndindex(x.shape), (1, 1j) if x.dtype.kind == "c" else (1,)
+        ):
             middle = x[at]
             x[at] = middle + STEP * way
             above = loss()
@@ -279,7 +310,9 @@ def gradients():
     gradient_case("a.div(b)", np.divide, points, others.real + 2)
     gradient_case("a.pow(b)", np.power, points, others)
     gradient_case("a.pow(3)", lambda a: a**3, np.append(points, 0))
-    gradient_case("lib.complex(a, b).exp()", lambda a, b: np.exp(a + 1j * b), points.real, others.imag)
+    gradient_case(
+        "lib.complex(a, b).exp()", lambda a, b: np.exp(a + 1j * b), points.real, others.imag
+    )
     a, b = sample("c128", (3, 3)) / 3 + 2 * np.eye(3), sample("c128", (3, 2)) / 3
     holed = np.where(np.eye(3, k=1), 0, a)
     gradient_case("a.matmul(b)", np.matmul, a, b)
@@ -306,7 +339,12 @@ def gradients():
             function = lambda x: getattr(np.fft, name)(x, **options)
             gradient_case(f"lib.fft.{name}(a, {js(options)})", function, x)
     gradient_case("lib.fft.fft(a).abs()", lambda x: abs(np.fft.fft(x)), a.real.copy())
-    gradient_case("lib.fft.irfftn(lib.fft.rfftn(a).mul(b))", lambda a, b: np.fft.irfftn(np.fft.rfftn(a) * b), a.real.copy(), b)
+    gradient_case(
+        "lib.fft.irfftn(lib.fft.rfftn(a).mul(b))",
+        lambda a, b: np.fft.irfftn(np.fft.rfftn(a) * b),
+        a.real.copy(),
+        b,
+    )
 
 
 WRITERS = [

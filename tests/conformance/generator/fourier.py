@@ -25,7 +25,9 @@ def transform_case(name, a, **options):
     # Euclidean norm.
     axis = None if name.endswith("n") else options.get("axis", -1)
     peak = np.max(np.sqrt((abs(y) ** 2).sum(axis)), initial=0)
-    slack = 2 * math.log2(4 * (y.size if axis is None else y.shape[axis])) * np.finfo(parts).eps * peak
+    slack = (
+        2 * math.log2(4 * (y.size if axis is None else y.shape[axis])) * np.finfo(parts).eps * peak
+    )
     dtype = np.result_type(parts, np.complex64) if y.dtype.kind == "c" else parts
     case("fft", f"lib.fft.{name}(a, {js(options)})", [a], y.astype(dtype), atol=slack)
 

@@ -33,7 +33,9 @@ def values(name, sizes, edges=True, ties=False):
     """Random values, with the dtype's extremes mixed in when `edges`, and few distinct ones when `ties`."""
     if name in COMPLEX:
         z = np.empty(sizes, COMPLEX[name])
-        z.real, z.imag = (values("f32" if name == "c64" else "f64", sizes, edges, ties) for _ in "ri")
+        z.real, z.imag = (
+            values("f32" if name == "c64" else "f64", sizes, edges, ties) for _ in "ri"
+        )
         return z
     dtype = TYPES[name]
     if name == "bool":
