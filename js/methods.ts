@@ -9,6 +9,7 @@ import { DisplayMethods } from './display/printing.js';
 import { ProfileMethod, SkeletonProfileMethod } from './display/profiling.js';
 import { AdvancedIndexingMethods } from './ops/advanced-indexing.js';
 import { ArithmeticMethods } from './ops/arithmetic.js';
+import { ComplexMethods } from './ops/complex.js';
 import { ConvolutionMethods } from './ops/convolution.js';
 import { GradientMethods } from './ops/gradients.js';
 import { IndexingMethods } from './ops/indexing.js';
@@ -39,6 +40,7 @@ export interface ValueMethods<D extends DType, S extends boolean>
   extends
     LayoutMethods<D, S>,
     ArithmeticMethods<D, S>,
+    ComplexMethods<D, S>,
     LogicMethods<D, S>,
     ReductionMethods<D, S>,
     OrderingMethods<D, S>,
@@ -52,6 +54,7 @@ export interface ValueMethods<D extends DType, S extends boolean>
 addMethods(Value, [
   LayoutMethods,
   ArithmeticMethods,
+  ComplexMethods,
   LogicMethods,
   ReductionMethods,
   OrderingMethods,

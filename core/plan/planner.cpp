@@ -6,6 +6,7 @@
 #include "core/graph/node.h"
 #include "core/graph/order.h"
 #include "core/plan/fusion.h"
+#include "core/plan/kernel_parts.h"
 #include "core/plan/narrowing.h"
 #include "core/plan/schedule.h"
 
@@ -194,6 +195,7 @@ class Planner {
         if (operand < 0) operand = static_cast<int>(kernel.loads.size()) - operand - 1;
       }
     }
+    bypassComplexValues(kernel);
     return kernel;
   }
 

@@ -1,6 +1,7 @@
 // Passes arguments to the engine, and reads its results. `bindings/exchange.h` is the other side,
 // and checks what the arguments are.
 import { describe } from '../base/arguments.js';
+import { isComplexScalar, type Complex } from '../base/dtype.js';
 import { OpError, type ErrorCode } from '../base/errors.js';
 import { Cell } from './cells.js';
 import { clock, Handle } from './handles.js';
@@ -18,6 +19,7 @@ export const enum Tag {
   Text,
   List,
   Other,
+  Complex,
 }
 
 const MAX_LIST_LENGTH = 1_000_000;
@@ -92,6 +94,11 @@ function putList(operation: string, items: readonly unknown[], depth: number): u
   return copy;
 }
 
+function putComplex(operation: string, { re, im }: Complex): Complex {
+  put(operation, Tag.Complex, re, 1)[written++] = im;
+  return { re, im };
+}
+
 function putHandle(operation: string, handle: Handle): Handle {
   handle.usedAt = clock.now;
   if (handle.id === 0) isComplete = false;
@@ -113,6 +120,7 @@ function putItem(operation: string, item: unknown, depth: number): unknown {
   else if (item instanceof Cell) put(operation, Tag.Number, item.id);
   else if (item instanceof SizeReference)
     put(operation, item.isSymbolic ? Tag.Symbol : Tag.Number, item.number);
+  else if (isComplexScalar(item)) return putComplex(operation, item);
   else putText(operation, Tag.Other, describe(item));
   return item;
 }

@@ -8,7 +8,7 @@ import { buildAll } from '../engine/calls.js';
 import { PROMISES, Value, type SkeletonPromise } from '../values/classes.js';
 import { Dim } from '../values/dim.js';
 import type { slotted } from '../values/result-types.js';
-import type { Lazy, Scalar } from '../values/value-base.js';
+import type { Lazy, RealScalar } from '../values/value-base.js';
 import { slot, tensor } from './creation.js';
 import { whileInStep } from './random.js';
 
@@ -22,7 +22,7 @@ export type Tree<Leaf = Value> =
 /** A tree like `T` with a promise for each leaf. `S` says whether a slot is beneath those. */
 export type LazyTree<T, S extends boolean> = T extends { readonly dtype: infer D extends DType }
   ? Lazy<D, S>
-  : T extends Scalar
+  : T extends RealScalar
     ? Lazy<T extends number ? 'f64' : T extends bigint ? 'i64' : 'bool', S>
     : T extends ReadonlyMap<infer K, infer V>
       ? Map<K, LazyTree<V, S>>
@@ -85,7 +85,7 @@ function valuesIn(name: string, tree: unknown): Map<string, Value> {
     if (!isScalar && !(leaf instanceof Value))
       refuse(`${name}${place} must be a tensor, got ${describe(leaf)}`);
     if (values.has(place)) refuse(`${name} has two keys that both read as ${place}`);
-    values.set(place, isScalar ? tensor(leaf as Scalar) : (leaf as Value));
+    values.set(place, isScalar ? tensor(leaf as RealScalar) : (leaf as Value));
   });
   return values;
 }

@@ -2,6 +2,7 @@
 // back through those, carrying the state's gradient and adding up those of the captured values.
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
+#include "core/ops/complex.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
 #include "core/ops/layout.h"
@@ -50,7 +51,7 @@ class LoopReversal {
       const Value slot = slotLike(result);
       seeds_.push_back(slot);
       replacements_.push_back({slot.get(), gradient});
-      loss = ops::add(loss, ops::sum(ops::mul(result, slot), {}));
+      loss = ops::add(loss, ops::sum(ops::realPart(ops::mul(result, ops::conjugate(slot))), {}));
     };
     TracedStep back{{}, makeSlot(DType::I32, {}), {}, {}};
     const Value index = ops::sub(count_ - 1, back.index);
@@ -62,7 +63,7 @@ class LoopReversal {
       Value value = input == loop_.states ? index : given;
       if (isState && histories_[input]) value = ops::take(histories_[input], index, 0);
       replacements_.push_back({body_.slots[input].get(), value});
-      if (!isFloat(given.dtype()) || !(isState || needed.contains(input))) continue;
+      if (!isInexact(given.dtype()) || !(isState || needed.contains(input))) continue;
       inputs.push_back(input);
       wanted.push_back(body_.slots[input]);
       initial.push_back(isState && g[input] ? g[input] : filled(given.shape(), 0, given.dtype()));
