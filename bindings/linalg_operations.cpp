@@ -1,5 +1,6 @@
 // Linear algebra and Fourier transforms.
 #include "bindings/operations.h"
+#include "core/ops/checked.h"
 #include "core/ops/fft.h"
 #include "core/ops/linalg.h"
 
@@ -27,9 +28,14 @@ using Factors = prim::Decomposition::Method;
     if (check.tag() == Tag::Absent || check.flag("check"))
       solver.refusal = prim::Solver::Refusal::Condition;
   }
-  if (method == Method::Solve || method == Method::LeastSquares)
+  if (method == Method::Solve || method == Method::LeastSquares || method == Method::SolveLower ||
+      method == Method::SolveUpper)
     return solveBy(solver, matrices, a[1].value("the right side"));
   return squareFunction(solver, matrices);
+}
+
+[[gnu::noinline]] Built factored(Arguments a, Factors method) {
+  return decompose(method, a[0].value("the matrix"));
 }
 
 // clang-format off
@@ -39,9 +45,16 @@ constexpr Operation kLinalgOperations[] = {
     OPERATION("det", bySolver(a, Method::Determinant)),
     OPERATION("cholesky", bySolver(a, Method::Cholesky)),
     OPERATION("lstsq", bySolver(a, Method::LeastSquares)),
-    OPERATION("qr", decompose(Factors::Qr, a[0].value("the matrix"))),
-    OPERATION("eigh", decompose(Factors::Eigh, a[0].value("the matrix"))),
-    OPERATION("svd", decompose(Factors::Svd, a[0].value("the matrix"))),
+    OPERATION("qr", factored(a, Factors::Qr)),
+    OPERATION("eigh", factored(a, Factors::Eigh)),
+    OPERATION("svd", factored(a, Factors::Svd)),
+    OPERATION("splitDeterminant", bySolver(a, Method::SplitDeterminant)),
+    OPERATION("expm", bySolver(a, Method::Exponential)),
+    OPERATION("solveTriangular", bySolver(a, a[2].flag("lower") ? Method::SolveLower : Method::SolveUpper)),
+    OPERATION("eigvalsh", factored(a, Factors::EighValues)),
+    OPERATION("svdvals", factored(a, Factors::SvdValues)),
+    OPERATION("complement", factored(a, Factors::Complement)),
+    OPERATION("requiringRank", requiring(a[0].value(), Requirement::HasRank, a[1].value())),
     OPERATION("norm", norm(a[0].value(), {a[1].axes(), a[2].flag("keepDims")})),
 
     OPERATION("fft", transformed(a, false, false)),

@@ -30,7 +30,7 @@ Value withBatchOf(const Value& x, Shape batch) {
 Value transposeMatrices(const Value& x) { return swapAxes(x, x.rank() - 2, x.rank() - 1); }
 
 Value solveBy(const prim::Solver& solver, const Value& a, const Value& b) {
-  const DType dtype = checkMatrices(a, solver.method == prim::Solver::Method::Solve);
+  const DType dtype = checkMatrices(a, solver.method != prim::Solver::Method::LeastSquares);
   const Value sides = b.rank() == 1 ? unsqueeze(b, 1) : b;
   if (b.rank() == 0 || rowsOf(sides.shape()) != rowsOf(a.shape())) {
     fail(ErrorCode::InvalidArgument, "the right side's rows do not match: {} and {}", a.shape(),
@@ -55,24 +55,27 @@ Value solveBy(const prim::Solver& solver, const Value& a, const Value& b) {
 
 Value squareFunction(const prim::Solver& solver, const Value& a) {
   const DType dtype = checkMatrices(a, true);
-  return convert(makeSolver(solver, a), dtype);
+  const bool isSplit = solver.method == prim::Solver::Method::SplitDeterminant;
+  return convert(makeSolver(solver, a), isSplit ? DType::F64 : dtype);
 }
 
 Values decompose(prim::Decomposition::Method method, const Value& a) {
   using Method = prim::Decomposition::Method;
   const DType dtype = checkMatrices(a, method == Method::Eigh);
+  if (method == Method::EighValues) checkMatrices(a, true);
   const bool wide = isWide(a.shape());
   const Dim excess = rowsOf(a.shape()) - a.shape().back();
   const Value checked = guarded(a, wide ? -excess : excess, Guard::Reason::LongerSide);
   const bool isSvd = method == Method::Svd;
+  const bool turns = wide && (isSvd || method == Method::SvdValues);
   Values results =
-      resultsOf(makeDecomposition(method, isSvd && wide ? transposeMatrices(checked) : checked));
+      resultsOf(makeDecomposition(method, turns ? transposeMatrices(checked) : checked));
   for (Value& result : results) result = transposeMatrices(result);
   if (isSvd) {
     if (wide) std::swap(results[0], results[2]);
     results[2] = transposeMatrices(results[2]);
   }
-  if (method != Method::Qr) {
+  if (method != Method::Qr && method != Method::Complement) {
     Value& values = results[isSvd ? 1 : 0];
     values = squeeze(values, Integers{-2});
   }

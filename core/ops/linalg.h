@@ -8,9 +8,9 @@ namespace lazuli::ops {
 
 Value transposeMatrices(const Value& x);
 
-// Solve or LeastSquares.
+// The methods that have right sides.
 Value solveBy(const prim::Solver& solver, const Value& a, const Value& b);
-// Inverse, Determinant or Cholesky.
+// The others.
 Value squareFunction(const prim::Solver& solver, const Value& a);
 Values decompose(prim::Decomposition::Method method, const Value& a);
 Value norm(const Value& x, const Over& over);

@@ -19,6 +19,13 @@ const char* nameOf(prim::Solver::Method method) {
       return "inv";
     case prim::Solver::Method::Determinant:
       return "det";
+    case prim::Solver::Method::SplitDeterminant:
+      return "slogdet";
+    case prim::Solver::Method::Exponential:
+      return "expm";
+    case prim::Solver::Method::SolveLower:
+    case prim::Solver::Method::SolveUpper:
+      return "solveTriangular";
     case prim::Solver::Method::Cofactors:
       return "cofactors";
     case prim::Solver::Method::Cholesky:
@@ -31,6 +38,11 @@ const char* nameOf(prim::Solver::Method method) {
 
 const char* nameOf(prim::Decomposition::Method method) {
   switch (method) {
+    case prim::Decomposition::Method::EighValues:
+      return "eigvalsh";
+    case prim::Decomposition::Method::SvdValues:
+      return "svdvals";
+    case prim::Decomposition::Method::Complement:
     case prim::Decomposition::Method::Qr:
       return "qr";
     case prim::Decomposition::Method::Eigh:

@@ -18,6 +18,7 @@ from generator import (
     indexing,
     layout,
     linalg,
+    matrix_functions,
     ordering,
     products,
     reductions,
@@ -44,6 +45,7 @@ TOPICS = [
     convolution,
     einsum,
     linalg,
+    matrix_functions,
     fourier,
     statistics,
 ]

@@ -22,6 +22,8 @@ std::pair<ErrorCode, const char*> breachOf(Requirement requirement) {
               "sum: count {} of {} does not fit an i32; cast the bools to i64 first"};
     case Requirement::FarFromSingular:
       return {ErrorCode::SingularMatrix, kernels::kSingularInGradient};
+    case Requirement::HasRank:
+      return {ErrorCode::InvalidArgument, "matrixRank: matrix {} of {} holds NaN or infinity"};
     case Requirement::DistinctValues:
       return {ErrorCode::SingularMatrix,
               "grad: the vectors of eigh or svd have no gradient where, to rounding, two values "

@@ -22,10 +22,16 @@ class LinalgWriter {
       case Method::Solve:
       case Method::Inverse:
       case Method::Determinant:
+      case Method::SplitDeterminant:
       case Method::Cofactors:
         return eliminate(solver.method, solver.refusal);
       case Method::Cholesky:
         return cholesky();
+      case Method::Exponential:
+        return exponential();
+      case Method::SolveLower:
+      case Method::SolveUpper:
+        return substitute(solver.method == Method::SolveUpper);
       case Method::LeastSquares:
         OrthogonalSteps steps(program_, std::max(sides_, rank()));
         leastSquares(steps, solver.refusal == Refusal::Gradient ? digits / 2 : 0);
@@ -33,14 +39,21 @@ class LinalgWriter {
   }
 
   void write(prim::Decomposition::Method method) {
-    OrthogonalSteps steps(program_, method == prim::Decomposition::Method::Qr ? n_ : rank());
+    const bool isComplement = method == prim::Decomposition::Method::Complement;
+    OrthogonalSteps steps(program_, isComplement ? m_ : n_);
     switch (method) {
+      case prim::Decomposition::Method::Complement:
+        return complement(steps);
+      case prim::Decomposition::Method::EighValues:
+        return eigh(steps, false);
+      case prim::Decomposition::Method::SvdValues:
+        return svd(steps, false);
       case prim::Decomposition::Method::Qr:
         return qr(steps);
       case prim::Decomposition::Method::Eigh:
-        return eigh(steps);
+        return eigh(steps, true);
       case prim::Decomposition::Method::Svd:
-        return svd(steps);
+        return svd(steps, true);
     }
   }
 
@@ -82,6 +95,12 @@ class LinalgWriter {
     const bool isCofactors = method == Method::Cofactors;
     program_.add(kernels::equilibrate, Cut::Whole, 0, lu, notes);
     factorLu(program_, lu, notes, isCofactors ? kernels::kPerturbsZeros : 0);
+    if (method == Method::SplitDeterminant) {
+      const Region parts = Region::output(0, 2, 1);
+      if (n_ == 0) return program_.fill(parts, kernels::kFillIdentity);
+      return program_.add(kernels::scaleByDeterminant, Cut::Whole, kernels::kSplit, parts, lu,
+                          notes);
+    }
     if (isCofactors || method == Method::Determinant) {
       // The determinant times the inverse of a nearby matrix is accurate however singular this one
       // is (Stewart, 1998). Its columns are the rows of the cofactors.
@@ -90,8 +109,8 @@ class LinalgWriter {
       program_.fill(result, kernels::kFillIdentity);
       if (isCofactors) solveWithLu(program_, lu, notes, result);
       if (n_ == 0) return;
-      return program_.add(kernels::scaleByDeterminant, Cut::Tiles, isCofactors ? 1 : 0, result, lu,
-                          notes);
+      return program_.add(kernels::scaleByDeterminant, Cut::Tiles,
+                          isCofactors ? kernels::kOfInverse : kernels::kOfOne, result, lu, notes);
     }
     const bool inverts = method == Method::Inverse;
     int option = inverts ? kernels::kPivotsOfInverse : kernels::kPivotsOfSolve;
@@ -107,6 +126,54 @@ class LinalgWriter {
     solveWithLu(program_, lu, notes, x);
     restore(x, shifts, notes.columnRange(kernels::kColumnShifts, 1));
     program_.copy(Region::output(0, x.columns, n_), x.transposed());
+  }
+
+  // It holds the transpose, which a row-major input needs no turning to give. So the notes' rows
+  // and columns are exchanged too.
+  void substitute(bool isUpper) {
+    const Region turned = loaded(n_, n_, kernels::kLoadTransposed);
+    const Region notes = program_.allocate(n_, kernels::kNoteColumns);
+    program_.add(kernels::prepareTriangle, Cut::Whole, isUpper ? kernels::kLower : kernels::kUpper,
+                 turned, notes);
+    const Region x = loaded(n_, sides_, kernels::kLoadSecond);
+    needsScaling_ = true;
+    const Region shifts =
+        normalize(x, kernels::kEachColumn, sides_, notes.columnRange(kernels::kColumnShifts, 1));
+    solveTriangle(program_, turned.transposed(), isUpper ? kernels::kUpper : kernels::kLower, x);
+    restore(x, shifts, notes.columnRange(kernels::kRowShifts, 1));
+    program_.copy(Region::output(0, sides_, n_), x.transposed());
+  }
+
+  // Of the transpose, whose result in column-major order is the one wanted in row-major order.
+  void exponential() {
+    constexpr Index kPowers = kernels::kSeriesPowers;
+    // Large matrices get this many rounds of squaring that threads can share.
+    constexpr int kSharedRounds = 16;
+    const Region powers = program_.allocate(n_, kPowers * n_);
+    const auto power = [&](Index k) { return powers.columnRange((k - 1) * n_, n_); };
+    const Region state = program_.allocate(n_ + 1, 1);
+    program_.load(power(1), kernels::kLoadTransposed);
+    program_.add(kernels::scaleForSeries, Cut::Whole, 0, power(1), state, state);
+    for (Index k = 2; k <= kPowers; ++k)
+      program_.multiply(power(k), kernels::kProductSet, power(k - 1), power(1));
+    program_.add(kernels::scaleForSeries, Cut::Whole, 0, powers, state, state);
+    // Sixteen terms, by Horner's rule in the fourth power (Paterson and Stockmeyer).
+    const Region sums[] = {Region::output(0, n_, n_), program_.allocate(n_, n_)};
+    for (int block = 3; block >= 0; --block) {
+      program_.add(kernels::sumSeriesTerms, Cut::Columns, block * static_cast<int>(kPowers),
+                   sums[block % 2], powers);
+      if (block < 3)
+        program_.multiply(sums[block % 2], kernels::kProductAdd, power(kPowers),
+                          sums[1 - block % 2]);
+    }
+    const auto& [result, square] = sums;
+    int round = 0;
+    for (; n_ > kernels::kProductTile && round < kSharedRounds; ++round) {
+      program_.addTiled(kernels::squareExponential, kernels::kProductTile,
+                        2 * kernels::kProductTile, round, square, result, state);
+      program_.add(kernels::adoptSquare, Cut::Whole, round, result, square, state);
+    }
+    program_.add(kernels::finishExponential, Cut::Whole, round, result, square, state);
   }
 
   // U in column-major order is L in row-major order.
@@ -130,16 +197,27 @@ class LinalgWriter {
     steps.formQ(a.columnRange(0, rank()), Region::output(0, m_, rank()));
   }
 
-  void eigh(OrthogonalSteps& steps) {
+  void complement(OrthogonalSteps& steps) {
+    const Region a = loaded(m_, n_);
+    normalize(a, kernels::kEachColumn, n_);
+    steps.factorQr(a, program_.allocate(n_, n_));
+    const Region rest = Region::output(0, m_, m_ - n_);
+    program_.fill(rest.rowRange(0, n_), kernels::kFillZero);
+    program_.fill(rest.from(n_, 0), kernels::kFillIdentity);
+    steps.applyQ(a, rest);
+  }
+
+  void eigh(OrthogonalSteps& steps, bool givesVectors) {
+    if (!givesVectors) steps.skipVectors();
     const Region a = loaded(n_, n_);
     program_.add(kernels::checkSymmetry, Cut::Whole, kernels::kSymmetryOfEigh, a);
     program_.fill(a, kernels::kFillZeroAbove);
     const Region shift = normalize(a, kernels::kTogether, 1);
-    const Region vectors = program_.allocate(n_, n_);
+    const Region vectors = givesVectors ? program_.allocate(n_, n_) : a;
     const Region band = steps.decomposeSymmetric(a, vectors);
     place(Region::output(0, 1, n_), vectors, band, kernels::kValuesOnly);
     restore(Region::output(0, n_, 1), shift);
-    place(Region::output(1, n_, n_), vectors, band, 0);
+    if (givesVectors) place(Region::output(1, n_, n_), vectors, band, 0);
   }
 
   struct Singular {
@@ -158,16 +236,19 @@ class LinalgWriter {
     return {u, v, steps.decomposeSingular(square, u, v)};
   }
 
-  void svd(OrthogonalSteps& steps) {
+  void svd(OrthogonalSteps& steps, bool givesVectors) {
+    if (!givesVectors) steps.skipVectors();
     const Region a = loaded(m_, n_);
     const Region shift = normalize(a, kernels::kTogether, 1);
     const auto [u, v, band] = decompose(steps, a);
+    const Region values = Region::output(givesVectors ? 1 : 0, n_, 1);
+    place(values.transposed(), u, band, kernels::kBidiagonal | kernels::kValuesOnly);
+    restore(values, shift);
+    if (!givesVectors) return;
     const Region left = Region::output(0, m_, n_);
     place(left, u, band, kernels::kBidiagonal);
     program_.fill(left.from(n_, 0), kernels::kFillZero);
     if (m_ > n_) steps.applyQ(a, left);
-    place(Region::output(1, 1, n_), u, band, kernels::kBidiagonal | kernels::kValuesOnly);
-    restore(Region::output(1, n_, 1), shift);
     place(Region::output(2, n_, n_), v, band, kernels::kBidiagonal | kernels::kRightVectors);
   }
 

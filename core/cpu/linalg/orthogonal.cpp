@@ -109,10 +109,12 @@ void OrthogonalSteps::diagonalize(const Region& band, const Region& u, const Reg
   program_.needScratch(kernels::kStripRows * int64_t{size} * int64_t{sizeof(double)});
   for (Index round = 0; size >= 48 && round < size / (option == 0 ? 24 : 12); ++round) {
     program_.add(kernels::iterateBand, Cut::Whole, option, u, v, band);
+    if (skipsVectors_) continue;
     program_.addTiled(kernels::applyRotations, kRows, size, 0, u, v, band);
     program_.addTiled(kernels::applyRotations, kRows, size, kernels::kRightVectors, v, v, band);
   }
-  program_.add(kernels::finishIteration, Cut::Whole, option, u, v, band);
+  program_.add(kernels::finishIteration, Cut::Whole,
+               option | (skipsVectors_ ? kernels::kValuesOnly : 0), u, v, band);
 }
 
 Region OrthogonalSteps::decomposeSymmetric(const Region& a, const Region& vectors) {
@@ -131,7 +133,7 @@ Region OrthogonalSteps::decomposeSymmetric(const Region& a, const Region& vector
     program_.addTiled(kernels::updateSymmetric, rest, width, static_cast<int>(width),
                       a.from(k + 1, k + 1), work.from(k + 1, 0));
   }
-  formBorderedQ(a, vectors);
+  if (!skipsVectors_) formBorderedQ(a, vectors);
   diagonalize(band, vectors, LinalgProgram::kNone, 0);
   return band;
 }
@@ -154,9 +156,11 @@ Region OrthogonalSteps::decomposeSingular(const Region& a, const Region& u, cons
     program_.multiply(product, kernels::kProductSet, trailing, row);
     program_.multiply(trailing, kernels::kProductSubtract, product, row.transposed());
   }
-  program_.fill(a, kernels::kFillZeroAbove);
-  formBorderedQ(u, v);
-  formQ(a, u);
+  if (!skipsVectors_) {
+    program_.fill(a, kernels::kFillZeroAbove);
+    formBorderedQ(u, v);
+    formQ(a, u);
+  }
   diagonalize(band, u, v, kernels::kBidiagonal);
   return band;
 }

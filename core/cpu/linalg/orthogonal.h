@@ -23,6 +23,8 @@ class OrthogonalSteps {
   // `a` has zeros above its diagonal.
   Region decomposeSymmetric(const Region& a, const Region& vectors);
   Region decomposeSingular(const Region& a, const Region& u, const Region& v);
+  // From now on, those two use the vectors' regions only for work.
+  void skipVectors() { skipsVectors_ = true; }
 
  private:
   void factorPanel(const Region& a, const Region& r, Index first, Index last, Index width);
@@ -35,6 +37,7 @@ class OrthogonalSteps {
   LinalgProgram& program_;
   Region overlaps_;
   Region weights_;
+  bool skipsVectors_ = false;
 };
 
 }  // namespace lazuli::cpu

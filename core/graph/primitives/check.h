@@ -13,6 +13,7 @@ enum class Requirement : uint8_t {
   CountFits,
   MagnitudeFits,
   FarFromSingular,
+  HasRank,
   DistinctValues,
 };
 

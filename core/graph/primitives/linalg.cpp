@@ -16,6 +16,9 @@ Value makeSolver(const prim::Solver& solver, const Value& a, const Value& b) {
     shape.back() = b.shape().back();
   } else if (solver.method == prim::Solver::Method::Determinant) {
     shape = shape.slice(0, a.rank() - 2);
+  } else if (solver.method == prim::Solver::Method::SplitDeterminant) {
+    shape[a.rank() - 2] = 1;
+    shape.back() = 2;
   }
   return makeNode(solver, DType::F64, shape, inputs);
 }
@@ -35,6 +38,13 @@ Value makeDecomposition(prim::Decomposition::Method method, const Value& a) {
     case prim::Decomposition::Method::Qr:
       give(m, k);
       give(k, n);
+      break;
+    case prim::Decomposition::Method::EighValues:
+    case prim::Decomposition::Method::SvdValues:
+      give(1, n);
+      break;
+    case prim::Decomposition::Method::Complement:
+      give(m, m - n);
       break;
     case prim::Decomposition::Method::Svd:
       give(m, n);

@@ -9,9 +9,22 @@
 namespace lazuli {
 namespace prim {
 
-// Inputs: the matrices and, for Solve and LeastSquares, the right sides.
+// Inputs: the matrices and, for Solve, LeastSquares and the triangles, the right sides.
 struct Solver {
-  enum class Method : uint8_t { Solve, Inverse, Determinant, Cofactors, Cholesky, LeastSquares };
+  enum class Method : uint8_t {
+    Solve,
+    Inverse,
+    Determinant,
+    // The determinant as a row of two, which cannot overflow: a fraction, and an exponent of 2.
+    SplitDeterminant,
+    Cofactors,
+    Cholesky,
+    Exponential,
+    // These two read only one triangle.
+    SolveLower,
+    SolveUpper,
+    LeastSquares,
+  };
 
   // What Solve, Inverse and LeastSquares refuse.
   enum class Refusal : uint8_t {
@@ -37,6 +50,9 @@ struct Decomposition {
     Qr,    // Q and R
     Eigh,  // values and vectors
     Svd,   // U, values and V, of a matrix that is not wide
+    EighValues,
+    SvdValues,
+    Complement,  // the columns that make the Q of a tall matrix square
   };
 
   Method method;

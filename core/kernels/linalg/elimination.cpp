@@ -98,6 +98,12 @@ LAZULI_COMPACT void scaleByDeterminant(const LinalgCall& call) {
     fraction = std::frexp(fraction * std::frexp(pivot, &own), &carried);
     exponent += own + carried;
   }
+  if (call.option == kSplit) {
+    int own = 0;
+    call.a.data[0] = 2 * std::frexp(fraction, &own) + 0.0;
+    call.a.data[1] = std::isfinite(fraction) ? exponent + own - 1 : 0;
+    return;
+  }
   for (Index j = 0; j < call.a.columns; ++j) {
     for (Index i = 0; i < call.a.rows; ++i) {
       const int own = call.option * (columnShifts[call.row + i] + rowShifts[call.column + j]);

@@ -82,6 +82,41 @@ LAZULI_COMPACT void checkPivots(const LinalgCall& call) {
   fault.report(ErrorCode::SingularMatrix, kMessages[call.option], call.item, 0);
 }
 
+LAZULI_COMPACT void prepareTriangle(const LinalgCall& call) {
+  const MatrixView& a = call.a;
+  const bool isUpper = call.option == kUpper;
+  bool isExtreme = false;
+  for (Index i = 0; i < a.rows; ++i) {
+    const double size = std::abs(a(i, i));
+    if (size == 0) {
+      return fault.report(ErrorCode::SingularMatrix,
+                          "solveTriangular: matrix {} is singular: diagonal element {} is zero",
+                          call.item, i);
+    }
+    isExtreme |= size < 0x1p-100 || size > 0x1p100;
+    integersOf(call.b, kRowShifts)[i] = integersOf(call.b, kColumnShifts)[i] = 0;
+  }
+  bool isUsed = false;
+  bool isOtherFilled = false;
+  for (Index j = 0; j < a.rows && (isExtreme || !isUsed); ++j) {
+    for (Index i = 0; i < a.rows; ++i) {
+      if (i == j || a(i, j) == 0) continue;
+      if ((i < j) == isUpper) {
+        isUsed = true;
+      } else {
+        isOtherFilled = true;
+        a(i, j) = 0;
+      }
+    }
+  }
+  if (isOtherFilled && !isUsed) {
+    fault.report(ErrorCode::InvalidArgument,
+                 "solveTriangular: only the other triangle of matrix {} is filled; see { lower }",
+                 call.item, 0);
+  }
+  if (isExtreme) equilibrate(call);
+}
+
 LAZULI_COMPACT void checkSymmetry(const LinalgCall& call) {
   // Columns that are read together, so that their mirror images share cache lines.
   constexpr Index kStrip = 4;

@@ -254,6 +254,7 @@ LAZULI_COMPACT void finishIteration(const LinalgCall& call) {
   right.a = call.b;
   right.option = kRightVectors;
   for (iterateBand(call); stateOf(call).logged > 0; iterateBand(call)) {
+    if ((call.option & kValuesOnly) != 0) continue;
     applyRotations(call);
     if ((call.option & kBidiagonal) != 0) applyRotations(right);
   }

@@ -103,6 +103,10 @@ void checkPivots(const LinalgCall& call);
 enum SymmetryOption : uint8_t { kSymmetryOfCholesky, kSymmetryOfEigh };
 void checkSymmetry(const LinalgCall& call);
 
+// Reports a zero on the diagonal of `a`, or that only the triangle that the TriangleOption does not
+// name is filled. If the diagonal is far from 1, it equilibrates. `b` has the notes.
+void prepareTriangle(const LinalgCall& call);
+
 // Elimination (elimination.cpp). The leaves of the recursive algorithms have at most this size.
 inline constexpr Index kLuLeaf = 16;
 inline constexpr Index kTriangleLeaf = 32;
@@ -115,8 +119,10 @@ inline constexpr int kPerturbsZeros = 1;
 void factorLuLeaf(const LinalgCall& call);
 // Applies the pivots in `b`.
 void swapRows(const LinalgCall& call);
-// a *= the determinant, from the LU factors in `b` and the notes in `c`. If the option is set, `a`
-// is the inverse of the scaled matrix, and that scaling is undone too.
+// a *= the determinant, from the LU factors in `b` and the notes in `c`. With kOfInverse, `a` is
+// the inverse of the scaled matrix, and that scaling is undone too. With kSplit, its two elements
+// get the determinant's fraction and exponent.
+enum DeterminantOption : uint8_t { kOfOne, kOfInverse, kSplit };
 void scaleByDeterminant(const LinalgCall& call);
 // a = U, where U'U = a. Only the upper triangle counts. The option is the position of its first
 // row.
@@ -155,7 +161,7 @@ enum IterationOption : uint8_t { kBidiagonal = 1, kRightVectors = 2, kValuesOnly
 void iterateBand(const LinalgCall& call);
 // Applies the log to `a`. It needs scratch for kStripRows rows.
 void applyRotations(const LinalgCall& call);
-// Does both in turn until the band is diagonal.
+// Does both in turn until the band is diagonal. With kValuesOnly, it only sweeps.
 void finishIteration(const LinalgCall& call);
 // Copies the columns of `a` to `b` in the order of the values in `c`: ascending eigenvalues, or
 // descending singular values.
@@ -164,5 +170,20 @@ void placeInOrder(const LinalgCall& call);
 // tolerance of the largest. If the option is not 0, it reports a value that it clears which is over
 // 2^-option times one that it keeps.
 void divideBySingularValues(const LinalgCall& call);
+
+// The exponential (exponential.cpp). `c` holds the number of squarings, and then a number for each
+// row.
+inline constexpr Index kSeriesPowers = 4;
+// Scales `a`, which is the matrix, or later its first powers side by side.
+void scaleForSeries(const LinalgCall& call);
+// a = the powers in `b`, with the weights of the terms that follow the first `option`.
+void sumSeriesTerms(const LinalgCall& call);
+// These two are a round of squaring, whose number is the option. They do nothing past the last.
+// a = the square of `b`.
+void squareExponential(const LinalgCall& call);
+// a = b
+void adoptSquare(const LinalgCall& call);
+// Does the rounds that are left, with `b` for work, and leaves the result in `a`.
+void finishExponential(const LinalgCall& call);
 
 }  // namespace lazuli::kernels

@@ -2,6 +2,7 @@
 // decomposition's results and their gradients are f64, and so is everything computed from them.
 #include "core/transforms/gradient/linalg_rules.h"
 
+#include "core/base/error.h"
 #include "core/graph/view.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
@@ -188,6 +189,29 @@ Term svdGradient(GapTest gaps, const Values& results, const Values& gradients,
   return result.unless(isFaulty, Requirement::DistinctValues);
 }
 
+Term triangleGradient(Term a, Term x, Term g, int input) {
+  const bool isLower = x->as<prim::Solver>().method == Method::SolveLower;
+  const Term gb = a.t().solve(g, {isLower ? Method::SolveUpper : Method::SolveLower});
+  if (input == 1) return gb;
+  const Term weights = isLower ? lowerWeights(a) : lowerWeights(a).t();
+  return ops::where(weights.isNotZero().value(), (-gb * x.t()).value(), 0.0);
+}
+
+// The exponential of [[A', G], [0, A']] has it in its corner. It is linear in G, which is brought
+// to a size of 1 so that it adds no squarings.
+Term exponentialGradient(Term a, Term g) {
+  const Term size = ops::stopGradient(g.peak().value());
+  const Term scale = size + size.with(Opcode::Equal, 0);
+  const auto beside = [](Term left, Term right) -> Term {
+    return ops::concat({left.value(), right.value()}, -1);
+  };
+  const Term top = beside(a.t(), g.with(Opcode::Div, scale));
+  const Term bottom = beside(filled(a->shape, 0, DType::F64), a.t());
+  const Dim n = a->shape.back();
+  const Term turned = beside(top.t(), bottom.t()).apply(Method::Exponential);
+  return turned.columns(0, n).t().columns(n, n + n).times(scale);
+}
+
 Term gradientOfSolver(const Value& node, const Value& gradient, int input) {
   const Term a = inputOf(node, 0);
   const Term x = node;
@@ -202,6 +226,16 @@ Term gradientOfSolver(const Value& node, const Value& gradient, int input) {
     case Method::Determinant:
       // Unlike the determinant times the inverse, these exist for a singular matrix too.
       return a.apply(Method::Cofactors).times(ops::unsqueeze(ops::unsqueeze(gradient, -1), -1));
+    case Method::SplitDeterminant:
+      // The exponent is constant nearby.
+      return Term(makeSolver({Method::Inverse, prim::Solver::Refusal::Condition}, a.value()))
+          .t()
+          .times(g.times(x).columns(0, 1));
+    case Method::Exponential:
+      return exponentialGradient(a, g);
+    case Method::SolveLower:
+    case Method::SolveUpper:
+      return triangleGradient(a, x, g, input);
     case Method::Cofactors:
       return cofactorsGradient(a, x, g);
     case Method::Cholesky:
@@ -225,6 +259,15 @@ Term gradientOfDecomposition(const Value& node, Values g) {
     reach.push_back(reachOf(g[index], budget).value());
   }
   switch (node->as<prim::Decomposition>().method) {
+    case prim::Decomposition::Method::EighValues: {
+      const Term vt = resultsOf(makeDecomposition(prim::Decomposition::Method::Eigh, a.value()))[1];
+      return foldToLower(vt.t().times(g[0]) * vt);
+    }
+    case prim::Decomposition::Method::SvdValues:
+      x = resultsOf(makeDecomposition(prim::Decomposition::Method::Svd, a.value()));
+      return Term(x[0]).t().times(g[0]) * x[2];
+    case prim::Decomposition::Method::Complement:
+      fail(ErrorCode::InvalidArgument, "the vectors that { full: true } adds have no gradient");
     case prim::Decomposition::Method::Qr:
       return qrGradient(gaps, a, x[0], x[1], g[0], g[1]);
     case prim::Decomposition::Method::Eigh:
