@@ -9,6 +9,10 @@
 #include "core/ops/axes.h"
 #include "core/ops/operand.h"
 
+namespace lazuli {
+class Skeleton;
+}
+
 namespace lazuli::bindings {
 
 // Each item is a tag and one number, and some have more after that.
@@ -17,15 +21,20 @@ enum class Tag : uint8_t {
   Null,
   Number,
   Boolean,
-  Value,   // a handle
-  Symbol,  // the id of a symbolic size
-  BigInt,  // its sign, then four 32-bit words from the lowest
-  Text,    // a count of UTF-8 bytes, then the bytes
-  List,    // a count, then the items
-  Other,   // like Text: a description of something that no operation takes
+  Value,    // the handle of a value or a skeleton
+  Symbol,   // the id of a symbolic size
+  BigInt,   // its sign, then four 32-bit words from the lowest
+  Text,     // a count of UTF-8 bytes, then the bytes
+  List,     // a count, then the items
+  Other,    // like Text: a description of something that no operation takes
+  Complex,  // the real part, then the imaginary one
 };
 
 std::vector<double>& exchange();
+
+// Reading a value, an operand or a dtype calls this, which fails if it is complex and the operation
+// being built is not known to be right for that. It is in `complex_operations.cpp`.
+void admitComplex(DType dtype);
 
 // One item. Each accessor fails with InvalidArgument, naming `what`, if it is something else.
 class Argument {
@@ -40,6 +49,7 @@ class Argument {
   Argument first() const { return Argument(item_ + 2); }
 
   Value value(const char* what = "the operand") const;
+  const Skeleton& skeleton() const;
   Values values(const char* what) const;
   ops::Operand operand(const char* what = "the operand") const;
   Scalar scalar(const char* what) const;

@@ -12,7 +12,11 @@ namespace lazuli::bindings {
 struct Built {
   // NOLINTBEGIN(google-explicit-constructor)
   Built(Value only) : first(std::move(only)) {}
-  Built(const Values& all) : first(all.front()), rest(all.begin() + 1, all.end()) {}
+  Built(Values all) : rest(std::move(all)) {
+    if (rest.empty()) return;
+    first = std::move(rest.front());
+    rest.erase(rest.begin());
+  }
   // NOLINTEND(google-explicit-constructor)
   Built(Value first, Value second) : first(std::move(first)), rest{std::move(second)} {}
 
@@ -32,7 +36,12 @@ using Operations = std::span<const Operation>;
 Operations tensorOperations();
 Operations learningOperations();
 Operations linalgOperations();
+Operations loopOperations();
 Operations statisticsOperations();
+Operations complexOperations();
+
+// The name of the listed operation that is being built, and otherwise empty.
+inline std::string_view operationBeingBuilt;
 
 // A number for `build`, or -1, which that refuses.
 int findOperation(std::string_view name);

@@ -2,7 +2,7 @@
 import './methods.js';
 
 export type { ProgressOptions } from './base/arguments.js';
-export { dtypeInfo, type DType, type DTypeInfo } from './base/dtype.js';
+export { dtypeInfo, type Complex, type DType, type DTypeInfo } from './base/dtype.js';
 export { OpError, type ErrorCode } from './base/errors.js';
 export type { Explanation } from './display/explanation.js';
 export { fromImage } from './display/from-image.js';
@@ -21,7 +21,9 @@ export {
   type InitOptions,
   type Stats,
 } from './init.js';
+export type { Index } from './ops/advanced-indexing.js';
 export { compile } from './ops/compile.js';
+export { complex } from './ops/complex.js';
 export type { ConvolutionOptions, OneOrPair, PoolOptions } from './ops/convolution.js';
 export {
   arange,
@@ -41,11 +43,12 @@ export * from './ops/fft.js';
 export { grad } from './ops/gradients.js';
 export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
 export { intoSkeleton } from './ops/into-skeleton.js';
+export { iterate, type IterateOptions, type Iteration, type LazyTree, type Tree, type ValueTree } from './ops/iterate.js';
 export type { Axes, Range } from './ops/layout.js';
 export * from './ops/linalg.js';
-export { materialize, materializeAsync } from './ops/materialize.js';
+export { materialize, materializeAsync, type TensorTree } from './ops/materialize.js';
 export { einsum } from './ops/products.js';
-export * from './ops/random.js';
+export { rng, type IntegersOptions, type NormalOptions, type Rng, type UniformOptions } from './ops/random.js';
 export {
   BakedPromise,
   CachedTensorPromise,

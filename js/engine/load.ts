@@ -1,10 +1,10 @@
 // Starts the engine, with as many of the threads and as much of the memory as the runtime allows.
 import { messageOf } from '../base/errors.js';
 import { BUILDS, compileWasm, importScript, supportsRelaxedSimd, type Build } from './builds.js';
-import { storageHost } from './cells.js';
 import { reserveHeap, type Heap } from './heap.js';
 import { lastMessage, setInstance, type Native } from './native.js';
 import { isNode } from './platform.js';
+import { storageHost } from './storage-host.js';
 import { startWorkers, whyNoWorkers, type PoolWorker } from './workers.js';
 
 // For a worker whose script neither loads nor fails.
@@ -88,6 +88,7 @@ export async function load(wanted: Threads, options: LoadOptions): Promise<Loade
   const workers = script ? await startWorkers(state.threads - 1, script) : [];
   try {
     const native = await instantiate(name, location, { wasmMemory: memory, workers });
+    for (const [table, name, call] of native.direct) Object.assign(native[table], { [name]: call });
     const watching = script && watch(workers, script, state);
     // Work never waits for a worker that is late or lost. So only a browser, where a page's headers
     // often block them, has a reason to see that they start.

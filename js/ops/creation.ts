@@ -3,13 +3,13 @@ import { checkOptions, invalid, isPlainObject } from '../base/arguments.js';
 import type { Dim, Size } from '../values/dim.js';
 import { bytesOf, checkedInfo, type DType, type TypedArray } from '../base/dtype.js';
 import { build } from '../engine/calls.js';
-import { engine } from '../engine/native.js';
+import { accessBytes, allocate } from '../engine/tensors.js';
 import { OpError } from '../base/errors.js';
 import type { HasSlot, Nested, PromoteAll } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { fitShape, upload, uploadBytes, type NestedValues } from '../values/upload.js';
-import type { Lazy, Operand, Scalar, Shape } from '../values/value-base.js';
+import type { Lazy, Operand, RealScalar, Scalar, Shape } from '../values/value-base.js';
 import {
   PROMISES,
   SLOTS,
@@ -53,7 +53,9 @@ type DefaultDType<T> = [T] extends [Nested<never>]
       ? 'i64'
       : [T] extends [Nested<{ readonly [Symbol.toStringTag]: infer Tag extends keyof ArrayDTypes }>]
         ? ArrayDTypes[Tag]
-        : 'f64';
+        : [T] extends [Nested<RealScalar | TypedArray>]
+          ? 'f64'
+          : 'c128';
 
 type Made<D extends DType, T> = Lazy<NoInfer<D>, HasSlot<T>>;
 
@@ -75,7 +77,7 @@ function stackSizes(nested: NestedValues, dtype: DType, shape: unknown): Value {
 
 /**
  * Copies a scalar, nested arrays or a typed array into a new tensor. Numbers default to `f64`, bigints
- * to `i64`, booleans to `bool`, and a typed array to its own type.
+ * to `i64`, booleans to `bool`, `{ re, im }` to `c128`, and a typed array to its own type.
  */
 export function tensor<T extends Nested<Scalar | TypedArray>, D extends DType = DefaultDType<T>>(
   values: T,
@@ -102,8 +104,8 @@ export function scalar(value: number): Tensor<'f64'> {
   refuseSurplus('scalar', arguments, 1);
   if (typeof value !== 'number') throw invalid('scalar', 'the value', 'a number', value);
   const bytes = new Uint8Array(Float64Array.of(value).buffer);
-  const number = uploadBytes(Tensor<'f64'>, 'scalar', bytes, 'f64', []);
-  engine().native.Tensors.markAsNumber(number.handle.id);
+  const number = allocate(Tensor<'f64'>, 'scalar', [], 'f64', true);
+  accessBytes('scalar', number, bytes.length, (target) => target.set(bytes));
   return number;
 }
 
@@ -223,5 +225,5 @@ export function stack<T extends readonly Value[]>(values: T, axis?: number): Joi
 /** A placeholder for an input of a skeleton. */
 export function slot<D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> {
   refuseSurplus('slot', arguments, 2);
-  return build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;
+  return build(SLOTS, 'slot', [shape, dtype, false]) as SkeletonSlot<D>;
 }

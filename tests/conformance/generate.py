@@ -1,12 +1,14 @@
-"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy and scipy."""
+"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy, scipy and ml_dtypes."""
 
 import argparse
 import gzip
 
 import numpy as np
 from generator import (
+    bf16,
     cases,
     casts,
+    complex_numbers,
     convolution,
     creation,
     einsum,
@@ -24,6 +26,7 @@ from generator import (
     reductions,
     sampling,
     statistics,
+    subscripts,
     symbolic,
     u128,
 )
@@ -48,6 +51,9 @@ TOPICS = [
     matrix_functions,
     fourier,
     statistics,
+    subscripts,
+    complex_numbers,
+    bf16,
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -2,6 +2,7 @@
 #include "core/ops/linalg.h"
 
 #include "core/ops/creation.h"
+#include "core/ops/elementwise.h"
 #include "core/ops/fft.h"
 #include "core/ops/matmul.h"
 #include "tests/core/support.h"
@@ -65,10 +66,11 @@ TEST_F(Linalg, TransformsComeBack) {
       for (const int n : {1, 2, 15, 56, 67, 134, isReal ? 70'000 : 3}) {
         SCOPED_TRACE(formatText("{} {}", dtype, n));
         const int rows = n > 1000 ? 1 : 3;
-        const Value x = noise(isReal ? Shape{rows, n} : Shape{rows, n, 2}, dtype);
-        const Value spectrum = ops::fourier(x, false, isReal, -1, std::nullopt);
-        EXPECT_LT(distance(ops::fourier(spectrum, true, isReal, -1, Dim(n)), x),
-                  dtype == DType::F32 ? 1e-5 : 1e-14);
+        const Value parts = noise({rows, isReal ? n : 2 * n}, dtype);
+        const Value x = isReal ? parts : ops::bitcast(parts, complexDType(dtype));
+        const Value spectrum = ops::fourier(x, {false, isReal, 0, 0, 0}, -1, std::nullopt);
+        const Value back = ops::fourier(spectrum, {true, isReal, 2, 0, 0}, -1, Dim(n));
+        EXPECT_LT(distance(ops::bitcast(back, dtype), parts), dtype == DType::F32 ? 1e-5 : 1e-14);
       }
     }
   }

@@ -27,6 +27,12 @@ Part partOf(const Node& assemble, int input) {
   return {Value(value), {value->shape, strides, offset.elements}, offset.varies};
 }
 
+bool startsFromWhole(const Node& assemble) {
+  // No other part is as large as the whole, and its place is then row-major.
+  return assemble.inputs[0]->shape == assemble.shape &&
+         assemble.as<prim::Assemble>().places[0].strides == Layout::rowMajor(assemble.shape).strides;
+}
+
 Value makeGather(const Value& operand, const Values& indices, const Shape& shape,
                  const Addressing& addressing) {
   return makeNode(prim::Gather{addressing}, operand.dtype(), shape,
@@ -35,6 +41,13 @@ Value makeGather(const Value& operand, const Values& indices, const Shape& shape
 
 Value makeScatter(Opcode combiner, const Value& operand, const Value& updates,
                   const Values& indices, const Addressing& addressing) {
+  if (isComplex(operand.dtype()) && combiner != Opcode::Copy) {
+    if (combiner != Opcode::Add) refuseComplex(operand.dtype());
+    const auto sumsOf = [&](Value (*part)(const Value&)) {
+      return makeScatter(combiner, part(operand), part(updates), indices, addressing);
+    };
+    return makeComplex(sumsOf(makeRealPart), sumsOf(makeImaginaryPart));
+  }
   return makeNode(prim::Scatter{combiner, addressing}, operand.dtype(), operand.shape(),
                   followedBy({operand.get(), updates.get()}, indices));
 }

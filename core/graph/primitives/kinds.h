@@ -5,10 +5,12 @@
 #pragma once
 
 #include "core/graph/primitives/check.h"
+#include "core/graph/primitives/complex.h"
 #include "core/graph/primitives/elementwise.h"
 #include "core/graph/primitives/fft.h"
 #include "core/graph/primitives/indexing.h"
 #include "core/graph/primitives/linalg.h"
+#include "core/graph/primitives/loop.h"
 #include "core/graph/primitives/products.h"
 #include "core/graph/primitives/reductions.h"
 #include "core/graph/primitives/results.h"
@@ -61,6 +63,7 @@
   X(Decomposition, "decomposition") \
   X(Fft, "fft")                     \
   X(Random, "random")               \
+  X(Loop, "iterate")                \
   X(Check, "require")
 
 #define LAZULI_PRIMITIVES(X) \

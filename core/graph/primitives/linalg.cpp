@@ -20,7 +20,7 @@ Value makeSolver(const prim::Solver& solver, const Value& a, const Value& b) {
     shape[a.rank() - 2] = 1;
     shape.back() = 2;
   }
-  return makeNode(solver, DType::F64, shape, inputs);
+  return makeNode(solver, isComplex(a.dtype()) ? DType::C128 : DType::F64, shape, inputs);
 }
 
 Value makeDecomposition(prim::Decomposition::Method method, const Value& a) {
