@@ -119,7 +119,8 @@ export const families = [
   {
     name: 'elementwise dtypes',
     unit: 'element',
-    cases: () => [...DTYPES, 'bf16'].map((dtype) => unary([1e6], '', (x) => x.mul(3).add(x), dtype)),
+    cases: () =>
+      [...DTYPES, 'bf16'].map((dtype) => unary([1e6], '', (x) => x.mul(3).add(x), dtype)),
   },
   {
     name: 'sort rows',

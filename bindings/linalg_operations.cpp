@@ -53,6 +53,8 @@ constexpr Operation kLinalgOperations[] = {
     OPERATION("splitDeterminant", bySolver(a, Method::SplitDeterminant)),
     OPERATION("expm", bySolver(a, Method::Exponential)),
     OPERATION("solveTriangular", bySolver(a, a[2].flag("lower") ? Method::SolveLower : Method::SolveUpper)),
+    OPERATION("eig", factored(a, Factors::Eig)),
+    OPERATION("eigvals", factored(a, Factors::EigValues)),
     OPERATION("eigvalsh", factored(a, Factors::EighValues)),
     OPERATION("svdvals", factored(a, Factors::SvdValues)),
     OPERATION("complement", factored(a, Factors::Complement)),

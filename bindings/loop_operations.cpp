@@ -8,8 +8,9 @@ namespace {
 Value valueOrNone(Argument item) { return item.isMissing() ? Value() : item.value(); }
 
 Values iterate(Arguments a) {
-  return makeLoop({a[0].values(""), a[1].value(), a[2].values(""), a[3].values(""), valueOrNone(a[4])},
-                  a[5].values(""), a[6].operand().as(DType::I32), valueOrNone(a[7]));
+  return makeLoop(
+      {a[0].values(""), a[1].value(), a[2].values(""), a[3].values(""), valueOrNone(a[4])},
+      a[5].values(""), a[6].operand().as(DType::I32), valueOrNone(a[7]));
 }
 
 constexpr Operation kLoopOperations[] = {OPERATION("iterate", iterate(a))};

@@ -43,12 +43,25 @@ export * from './ops/fft.js';
 export { grad } from './ops/gradients.js';
 export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
 export { intoSkeleton } from './ops/into-skeleton.js';
-export { iterate, type IterateOptions, type Iteration, type LazyTree, type Tree, type ValueTree } from './ops/iterate.js';
+export {
+  iterate,
+  type IterateOptions,
+  type Iteration,
+  type LazyTree,
+  type Tree,
+  type ValueTree,
+} from './ops/iterate.js';
 export type { Axes, Range } from './ops/layout.js';
 export * from './ops/linalg.js';
 export { materialize, materializeAsync, type TensorTree } from './ops/materialize.js';
 export { einsum } from './ops/products.js';
-export { rng, type IntegersOptions, type NormalOptions, type Rng, type UniformOptions } from './ops/random.js';
+export {
+  rng,
+  type IntegersOptions,
+  type NormalOptions,
+  type Rng,
+  type UniformOptions,
+} from './ops/random.js';
 export {
   BakedPromise,
   CachedTensorPromise,

@@ -98,7 +98,8 @@ std::unique_ptr<Job> makeComplexDeterminantJob(const Routine& routine);
 std::unique_ptr<Job> makeScatterJob(const Routine& routine);
 
 std::unique_ptr<Job> makeCopyJob(const Access& from, BufferId to, const Layout& place);
-// Copies all but `place`, whose rows are contiguous and ascend. Null if they are too short for that.
+// Copies all but `place`, whose rows are contiguous and ascend. Null if they are too short for
+// that.
 std::unique_ptr<Job> makeBorderJob(const Access& from, BufferId to, const Access& place);
 std::unique_ptr<Job> makeMapJob(const Kernel& kernel);
 // Null if the place's runs are too short to compute straight into.

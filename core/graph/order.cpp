@@ -3,7 +3,7 @@
 namespace lazuli {
 
 std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf,
- std::span<Node* const> leaves) {
+                              std::span<Node* const> leaves) {
   static uint64_t visit = 0;
   ++visit;
   std::vector<Node*> order;

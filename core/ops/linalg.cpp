@@ -64,8 +64,9 @@ Value squareFunction(const prim::Solver& solver, const Value& a) {
 
 Values decompose(prim::Decomposition::Method method, const Value& a) {
   using Method = prim::Decomposition::Method;
-  const DType dtype = floatDType(checkMatrices(a, method == Method::Eigh));
-  if (method == Method::EighValues) checkMatrices(a, true);
+  const bool isGeneral = method == Method::Eig || method == Method::EigValues;
+  const DType dtype = floatDType(
+      checkMatrices(a, isGeneral || method == Method::Eigh || method == Method::EighValues));
   const bool wide = isWide(a.shape());
   const Dim excess = rowsOf(a.shape()) - a.shape().back();
   const Value checked = guarded(a, wide ? -excess : excess, Guard::Reason::LongerSide);
@@ -83,7 +84,7 @@ Values decompose(prim::Decomposition::Method method, const Value& a) {
     values = squeeze(values, Integers{-2});
   }
   // Copies, so that each is row-major.
-  for (Value& result : results) result = cast(result, dtype);
+  for (Value& result : results) result = cast(result, isGeneral ? complexDType(dtype) : dtype);
   return results;
 }
 

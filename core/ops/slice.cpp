@@ -67,7 +67,8 @@ Run resolveSpan(const Range& range, Dim size, Margins& margins) {
   const Dim stop = bound(range.stop, forward ? high : low);
   const Dim first = forward ? start : stop;
   const Dim last = forward ? stop : start;
-  const Run run{start, range.step == 1 ? last - first : (last - first).ceilDiv(std::abs(range.step))};
+  const Run run{start,
+                range.step == 1 ? last - first : (last - first).ceilDiv(std::abs(range.step))};
   if (first != low || last != high) {
     for (const Dim margin : {first - low, high - last, last - first}) margins.need(margin);
   }
@@ -118,11 +119,13 @@ Selection select(const Node& x, std::span<const Range> ranges) {
   const Dims& strides = x.kind == Kind::View ? x.as<prim::View>().strides : whole.strides;
   Selection selection{{{}, {}, offsetOf(x)}, {}, {}, {}};
   auto next = ranges.begin();
-  for (int axis = 0, unnamed = shape.size() - static_cast<int>(given); axis < shape.size(); ++axis) {
+  for (int axis = 0, unnamed = shape.size() - static_cast<int>(given); axis < shape.size();
+       ++axis) {
     if (next != ranges.end() && next->form == Range::Form::Ellipsis && unnamed-- == 0) ++next;
     const bool isWhole = next == ranges.end() || next->form == Range::Form::Ellipsis;
     const Range& range = isWhole ? kWholeAxis : *next++;
-    const Run run = isWhole ? Run{0, shape[axis]} : resolveRun(range, shape, axis, {selection.margins});
+    const Run run =
+        isWhole ? Run{0, shape[axis]} : resolveRun(range, shape, axis, {selection.margins});
     const auto narrow = [&](Layout& layout, Dim stride) {
       layout.offset = layout.offset + run.start * stride;
       if (range.form == Range::Form::Single) return;

@@ -38,6 +38,10 @@ const char* nameOf(prim::Solver::Method method) {
 
 const char* nameOf(prim::Decomposition::Method method) {
   switch (method) {
+    case prim::Decomposition::Method::Eig:
+      return "eig";
+    case prim::Decomposition::Method::EigValues:
+      return "eigvals";
     case prim::Decomposition::Method::EighValues:
       return "eigvalsh";
     case prim::Decomposition::Method::SvdValues:

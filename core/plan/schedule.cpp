@@ -214,8 +214,7 @@ void noteBases(Plan& plan) {
 }  // namespace
 
 bool startsFromWhole(const Routine& routine) {
-  return routine.kind() == Kind::Assemble &&
-         routine.places[0].offsetArgument == kFixedOffset &&
+  return routine.kind() == Kind::Assemble && routine.places[0].offsetArgument == kFixedOffset &&
          routine.places[0].buffer == routine.output &&
          routine.places[0].layout == Layout::rowMajor(routine.shape);
 }
@@ -224,7 +223,9 @@ void attachFeeders(Plan& plan) {
   const std::vector<Uses> uses = findUses(plan);
   std::vector<int> reads(plan.buffers.size());
   for (const Step& step : plan.steps) {
-    step.forEachRead([&](const Access& read) { if (read.buffer != kNoBuffer) ++reads[read.buffer]; });
+    step.forEachRead([&](const Access& read) {
+      if (read.buffer != kNoBuffer) ++reads[read.buffer];
+    });
   }
   for (Step& step : plan.steps) {
     if (!step.routine || step.routine->kind() != Kind::Assemble) continue;

@@ -57,8 +57,8 @@ bool SizePattern::generalize() {
   std::vector<int> firsts(latest.size(), kNoFactor);
   for (int at = 0; at < latest.size(); ++at) {
     if (isProduct(at, latest[at].value(), kNoFactor, kNoFactor)) continue;
-    const int* same =
-        std::ranges::find_if(distinct, [&](int other) { return isProduct(at, 1, other, kNoFactor); });
+    const int* same = std::ranges::find_if(
+        distinct, [&](int other) { return isProduct(at, 1, other, kNoFactor); });
     firsts[at] = same == distinct.end() ? at : *same;
     if (firsts[at] != at) continue;
     if (distinct.size() == kMostExpressions) return false;

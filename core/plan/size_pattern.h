@@ -1,7 +1,8 @@
 // What the sizes of several graphs with one structure have in common, so that one plan can serve
 // them all. Those that differ become symbols, or multiples and products of symbols.
 //
-// It is a guess. A wrong one costs a plan, and never a result, since each graph is checked against it.
+// It is a guess. A wrong one costs a plan, and never a result, since each graph is checked against
+// it.
 #pragma once
 
 #include "core/plan/trace.h"

@@ -21,8 +21,8 @@ constexpr size_t kMostNodesOfAFamily = 4096;
 // Computing this many elements takes about as long as planning does.
 constexpr int64_t kMostDroppedElements = 1 << 15;
 
-// Under a key without sizes, it stands for a family of graphs. The plan is then their shared one, if
-// they have one yet.
+// Under a key without sizes, it stands for a family of graphs. The plan is then their shared one,
+// if they have one yet.
 struct CachedPlan {
   std::string key;
   std::shared_ptr<CompiledPlan> plan;
@@ -64,8 +64,7 @@ PlanCache planFamilies;
 // It grows with each thing that did not fuse.
 int64_t countPasses(const Plan& plan) {
   int64_t passes = 0;
-  for (const Step& step : plan.steps)
-    passes += 4 + std::ssize(step.kernels) - step.selection.steps;
+  for (const Step& step : plan.steps) passes += 4 + std::ssize(step.kernels) - step.selection.steps;
   return passes;
 }
 

@@ -58,9 +58,9 @@ Run Run::of(std::span<const Value> roots) {
 }
 
 std::string Run::gpuSchedule(DeviceChoice choice) {
-  std::string schedule = scheduleForGpu(compiled_->plan(), inputs_, choice,
-                                        !execution_.times.empty(), places_,
-                                        compiled_->lastGpuSchedule);
+  std::string schedule =
+      scheduleForGpu(compiled_->plan(), inputs_, choice, !execution_.times.empty(), places_,
+                     compiled_->lastGpuSchedule);
   // It may have to start again on the CPU.
   if (std::ranges::any_of(places_, &StepPlace::onGpu)) execution_.keepArguments();
   return schedule;

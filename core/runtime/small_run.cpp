@@ -54,7 +54,8 @@ class SmallRun {
     for (const Node* node : order_) {
       if (!Tape::handles(*node)) return 0;
       uint32_t word = static_cast<uint32_t>(node->kind) << 8 | static_cast<uint32_t>(node->dtype);
-      if (node->kind == Kind::Map) word |= static_cast<uint32_t>(node->as<prim::Map>().opcode) << 16;
+      if (node->kind == Kind::Map)
+        word |= static_cast<uint32_t>(node->as<prim::Map>().opcode) << 16;
       hash = (std::rotl(hash, 7) + word + (node->shape.size() << 24)) * 0x9E3779B1;
       if (isArgument(*node)) continue;
       for (const Node* input : node->inputs) hash = hash * 31 + input->position;
@@ -101,7 +102,8 @@ class SmallRun {
     if (isTensor(root)) return true;
     const Node* node = baseOf(root);
     // A plan decides how much of a sliced value to compute, and so what the result's strides are.
-    if (node != &root && sizeOf(root.shape) != sizeOf(node->shape) && !layoutOf(root).isContiguous())
+    if (node != &root && sizeOf(root.shape) != sizeOf(node->shape) &&
+        !layoutOf(root).isContiguous())
       return false;
     if (node->kind == Kind::Constant) return false;
     if (!isLargeAssignment(*node)) return true;

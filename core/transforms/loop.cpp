@@ -107,8 +107,12 @@ Values makeLoop(const TracedStep& step, const Values& initial, const Value& coun
   findSymbols(*body);
   if (step.stop) inputs.push_back(ops::asContiguous(stopsAtOnce));
 
-  prim::Loop loop{{body},        static_cast<int>(initial.size()), static_cast<int>(step.recorded.size()),
-                  static_cast<bool>(step.stop), body->symbols, {}};
+  prim::Loop loop{{body},
+                  static_cast<int>(initial.size()),
+                  static_cast<int>(step.recorded.size()),
+                  static_cast<bool>(step.stop),
+                  body->symbols,
+                  {}};
   for (const Value& state : initial) loop.results.push_back({state.dtype(), state.shape()});
   for (const Value& recorded : step.recorded) {
     Shape shape = recorded.shape();

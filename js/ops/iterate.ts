@@ -35,13 +35,15 @@ export type ValueTree<T> = T extends { readonly dtype: infer D extends DType }
     ? ReadonlyMap<K, ValueTree<V>>
     : { readonly [K in keyof T]: ValueTree<T[K]> };
 
-type SlotIn<T> = unknown extends T ? false : T extends { readonly [slotted]: infer S }
-  ? S
-  : T extends ReadonlyMap<unknown, infer V> | readonly (infer V)[]
-    ? SlotIn<V>
-    : T extends object
-      ? SlotIn<T[keyof T]>
-      : false;
+type SlotIn<T> = unknown extends T
+  ? false
+  : T extends { readonly [slotted]: infer S }
+    ? S
+    : T extends ReadonlyMap<unknown, infer V> | readonly (infer V)[]
+      ? SlotIn<V>
+      : T extends object
+        ? SlotIn<T[keyof T]>
+        : false;
 type HasSlotIn<T> = true extends SlotIn<T> ? true : false;
 
 /** Options of `iterate`. It needs `count` or `until`. */

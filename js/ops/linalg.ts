@@ -2,7 +2,7 @@
 import { checkOptions } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
 import { build, buildAll } from '../engine/calls.js';
-import type { FloatOf, HasSlot, Promote } from '../values/result-types.js';
+import type { ComplexOf, FloatOf, HasSlot, Promote } from '../values/result-types.js';
 import { guardMethods } from '../base/surplus.js';
 import type { Lazy } from '../values/value-base.js';
 import { PROMISES, type Value } from '../values/classes.js';
@@ -12,6 +12,7 @@ import * as functions from './matrix-functions.js';
 import type { ReduceOptions } from './reductions.js';
 
 type Result<A extends Value> = Lazy<FloatOf<A['dtype']>, HasSlot<A>>;
+type ComplexResult<A extends Value> = Lazy<ComplexOf<A['dtype']>, HasSlot<A>>;
 type Solution<A extends Value, B extends Value> = Lazy<
   Extract<Promote<FloatOf<A['dtype']>, FloatOf<B['dtype']>>, DType>,
   HasSlot<A | B>
@@ -113,6 +114,16 @@ export const linalg = Object.freeze(
     qr<A extends Value>(a: A, options?: FactorOptions): [q: Result<A>, r: Result<A>] {
       const { full } = checkOptions('qr', options, ['full']);
       return composite('qr', () => functions.qr(a as Term, full));
+    },
+
+    /** A real matrix's complex eigenvalues, and its eigenvectors as columns of length 1. */
+    eig<A extends Value>(a: A): [values: ComplexResult<A>, vectors: ComplexResult<A>] {
+      return buildAll(PROMISES, 'eig', [a], 2) as never;
+    },
+
+    /** A real matrix's complex eigenvalues alone. */
+    eigvals<A extends Value>(a: A): ComplexResult<A> {
+      return build(PROMISES, 'eigvals', [a]) as never;
     },
 
     /** A symmetric matrix's eigenvalues, ascending, and its eigenvectors as columns. Its lower triangle alone will do. */

@@ -105,7 +105,7 @@ export function matrixRank(a: Term, rtol: unknown, tol: unknown): Term {
 }
 
 export function matrixPower(a: Term, n: number): Term {
-  checkSquares(call('cast', a, 'f64'));
+  checkSquares(call('cast', a, 'bool'));
   if (!Number.isSafeInteger(n)) throw invalid('', 'n', 'an integer', n);
   // Through `where`, so that it keeps the batch, and has a gradient of zeros.
   if (n === 0)

@@ -1,6 +1,17 @@
 // How complex values are made, read, shown and run. The conformance cases have their mathematics.
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { compile, complex, concat, dtypeInfo, fromBytes, grad, iterate, linalg, scalar, tensor } from 'lazuli';
+import {
+  compile,
+  complex,
+  concat,
+  dtypeInfo,
+  fromBytes,
+  grad,
+  iterate,
+  linalg,
+  scalar,
+  tensor,
+} from 'lazuli';
 import { expectBits } from './support/compare.mjs';
 import { expectDerivatives } from './support/differences.mjs';
 import { opsOf, startEngine } from './support/engine.mjs';
@@ -107,7 +118,12 @@ test('a long product and a large determinant run in phases', () => {
   const rows = Array.from({ length: n }, (_, row) =>
     Array.from({ length: n }, (_, column) => (column < row ? 0 : column > row ? 0.5 : c(1, 1))),
   );
-  expect(linalg.det(tensor(rows.reverse())).equal(c(0, 2 ** 75)).item()).toBe(true);
+  expect(
+    linalg
+      .det(tensor(rows.reverse()))
+      .equal(c(0, 2 ** 75))
+      .item(),
+  ).toBe(true);
 });
 
 describe('gradients', () => {
@@ -123,7 +139,9 @@ describe('gradients', () => {
   test('of abs and angle are 0 at 0, and right at either end of the range', () => {
     const z = tensor([0, c(3 * 2 ** 100, 2 ** 102), c(3 * 2 ** -100, 2 ** -98)], { dtype: 'c64' });
     const [slopes] = grad(z.abs().sum(), [z]);
-    expect(Array.from(slopes.data(), (x) => Math.round(1e5 * x))).toEqual([0, 0, 6e4, 8e4, 6e4, 8e4]);
+    expect(Array.from(slopes.data(), (x) => Math.round(1e5 * x))).toEqual([
+      0, 0, 6e4, 8e4, 6e4, 8e4,
+    ]);
     expect(grad(z.angle().sum(), [z])[0].equal(0).toArray()).toEqual([true, false, false]);
   });
 
@@ -133,7 +151,13 @@ describe('gradients', () => {
     expect(slopes.equal(tensor([0, c(0, 0.5)])).toArray()).toEqual([true, true]);
   });
 
-  const square = (re, im) => complex(re, im).add(tensor([[2, 0], [0, 2]]));
+  const square = (re, im) =>
+    complex(re, im).add(
+      tensor([
+        [2, 0],
+        [0, 2],
+      ]),
+    );
   test.each([
     (z) => z.div(z.transpose().exp()).sqrt(),
     (z) => z.log().mul(z.tanh()).pow(z),
@@ -144,6 +168,10 @@ describe('gradients', () => {
       const result = formula(square(re, im));
       return concat([result.real(), result.imag()]);
     };
-    expectDerivatives(random, parts, [0, 1].map(() => random.uniform('f64', [2, 2], 0.2, 0.5)));
+    expectDerivatives(
+      random,
+      parts,
+      [0, 1].map(() => random.uniform('f64', [2, 2], 0.2, 0.5)),
+    );
   });
 });

@@ -44,9 +44,9 @@ function checkLength(dtype, rows, n, binCount) {
   const checkBins = (spectrum, signal) => {
     const bins = pickBins(spectrum.shape[1]);
     const row = signal.slice(-1);
-    expect(distance(toPairs(spectrum.slice(-1).take(bins)), tensor(binsOf(row, bins)))).toBeLessThan(
-      bound * linalg.norm(row.abs()).item(),
-    );
+    expect(
+      distance(toPairs(spectrum.slice(-1).take(bins)), tensor(binsOf(row, bins))),
+    ).toBeLessThan(bound * linalg.norm(row.abs()).item());
   };
   const z = fromPairs(random.uniform(dtype, [rows, n, 2])).materialize();
   const spectrum = fft.fft(z).materialize();
@@ -128,7 +128,9 @@ test.each([
 
 test('the parts that irfft ignores do not set its scale', () => {
   const t = 2 ** -100;
-  const bins = fromPairs(tensor([4 * t, 1e38, 0, 0, 0, -Infinity], { dtype: 'f32', shape: [3, 2] }));
+  const bins = fromPairs(
+    tensor([4 * t, 1e38, 0, 0, 0, -Infinity], { dtype: 'f32', shape: [3, 2] }),
+  );
   expect(fft.irfft(bins).toArray()).toEqual([t, t, t, t]);
   expect(fft.irfft(bins, { n: 1 }).toArray()).toEqual([4 * t]);
 });

@@ -39,7 +39,10 @@ describe.each([
     ['f32', 2 ** -11],
     ['f64', 2 ** -40],
   ])('rounds %s once, to nearest even, whether it is stored or not', (from, nudge) => {
-    const [given, expected] = [[NaN, Infinity, 3.4e38, 2 ** -149], [NaN, Infinity, Infinity, 0]];
+    const [given, expected] = [
+      [NaN, Infinity, 3.4e38, 2 ** -149],
+      [NaN, Infinity, Infinity, 0],
+    ];
     for (let bits = 0; bits < infinity; bits++) {
       const [low, gap] = [sizeOf(bits), sizeOf(bits + 1) - sizeOf(bits)];
       given.push(low, ...[-nudge, 0, nudge].map((past) => low + gap * (0.5 + past)));
@@ -62,7 +65,11 @@ describe.each([
   });
 
   test('has the limits of its format, and random values within theirs', () => {
-    expect(dtypeInfo(dtype)).toMatchObject({ bytes: 2, max: sizeOf(infinity - 1), eps: 2 ** -fractionBits });
+    expect(dtypeInfo(dtype)).toMatchObject({
+      bytes: 2,
+      max: sizeOf(infinity - 1),
+      eps: 2 ** -fractionBits,
+    });
     const x = rng(1).uniform([20000], { low: 1, high: 2, dtype });
     expect([x.min().item(), x.max().item()]).toEqual([1, 2 - 2 ** -fractionBits]);
   });

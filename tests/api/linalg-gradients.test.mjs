@@ -1,6 +1,18 @@
 // First and second derivatives of the solvers, decompositions and transforms, against differences.
 import { beforeAll, expect, test } from '@jest/globals';
-import { complex, concat, dim, eye, fft, grad, intoSkeleton, linalg, slot, tensor, zeros } from 'lazuli';
+import {
+  complex,
+  concat,
+  dim,
+  eye,
+  fft,
+  grad,
+  intoSkeleton,
+  linalg,
+  slot,
+  tensor,
+  zeros,
+} from 'lazuli';
 import { expectDerivatives, gradientsOf } from './support/differences.mjs';
 import { startEngine } from './support/engine.mjs';
 import { errorOf } from './support/errors.mjs';

@@ -28,8 +28,13 @@ test('complex values and bf16 are refused wherever they could enter', () => {
     () => at(a, 'i32').oneHot(3, { dtype }),
   ]);
   for (const x of [at(a), at(a, 'f32'), everyone.constant(zeros([2]), 'f64'), shared(), added()])
-    calls.push(() => x.mul(i), () => x.equal(i), () => x.pad(1, { value: i }));
-  for (const call of calls) expect([`${call}`, errorOf(call).code]).toEqual([`${call}`, 'UnsupportedDType']);
+    calls.push(
+      () => x.mul(i),
+      () => x.equal(i),
+      () => x.pad(1, { value: i }),
+    );
+  for (const call of calls)
+    expect([`${call}`, errorOf(call).code]).toEqual([`${call}`, 'UnsupportedDType']);
 });
 
 describe('hosts and constants', () => {

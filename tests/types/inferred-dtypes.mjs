@@ -20,7 +20,13 @@ function* expressionsOn(x) {
     yield `${x}.clamp(${operand}, 1)`;
   }
   for (const y of DTYPES)
-    yield* [`${x}.add(${y})`, `${x}.div(${y})`, `${x}.matmul(${y})`, `concat([${x}, ${y}])`, `complex(${x}, ${y})`];
+    yield* [
+      `${x}.add(${y})`,
+      `${x}.div(${y})`,
+      `${x}.matmul(${y})`,
+      `concat([${x}, ${y}])`,
+      `complex(${x}, ${y})`,
+    ];
 }
 
 const SCALARS = ['1', '1n', 'true', 'n'];

@@ -1,5 +1,14 @@
 // Result types of `linalg` and `fft`.
-import { dim, fft, linalg, slot, tensor, type Complex, type SkeletonPromise, type TensorPromise } from 'lazuli';
+import {
+  dim,
+  fft,
+  linalg,
+  slot,
+  tensor,
+  type Complex,
+  type SkeletonPromise,
+  type TensorPromise,
+} from 'lazuli';
 import { typeOf } from './exactly.js';
 
 const single = tensor([[1]], { dtype: 'f32' });

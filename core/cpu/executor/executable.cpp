@@ -91,7 +91,10 @@ std::vector<Alias> aliasOffsets(Step& step, std::vector<int64_t>& bufferBytes) {
 
 std::unique_ptr<LoopTask> makeLoopTask(const Routine& routine) {
   auto loop = std::make_unique<LoopTask>(LoopTask{
-      routine.operation, routine.inputs, {routine.output}, routine.loop,
+      routine.operation,
+      routine.inputs,
+      {routine.output},
+      routine.loop,
       std::make_shared<const Executable>(routine.loop->plan, routine.as<prim::Loop>().bindings())});
   for (const BufferId id : routine.laterOutputs) loop->outputs.push_back(id);
   return loop;
@@ -179,7 +182,8 @@ Executable::Executable(const Plan& plan, const Bindings& bindings) {
     if (buffer.role == Buffer::Role::Result) resultElements += static_cast<double>(count);
   }
   for (const Step& step : plan.steps) {
-    Task& task = tasks.emplace_back(makeTask(step.substitute(bindings), plan, bindings, bufferBytes));
+    Task& task =
+        tasks.emplace_back(makeTask(step.substitute(bindings), plan, bindings, bufferBytes));
     for (const auto& job : task.jobs) task.cost += job->cost;
     cost += task.cost;
   }

@@ -13,7 +13,8 @@ struct Alias {
   int elementBytes;
 };
 
-// How a task's output can be the memory of what it starts from, so that only its changes are written.
+// How a task's output can be the memory of what it starts from, so that only its changes are
+// written.
 struct Assignment {
   // The task's first job copies it, and is then left out.
   BufferId base = kNoBuffer;

@@ -127,7 +127,8 @@ void Execution::startTask(const Task& task) {
       allocate(task.output);
     }
   }
-  if (task.overwrites != kNoBuffer && !takeOver(task.overwrites, task.output)) allocate(task.output);
+  if (task.overwrites != kNoBuffer && !takeOver(task.overwrites, task.output))
+    allocate(task.output);
   for (const BufferId id : task.allocates) allocate(id);
   setAliases(task);
   if (task.loop != nullptr) loop_ = std::make_unique<LoopRun>(*task.loop, *this);

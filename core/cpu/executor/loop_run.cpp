@@ -20,7 +20,9 @@ void copyBytes(std::byte* to, const std::byte* from, int64_t bytes) {
   }
 }
 
-int64_t bytesRead(const Access& input) { return countOf(input.layout.shape) * bytesOf(input.dtype); }
+int64_t bytesRead(const Access& input) {
+  return countOf(input.layout.shape) * bytesOf(input.dtype);
+}
 
 }  // namespace
 
@@ -119,9 +121,9 @@ void LoopRun::startBody(Execution& outer) {
     } else if (place.home == nullptr) {
       body_->setScalar(id, const_cast<std::byte*>(elementOf(given, outer.memory())));
     } else {
-      body_->locate(id, *place.home,
-                    static_cast<int64_t>(place.offset) +
-                        given.layout.offset.value() * bytesOf(given.dtype));
+      body_->locate(
+          id, *place.home,
+          static_cast<int64_t>(place.offset) + given.layout.offset.value() * bytesOf(given.dtype));
     }
   }
 }

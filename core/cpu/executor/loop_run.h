@@ -36,7 +36,8 @@ class LoopRun {
 
   std::unique_ptr<std::byte[]> arena_;
   Tape tape_;
-  // Where the tape has each slot and output, and where a run has each slot that is too large for it.
+  // Where the tape has each slot and output, and where a run has each slot that is too large for
+  // it.
   std::vector<std::byte*> slots_;
   std::vector<std::byte*> outputs_;
 

@@ -26,8 +26,8 @@ std::pair<ErrorCode, const char*> breachOf(Requirement requirement) {
       return {ErrorCode::InvalidArgument, "matrixRank: matrix {} of {} holds NaN or infinity"};
     case Requirement::DistinctValues:
       return {ErrorCode::SingularMatrix,
-              "grad: the vectors of eigh or svd have no gradient where, to rounding, two values "
-              "are equal, or s is 0"};
+              "grad: the vectors of eig, eigh or svd, and a defective matrix's values, have no "
+              "gradient where, to rounding, two values are equal, or s is 0"};
     case Requirement::MagnitudeFits:
       break;
   }

@@ -44,6 +44,9 @@ class LinalgWriter {
     switch (method) {
       case prim::Decomposition::Method::Complement:
         return complement(steps);
+      case prim::Decomposition::Method::Eig:
+      case prim::Decomposition::Method::EigValues:
+        return eig(steps, method == prim::Decomposition::Method::Eig);
       case prim::Decomposition::Method::EighValues:
         return eigh(steps, false);
       case prim::Decomposition::Method::SvdValues:
@@ -220,6 +223,35 @@ class LinalgWriter {
     if (givesVectors) place(Region::output(1, n_, n_), vectors, band, 0);
   }
 
+  void eig(OrthogonalSteps& steps, bool givesVectors) {
+    // Twice the usual number of sweeps are in rounds, between which a run can pause.
+    constexpr int kSweepsOfRound = 4;
+    const Index above = givesVectors ? n_ : 0;
+    const Region stack = program_.allocate(above + n_ + kernels::kHessenbergPadding, n_ + 1);
+    const Region z = stack.part(0, 0, above, n_);
+    const Region h = stack.part(above, 0, n_, n_);
+    const Region notes = program_.allocate(n_, kernels::kEigenColumns);
+    const Region work = program_.allocate(n_, n_);
+    program_.fill(stack, kernels::kFillZero);
+    program_.fill(notes, kernels::kFillZero);
+    program_.load(h, 0);
+    program_.add(kernels::balance, Cut::Whole, 0, h, notes);
+    const Region shift = normalize(h, kernels::kTogether, 1);
+    steps.reduceToHessenberg(h, z, work);
+    for (Index round = n_ < 48 ? 0 : n_; round >= 0; --round) {
+      program_.add(kernels::iterateHessenberg, Cut::Whole,
+                   round > 0 ? kSweepsOfRound : std::numeric_limits<int>::max(), h, z, notes);
+    }
+    program_.copy(Region::output(0, 2, n_), notes.columnRange(kernels::kRealParts, 2).transposed());
+    restore(Region::output(0, 2 * n_, 1), shift);
+    if (!givesVectors) return;
+    program_.fill(work, kernels::kFillZero);
+    program_.addTiled(kernels::solveSchurVectors, n_, 8, 0, work, h, notes);
+    program_.multiply(h, kernels::kProductSet, z, work);
+    program_.add(kernels::finishEigenvectors, Cut::Columns, 0, Region::output(1, 2 * n_, n_), h,
+                 notes);
+  }
+
   struct Singular {
     Region u;
     Region v;
@@ -308,7 +340,8 @@ class LinalgJob final : public StagedJob {
     const int digits = infoOf(isFloat(given) ? given : DType::F64).fractionBits;
     tolerance_ = std::ldexp(1.0, -digits);
     const int64_t items = countOf(shape.slice(0, batchRank));
-    outputs_.push_back({routine.output, countOf(routine.shape) / items});
+    const int parts = isComplex(routine.dtype) ? 2 : 1;
+    outputs_.push_back({routine.output, parts * countOf(routine.shape) / items});
     // No other dtype has the range to overflow an f64.
     LinalgWriter writer(program_, m, n, sides, hasF64);
     if (routine.kind() == Kind::Solver) {
@@ -321,7 +354,7 @@ class LinalgJob final : public StagedJob {
     } else {
       const auto& [method, results] = routine.as<prim::Decomposition>();
       for (const BufferId output : routine.laterOutputs)
-        outputs_.push_back({output, countOf(results[outputs_.size()].shape) / items});
+        outputs_.push_back({output, parts * countOf(results[outputs_.size()].shape) / items});
       writer.write(method);
     }
     const int64_t stages = std::ssize(program_.steps);
@@ -335,7 +368,7 @@ class LinalgJob final : public StagedJob {
 
   struct Output {
     BufferId buffer;
-    int64_t elements;  // of each item
+    int64_t elements;  // f64s of each item
   };
 
   struct Input {

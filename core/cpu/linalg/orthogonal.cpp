@@ -138,6 +138,24 @@ Region OrthogonalSteps::decomposeSymmetric(const Region& a, const Region& vector
   return band;
 }
 
+void OrthogonalSteps::reduceToHessenberg(const Region& h, const Region& q, const Region& work) {
+  const Index size = h.rows;
+  program_.fill(work, kernels::kFillZero);
+  for (Index k = 0; k < size - 2; ++k) {
+    const Region column = h.part(k + 1, k, size - k - 1, 1);
+    const Region reflector = work.part(k + 1, k, column.rows, 1);
+    const Region product = work.columnRange(size - 1, 1);
+    const Region right = h.from(0, k + 1);
+    program_.copy(reflector, column);
+    program_.fill(column, kernels::kFillZero);
+    program_.add(kernels::makeReflector, Cut::Whole, 0, reflector, column.rowRange(0, 1));
+    reflect(reflector, right.from(k + 1, 0), true);
+    program_.multiply(product, kernels::kProductSet, right, reflector);
+    program_.multiply(right, kernels::kProductSubtract, product, reflector.transposed());
+  }
+  if (q.rows > 0) formBorderedQ(work, q);
+}
+
 Region OrthogonalSteps::decomposeSingular(const Region& a, const Region& u, const Region& v) {
   const Index size = a.rows;
   const Region band = allocateBand(size);

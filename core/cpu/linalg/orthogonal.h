@@ -23,7 +23,9 @@ class OrthogonalSteps {
   // `a` has zeros above its diagonal.
   Region decomposeSymmetric(const Region& a, const Region& vectors);
   Region decomposeSingular(const Region& a, const Region& u, const Region& v);
-  // From now on, those two use the vectors' regions only for work.
+  // h = Q' h Q, with zeros below its subdiagonal. `q` may be empty. `work` is as large as `h`.
+  void reduceToHessenberg(const Region& h, const Region& q, const Region& work);
+  // From now on, the two decompositions use the vectors' regions only for work.
   void skipVectors() { skipsVectors_ = true; }
 
  private:

@@ -1,5 +1,6 @@
 // Walks the fields of a primitive, so that hashing a graph and binding its symbols need no code for
-// each kind. A field is a number, an enum, a Dim, an Offset, a Subgraph, a list, or a struct of those.
+// each kind. A field is a number, an enum, a Dim, an Offset, a Subgraph, a list, or a struct of
+// those.
 #pragma once
 
 #include <algorithm>

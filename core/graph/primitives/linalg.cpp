@@ -25,11 +25,13 @@ Value makeSolver(const prim::Solver& solver, const Value& a, const Value& b) {
 
 Value makeDecomposition(prim::Decomposition::Method method, const Value& a) {
   prim::Decomposition decomposition{method, {}};
+  const bool isGeneral = method == prim::Decomposition::Method::Eig ||
+                         method == prim::Decomposition::Method::EigValues;
   const auto give = [&](Dim rows, Dim columns) {
     Shape transposed = a.shape();
     transposed[a.rank() - 2] = columns;
     transposed.back() = rows;
-    decomposition.results.push_back({DType::F64, transposed});
+    decomposition.results.push_back({isGeneral ? DType::C128 : DType::F64, transposed});
   };
   const Dim m = rowsOf(a.shape());
   const Dim n = a.shape().back();
@@ -39,6 +41,7 @@ Value makeDecomposition(prim::Decomposition::Method method, const Value& a) {
       give(m, k);
       give(k, n);
       break;
+    case prim::Decomposition::Method::EigValues:
     case prim::Decomposition::Method::EighValues:
     case prim::Decomposition::Method::SvdValues:
       give(1, n);
@@ -49,6 +52,7 @@ Value makeDecomposition(prim::Decomposition::Method method, const Value& a) {
     case prim::Decomposition::Method::Svd:
       give(m, n);
       [[fallthrough]];
+    case prim::Decomposition::Method::Eig:
     case prim::Decomposition::Method::Eigh:
       give(1, n);
       give(n, n);

@@ -9,8 +9,8 @@
 namespace lazuli {
 namespace prim {
 
-// Inputs: the matrices and, for Solve, LeastSquares and the triangles, the right sides. Determinant alone also
-// takes contiguous c128 matrices, and then gives c128.
+// Inputs: the matrices and, for Solve, LeastSquares and the triangles, the right sides. Determinant
+// alone also takes contiguous c128 matrices, and then gives c128.
 struct Solver {
   enum class Method : uint8_t {
     Solve,
@@ -53,6 +53,9 @@ struct Decomposition {
     Svd,   // U, values and V, of a matrix that is not wide
     EighValues,
     SvdValues,
+    // These two give c128.
+    Eig,  // values and vectors
+    EigValues,
     Complement,  // the columns that make the Q of a tall matrix square
   };
 

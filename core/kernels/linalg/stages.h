@@ -171,6 +171,31 @@ void placeInOrder(const LinalgCall& call);
 // 2^-option times one that it keeps.
 void divideBySingularValues(const LinalgCall& call);
 
+// The eigenproblem of any square matrix (balancing.cpp and schur.cpp).
+
+// The columns of its notes, which have as many rows as the matrix, and start as zeros.
+enum EigenColumn : uint8_t {
+  kRealParts,
+  kImaginaryParts,
+  // As i32: where each row of the balanced matrix came from, and its shift.
+  kOrigins,
+  kUnits,
+  kSchurState,
+  kEigenColumns
+};
+// Balances `a`, and notes how in `b`. If any element is not finite, all become NaN.
+void balance(const LinalgCall& call);
+// Rows of zeros that must lie below the Hessenberg matrix. It needs one column to its right, too.
+inline constexpr Index kHessenbergPadding = 4;
+// Sweeps the Hessenberg `a` at most `option` times, and notes the values that settle in `c`. `b`
+// has the Schur vectors, and lies just above `a`. Without it, `a` is only kept fit to give values.
+void iterateHessenberg(const LinalgCall& call);
+// `a`, which holds zeros, gets the vectors of the Schur form `b`. A conjugate pair shares two
+// columns.
+void solveSchurVectors(const LinalgCall& call);
+// a = the complex unit vectors of the original matrix, from those of the balanced one in `b`.
+void finishEigenvectors(const LinalgCall& call);
+
 // The exponential (exponential.cpp). `c` holds the number of squarings, and then a number for each
 // row.
 inline constexpr Index kSeriesPowers = 4;

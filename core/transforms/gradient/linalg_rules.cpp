@@ -190,6 +190,35 @@ Term svdGradient(GapTest gaps, const Values& results, const Values& gradients,
   return result.unless(isFaulty, Requirement::DistinctValues);
 }
 
+Term conjugated(Term x) { return ops::conjugate(x.value()); }
+Term realOf(Term x) { return ops::realPart(x.value()); }
+Term columnSums(Term x) { return ops::sum(x.value(), {Integers{-2}, true}); }
+
+// All of it is conjugated, which the real part of the result does not see.
+Term eigGradient(GapTest gaps, Term a, Term w, Term v, Term gw, Term gv, Term reach) {
+  // What would change a vector's length, or turn the element that is kept real, has no effect.
+  const Term slopes = conjugated(gv);
+  const Term along = columnSums(v.times(slopes));
+  const Term reals = realOf(v).times(v.with(Opcode::Equal, conjugated(v)));
+  const Term isAnchor = reals.with(Opcode::Equal, reals.columnPeaks());
+  const Term effective =
+      slopes - conjugated(v).times(realOf(along)) -
+      overGap(along - realOf(along), columnSums(reals.times(isAnchor))).times(isAnchor);
+  const Term inverse =
+      ops::squareFunction({Method::Inverse, prim::Solver::Refusal::Gradient}, v.value());
+  const Term inner = diagonalOf(conjugated(gw)) + overGap(turnsOf(v, effective), w - w.t());
+  // How far each value moves for a relative change in the elements, and for an absolute one.
+  const Term left = inverse.t().mapped(Opcode::Abs);
+  const Term drift = columnSums(left.times(a.mapped(Opcode::Abs) * v.mapped(Opcode::Abs)));
+  const Term isDefective = oneLike(drift).times(0x1p12) < left.columnPeaks();
+  const Term matters = reach.mapped(Opcode::Abs).columnPeaks().isNotZero() | isDefective;
+  const Term isClose =
+      gaps.closes((w - w.t()).mapped(Opcode::Abs), drift + w.mapped(Opcode::Abs).peak());
+  return realOf(inverse.t() * inner * v.t())
+      .unless(isClose & matters & lowerWeights(v).with(Opcode::NotEqual, 1),
+              Requirement::DistinctValues);
+}
+
 Term triangleGradient(Term a, Term x, Term g, int input) {
   const bool isLower = x->as<prim::Solver>().method == Method::SolveLower;
   const Term gb = a.t().solve(g, {isLower ? Method::SolveUpper : Method::SolveLower});
@@ -271,6 +300,14 @@ Term gradientOfDecomposition(const Value& node, Values g) {
     reach.push_back(reachOf(g[index], budget).value());
   }
   switch (node->as<prim::Decomposition>().method) {
+    case prim::Decomposition::Method::Eig:
+      return eigGradient(gaps, a, x[0], x[1], g[0], g[1], reach[1]);
+    case prim::Decomposition::Method::EigValues: {
+      // The values come in the same order beside their vectors.
+      const Term vt = resultsOf(makeDecomposition(prim::Decomposition::Method::Eig, a.value()))[1];
+      const Term none = filled(a->shape, 0, DType::F64);
+      return eigGradient(gaps, a, x[0], vt.t(), g[0], none, none);
+    }
     case prim::Decomposition::Method::EighValues: {
       const Term vt = resultsOf(makeDecomposition(prim::Decomposition::Method::Eigh, a.value()))[1];
       return foldToLower(vt.t().times(g[0]) * vt);

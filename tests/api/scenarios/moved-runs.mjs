@@ -23,7 +23,9 @@ const values = {
   singularValues: linalg.svd(square)[1],
   fft: fft.rfft(random.uniform('f64', [2 ** 17])),
   complexDeterminant: linalg.det(complex(square, square.transpose()).div(8)),
-  complexProducts: complex(0, random.uniform('f64', [2 ** 16])).exp().cumprod(),
+  complexProducts: complex(0, random.uniform('f64', [2 ** 16]))
+    .exp()
+    .cumprod(),
   convolution: image.conv2d(random.uniform('f32', [3, 3, 8, 16])),
 };
 const digestOf = (value) => createHash('sha1').update(value.bytes()).digest('hex');
