@@ -21,6 +21,8 @@ const values = {
   ...workloads(random, 'f32'),
   inverse: linalg.inv(square),
   singularValues: linalg.svd(square)[1],
+  eigenvectors: linalg.eig(square.slice([0, 110], [0, 110]))[1],
+  exponential: linalg.expm(square),
   fft: fft.rfft(random.uniform('f64', [2 ** 17])),
   complexDeterminant: linalg.det(complex(square, square.transpose()).div(8)),
   complexProducts: complex(0, random.uniform('f64', [2 ** 16]))

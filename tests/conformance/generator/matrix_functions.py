@@ -45,6 +45,28 @@ def spectra():
         solved("lib.linalg.pinv(a)", [x], np.linalg.pinv(x), condition=100)
 
 
+def eigenproblems():
+    """Values come in no fixed order, so their parts are sorted, and magnitudes follow the real."""
+    for name, batch in each_setting():
+        n = size()
+        # Pairs and single values, with real parts well apart.
+        blocks = np.diag(np.arange(n) // 2 * 2.0 + 1)
+        for k in range(0, n - 1, 2):
+            blocks[k, k + 1], blocks[k + 1, k] = (1, -0.5) if k % 4 == 0 else (0.5, 0.5)
+        basis = spaced("f64", batch, n, n)
+        a = (basis @ blocks @ np.linalg.inv(basis)).astype(TYPES[name])
+        w, v = np.linalg.eig(a.astype(np.float64))
+        parts = [np.sort(x).astype(a.dtype) for x in (w.real, w.imag)]
+        code = "((w) => [w.real().sort(), w.imag().sort()])(lib.linalg.eigvals(a))"
+        solved(code, [a], parts)
+        ordered = np.take_along_axis(abs(v), np.argsort(w.real)[..., None, :], -1)
+        code = "(([w, v]) => v.abs().takeAlong(w.real().argsort().unsqueeze(-2).broadcast(v.shape), -1))(lib.linalg.eig(a))"
+        solved(code, [a], ordered.astype(a.dtype), condition=4 * n)
+    for sizes in [(0, 0), (2, 0, 0), (0, 3, 3)]:
+        a = np.zeros(sizes)
+        case("linalg", "lib.linalg.eig(a)", [a], [x.astype(complex) for x in np.linalg.eig(a)])
+
+
 def full_forms():
     for name, batch in each_setting():
         m, n = size(), size()
@@ -131,7 +153,7 @@ def errors():
         case("factors", f"lib.linalg.{code}", [np.asarray(a)], error=error, when=when)
 
     square = np.eye(2)
-    of_squares = ["slogdet(a)", "expm(a)", "eigvalsh(a)", "solveTriangular(a, a)", "cond(a, { ord: 1 })"]
+    of_squares = ["eig(a)", "eigvals(a)", "slogdet(a)", "expm(a)", "eigvalsh(a)", "solveTriangular(a, a)", "cond(a, { ord: 1 })"]
     for code in [*of_squares, "svdvals(a)", "pinv(a)", "matrixRank(a)", "cond(a)"]:
         refused(code, np.ones(2))
         refused(code, square.astype(np.float16), "UnsupportedDType")
@@ -158,4 +180,4 @@ def errors():
     refused("matrixPower(a, -1)", [[1.0, 2], [2, 4]], "SingularMatrix", "run")
 
 
-WRITERS = [spectra, full_forms, squares, norms, empties, errors]
+WRITERS = [spectra, eigenproblems, full_forms, squares, norms, empties, errors]
