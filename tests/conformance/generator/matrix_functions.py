@@ -86,13 +86,13 @@ def squares():
         a = spaced(name, batch, n, n)
         solved("lib.linalg.slogdet(a)", [a], in_f64(np.linalg.slogdet, a), condition=2 * n)
         for scale in (0.01, 1, 16):
-            x = a * TYPES[name](scale)
+            x = a * scale
             solved("lib.linalg.expm(a)", [x], in_f64(scipy.linalg.expm, x), condition=2 + 4 * scale)
         for code, order in MATRIX_ORDERS.items():
             exact = in_f64(lambda x: np.linalg.cond(x, order), a)
             solved(f"lib.linalg.cond(a, {{ ord: {code} }})", [a], exact, group="factors")
         for lower in (False, True):
-            t = a / TYPES[name](n) + np.eye(n, dtype=a.dtype) * 3
+            t = a / n + np.eye(n, dtype=a.dtype) * 3
             for after in [(), (size(),)]:
                 b = values(name, (n, *after), edges=False)
                 exact = in_f64(lambda x, y: np.linalg.solve((np.tril if lower else np.triu)(x), y), t, b)
