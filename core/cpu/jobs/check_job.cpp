@@ -22,10 +22,12 @@ std::pair<ErrorCode, const char*> breachOf(Requirement requirement) {
               "sum: count {} of {} does not fit an i32; cast the bools to i64 first"};
     case Requirement::FarFromSingular:
       return {ErrorCode::SingularMatrix, kernels::kSingularInGradient};
+    case Requirement::HasRank:
+      return {ErrorCode::InvalidArgument, "matrixRank: matrix {} of {} holds NaN or infinity"};
     case Requirement::DistinctValues:
       return {ErrorCode::SingularMatrix,
-              "grad: the vectors of eigh or svd have no gradient where, to rounding, two values "
-              "are equal, or s is 0"};
+              "grad: the vectors of eig, eigh or svd, and a defective matrix's values, have no "
+              "gradient where, to rounding, two values are equal, or s is 0"};
     case Requirement::MagnitudeFits:
       break;
   }

@@ -109,10 +109,12 @@ void OrthogonalSteps::diagonalize(const Region& band, const Region& u, const Reg
   program_.needScratch(kernels::kStripRows * int64_t{size} * int64_t{sizeof(double)});
   for (Index round = 0; size >= 48 && round < size / (option == 0 ? 24 : 12); ++round) {
     program_.add(kernels::iterateBand, Cut::Whole, option, u, v, band);
+    if (skipsVectors_) continue;
     program_.addTiled(kernels::applyRotations, kRows, size, 0, u, v, band);
     program_.addTiled(kernels::applyRotations, kRows, size, kernels::kRightVectors, v, v, band);
   }
-  program_.add(kernels::finishIteration, Cut::Whole, option, u, v, band);
+  program_.add(kernels::finishIteration, Cut::Whole,
+               option | (skipsVectors_ ? kernels::kValuesOnly : 0), u, v, band);
 }
 
 Region OrthogonalSteps::decomposeSymmetric(const Region& a, const Region& vectors) {
@@ -131,9 +133,27 @@ Region OrthogonalSteps::decomposeSymmetric(const Region& a, const Region& vector
     program_.addTiled(kernels::updateSymmetric, rest, width, static_cast<int>(width),
                       a.from(k + 1, k + 1), work.from(k + 1, 0));
   }
-  formBorderedQ(a, vectors);
+  if (!skipsVectors_) formBorderedQ(a, vectors);
   diagonalize(band, vectors, LinalgProgram::kNone, 0);
   return band;
+}
+
+void OrthogonalSteps::reduceToHessenberg(const Region& h, const Region& q, const Region& work) {
+  const Index size = h.rows;
+  program_.fill(work, kernels::kFillZero);
+  for (Index k = 0; k < size - 2; ++k) {
+    const Region column = h.part(k + 1, k, size - k - 1, 1);
+    const Region reflector = work.part(k + 1, k, column.rows, 1);
+    const Region product = work.columnRange(size - 1, 1);
+    const Region right = h.from(0, k + 1);
+    program_.copy(reflector, column);
+    program_.fill(column, kernels::kFillZero);
+    program_.add(kernels::makeReflector, Cut::Whole, 0, reflector, column.rowRange(0, 1));
+    reflect(reflector, right.from(k + 1, 0), true);
+    program_.multiply(product, kernels::kProductSet, right, reflector);
+    program_.multiply(right, kernels::kProductSubtract, product, reflector.transposed());
+  }
+  if (q.rows > 0) formBorderedQ(work, q);
 }
 
 Region OrthogonalSteps::decomposeSingular(const Region& a, const Region& u, const Region& v) {
@@ -154,9 +174,11 @@ Region OrthogonalSteps::decomposeSingular(const Region& a, const Region& u, cons
     program_.multiply(product, kernels::kProductSet, trailing, row);
     program_.multiply(trailing, kernels::kProductSubtract, product, row.transposed());
   }
-  program_.fill(a, kernels::kFillZeroAbove);
-  formBorderedQ(u, v);
-  formQ(a, u);
+  if (!skipsVectors_) {
+    program_.fill(a, kernels::kFillZeroAbove);
+    formBorderedQ(u, v);
+    formQ(a, u);
+  }
   diagonalize(band, u, v, kernels::kBidiagonal);
   return band;
 }

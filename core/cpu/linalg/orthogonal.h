@@ -23,6 +23,10 @@ class OrthogonalSteps {
   // `a` has zeros above its diagonal.
   Region decomposeSymmetric(const Region& a, const Region& vectors);
   Region decomposeSingular(const Region& a, const Region& u, const Region& v);
+  // h = Q' h Q, with zeros below its subdiagonal. `q` may be empty. `work` is as large as `h`.
+  void reduceToHessenberg(const Region& h, const Region& q, const Region& work);
+  // From now on, the two decompositions use the vectors' regions only for work.
+  void skipVectors() { skipsVectors_ = true; }
 
  private:
   void factorPanel(const Region& a, const Region& r, Index first, Index last, Index width);
@@ -35,6 +39,7 @@ class OrthogonalSteps {
   LinalgProgram& program_;
   Region overlaps_;
   Region weights_;
+  bool skipsVectors_ = false;
 };
 
 }  // namespace lazuli::cpu
