@@ -110,6 +110,10 @@ Dims Argument::dims(const char* what) const {
   return dims;
 }
 
+Shape Argument::shape() const {
+  return tag() == Tag::Number || tag() == Tag::Symbol ? Shape{dim("a size")} : dims("the shape");
+}
+
 ops::AxisChoice Argument::axes() const {
   if (isMissing()) return std::nullopt;
   return isList() ? integers("an axis") : ops::Integers{integer("the axis")};

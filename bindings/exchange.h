@@ -51,7 +51,8 @@ class Argument {
   ops::Integers integers(const char* what) const;
   Dim dim(const char* what) const;
   Dims dims(const char* what) const;
-  Shape shape() const { return dims("the shape"); }
+  // A size alone is a shape of rank 1.
+  Shape shape() const;
   // A number, a list, or nothing for all.
   ops::AxisChoice axes() const;
   // False if absent.

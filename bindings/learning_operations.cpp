@@ -57,6 +57,7 @@ constexpr Operation kLearningOperations[] = {
     OPERATION("maxPool2d", maxPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
     OPERATION("avgPool2d", avgPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
     OPERATION("einsum", einsum(specOf(a[0]), a[1].values("the operands"))),
+    OPERATION("convTranspose2d", convTranspose2d(a[0].value(), a[1].value("the kernel"), windowOptions(a), a[5].integer("groups", 1), forBothAxes(a[6], "outputPadding"))),
 };
 // clang-format on
 

@@ -1,5 +1,6 @@
 // Random numbers and statistics.
 #include "bindings/operations.h"
+#include "core/ops/checked.h"
 #include "core/ops/random.h"
 #include "core/ops/statistics.h"
 
@@ -11,6 +12,10 @@ using namespace ops;
 Over overFrom(Arguments a, int first) { return {a[first].axes(), a[first + 1].flag("keepDims")}; }
 Value weightsOf(Argument weights) {
   return weights.tag() == Tag::Absent ? Value() : weights.value("the weights");
+}
+
+Value required(Arguments a, Requirement requirement) {
+  return requiring(a[0].value(), requirement, a[1].value());
 }
 
 // clang-format off
@@ -29,6 +34,8 @@ constexpr Operation kStatisticsOperations[] = {
     OPERATION("bincount", bincount(a[0].value(), a[1].dim("the length"), weightsOf(a[2]))),
     OPERATION("histogram", histogram(a[0].value(), a[1].value(), weightsOf(a[2]))),
     OPERATION("truePositions", truePositions(a[0].value(), a[1].dim(""))),
+    OPERATION("requiringKnotsAscend", required(a, Requirement::KnotsAscend)),
+    OPERATION("requiringWeightsHaveSum", required(a, Requirement::WeightsHaveSum)),
 };
 // clang-format on
 

@@ -94,8 +94,8 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("ones", full(a[0].shape(), 1.0, a[1].dtype(DType::F64))),
     OPERATION("full", full(a[0].shape(), a[1].operand("the value"), a[2].dtype(DType::F64))),
     OPERATION("arange", arange(a[0].operand("start"), a[1].operand("stop"), a[2].scalar("step"), a[3].dtype(DType::F64))),
-    OPERATION("linspace", linspace(a[0].number("start"), a[1].number("stop"), a[2].dim("count"), a[3].dtype(DType::F64))),
-    OPERATION("eye", eye(a[0].dim("the size"), a[1].dtype(DType::F64))),
+    OPERATION("linspace", linspace(a[0].number("start"), a[1].number("stop"), a[2].dim("count"), a[3].flag("endpoint"), a[4].dtype(DType::F64))),
+    OPERATION("eye", eye(a[0].dim("the size"), a[1].dim("columns"), a[2].integer("k"), a[3].dtype(DType::F64))),
 
     OPERATION("view", view(a[0].value(), a[1].shape())),
     OPERATION("reshape", reshape(a[0].value(), a[1].shape())),
@@ -150,9 +150,9 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("sort", sort(a[0].value(), axisOr(a[1], -1), a[2].flag("descending"))),
     OPERATION("argsort", argsort(a[0].value(), axisOr(a[1], -1), a[2].flag("descending"))),
     OPERATION("sortWithIndices", withValues(a[0].value(), argsort(a[0].value(), axisOr(a[1], -1), a[2].flag("descending")), axisOr(a[1], -1))),
-    OPERATION("topk", topk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1))),
-    OPERATION("argtopk", argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1))),
-    OPERATION("topkWithIndices", withValues(a[0].value(), argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1)), axisOr(a[2], -1))),
+    OPERATION("topk", topk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1), a[3].flag("smallest"))),
+    OPERATION("argtopk", argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1), a[3].flag("smallest"))),
+    OPERATION("topkWithIndices", withValues(a[0].value(), argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1), a[3].flag("smallest")), axisOr(a[2], -1))),
 
     OPERATION("matmul", matmul(a[0].value(), a[1].operand(), a[2].tag() == Tag::Absent ? std::nullopt : std::optional(a[2].dtype()))),
     OPERATION("take", take(a[0].value(), a[1].operand("the indices"), axisOr(a[2], 0))),

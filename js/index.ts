@@ -39,12 +39,27 @@ export {
 } from './ops/creation.js';
 export * from './ops/fft.js';
 export { grad } from './ops/gradients.js';
+export {
+  blackman,
+  broadcastAll,
+  broadcastShapes,
+  fullLike,
+  geomspace,
+  hamming,
+  hanning,
+  lexsort,
+  logspace,
+  meshgrid,
+  onesLike,
+  zerosLike,
+} from './ops/grids.js';
 export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
 export { intoSkeleton } from './ops/into-skeleton.js';
 export type { Axes, Range } from './ops/layout.js';
 export * from './ops/linalg.js';
 export { materialize, materializeAsync } from './ops/materialize.js';
 export { einsum } from './ops/products.js';
+export { canCast, resultType } from './ops/promotion.js';
 export * from './ops/random.js';
 export {
   BakedPromise,

@@ -7,18 +7,30 @@ import { guardMethods } from './base/surplus.js';
 import { ImageMethods } from './display/image.js';
 import { DisplayMethods } from './display/printing.js';
 import { ArithmeticMethods } from './ops/arithmetic.js';
+import { acceptLists } from './ops/array-operands.js';
+import { composites } from './ops/composite.js';
 import { ConvolutionMethods } from './ops/convolution.js';
+import { DistributionMethods } from './ops/distributions.js';
+import { ElementwiseMethods } from './ops/elementwise.js';
+import { FilteringMethods } from './ops/filtering.js';
 import { GradientMethods } from './ops/gradients.js';
+import { refuseReadingSlots, suggestRanges } from './ops/habits.js';
 import { IndexingMethods } from './ops/indexing.js';
 import { IntoSkeletonMethod } from './ops/into-skeleton.js';
 import { LayoutMethods } from './ops/layout.js';
 import { LogicMethods } from './ops/logic.js';
+import { MissingValueMethods } from './ops/missing-values.js';
+import { NumericsMethods } from './ops/numerics.js';
 import { OrderingMethods } from './ops/ordering.js';
 import { ProductMethods } from './ops/products.js';
 import { ReadingMethods, SymbolicIterationMethod } from './ops/reading.js';
+import { RearrangingMethods } from './ops/rearranging.js';
 import { ReductionMethods } from './ops/reductions.js';
 import { SelectionMethods } from './ops/selection.js';
+import { ImmediateSetMethods, SetMethods } from './ops/sets.js';
+import { SpecialMethods } from './ops/special-functions.js';
 import { StatisticsMethods } from './ops/statistics.js';
+import { TensorProductMethods } from './ops/tensor-products.js';
 import { Runnable, SkeletonPromise, Value } from './values/classes.js';
 
 // These take any number of indices, or are called by the language.
@@ -32,6 +44,37 @@ function addMethods(target: { prototype: object }, groups: readonly { prototype:
   }
 }
 
+// These are written with the other methods.
+interface ComposedMethods<D extends DType, S extends boolean>
+  extends
+    DistributionMethods<D, S>,
+    ElementwiseMethods<D, S>,
+    FilteringMethods<D, S>,
+    MissingValueMethods<D, S>,
+    NumericsMethods<D, S>,
+    RearrangingMethods<D, S>,
+    SetMethods<D, S>,
+    SpecialMethods<D, S>,
+    TensorProductMethods<D, S> {}
+const COMPOSED = [
+  DistributionMethods,
+  ElementwiseMethods,
+  FilteringMethods,
+  MissingValueMethods,
+  NumericsMethods,
+  RearrangingMethods,
+  SetMethods,
+  SpecialMethods,
+  TensorProductMethods,
+  // Not in the types of a value with a slot beneath it, which they refuse.
+  ImmediateSetMethods,
+];
+COMPOSED.forEach(composites);
+addMethods(Value, COMPOSED);
+
+[ArithmeticMethods, LogicMethods].forEach(acceptLists);
+suggestRanges(LayoutMethods);
+
 export interface ValueMethods<D extends DType, S extends boolean>
   extends
     LayoutMethods<D, S>,
@@ -44,7 +87,8 @@ export interface ValueMethods<D extends DType, S extends boolean>
     ConvolutionMethods<D, S>,
     GradientMethods<D, S>,
     StatisticsMethods<D, S>,
-    DisplayMethods<D, S> {}
+    DisplayMethods<D, S>,
+    ComposedMethods<D, S> {}
 addMethods(Value, [
   LayoutMethods,
   ArithmeticMethods,
@@ -60,7 +104,7 @@ addMethods(Value, [
 ]);
 
 export interface RunnableMethods<D extends DType>
-  extends SelectionMethods<D>, ReadingMethods<D>, ImageMethods<D> {}
+  extends SelectionMethods<D>, ImmediateSetMethods<D>, ReadingMethods<D>, ImageMethods<D> {}
 addMethods(Runnable, [ReadingMethods, ImageMethods]);
 // Other values have these too, though not in their types, so that they can say why they refuse.
 addMethods(Value, [SelectionMethods]);
@@ -68,3 +112,4 @@ addMethods(Value, [SelectionMethods]);
 export interface SkeletonPromiseMethods<D extends DType>
   extends IntoSkeletonMethod<D>, SymbolicIterationMethod<D> {}
 addMethods(SkeletonPromise, [IntoSkeletonMethod, SymbolicIterationMethod]);
+refuseReadingSlots();

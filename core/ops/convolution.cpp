@@ -30,6 +30,13 @@ void checkAtLeast(const char* what, const Integers& values, int64_t least) {
   fail(ErrorCode::InvalidArgument, "{} must be from {} to 2^31 - 1, got {}", what, least, values);
 }
 
+void checkWindows(const Integers& size, const WindowOptions& options) {
+  checkAtLeast("the window's size", size, 1);
+  checkAtLeast("stride", options.stride, 1);
+  checkAtLeast("dilation", options.dilation, 1);
+  if (options.padding) checkAtLeast("padding", *options.padding, 0);
+}
+
 // The padding before and after an axis that gives ceil(size / stride) outputs.
 Dims samePadding(Dim size, int64_t extent, int64_t stride) {
   const Dim total = (size.ceilDiv(stride) - 1) * stride + extent - size;
@@ -43,10 +50,7 @@ Dims samePadding(Dim size, int64_t extent, int64_t stride) {
 }
 
 Sweep sweep(const Value& x, const Integers& size, const WindowOptions& options) {
-  checkAtLeast("the window's size", size, 1);
-  checkAtLeast("stride", options.stride, 1);
-  checkAtLeast("dilation", options.dilation, 1);
-  if (options.padding) checkAtLeast("padding", *options.padding, 0);
+  checkWindows(size, options);
   Sweep result{x, {0, 0}, {}, {}};
   for (int axis = 0; axis < 2; ++axis) {
     const Dim length = x.shape()[1 + axis];
@@ -69,6 +73,22 @@ void checkImages(const Value& x) {
   if (x.rank() == 4) return;
   fail(ErrorCode::InvalidArgument,
        "the images must have shape [batch, height, width, channels], got {}", x.shape());
+}
+
+void checkKernel(const Value& x, const Value& kernel, int64_t groups) {
+  checkImages(x);
+  const Shape& shape = kernel.shape();
+  if (kernel.rank() != 4 || anySymbolic(shape)) {
+    fail(ErrorCode::InvalidArgument,
+         "the kernel must have the plain sizes [height, width, channels, outputs], got {}", shape);
+  }
+  checkAtLeast("groups", {groups}, 1);
+  if (shape[2] * groups != x.shape()[3] || shape[3].mod(groups) != 0) {
+    fail(ErrorCode::InvalidArgument,
+         "images of shape {} do not match a kernel of shape {}: its channels times {} groups must "
+         "be theirs, and its outputs a multiple of that many groups",
+         x.shape(), shape, groups);
+  }
 }
 
 Sweep poolSweep(const Value& x, const Integers& size, const WindowOptions& options) {
@@ -133,20 +153,46 @@ Value convolve(const Value& x, const Value& kernel, const prim::Convolution& geo
   return makeConvolution(geometry, images, kernel, prepared, height, width);
 }
 
+// A convolution with the kernel reversed. With a stride, the result's pixels fall into phases that
+// each see only some of the taps, and each phase is a convolution of its own.
+Value convolveTransposed(const Value& x, const Value& kernel, const prim::Convolution& geometry,
+                         const Shape& shape) {
+  const Value images = asContiguous(convert(x, lanesOf(promote(x.dtype(), kernel.dtype()))));
+  std::array<int64_t, 2> periods{};
+  std::array<int64_t, 2> phases{};
+  for (int axis = 0; axis < 2; ++axis) {
+    const auto& along = geometry.axes[axis];
+    const Dim taps = kernel.shape()[axis];
+    periods[axis] = along.stride / std::gcd(along.stride, along.dilation);
+    phases[axis] = taps.isKnownBelow(periods[axis]) ? taps.value() : periods[axis];
+  }
+  const Layout whole = Layout::rowMajor(shape);
+  std::vector<Part> parts{{broadcast(Operand(0.0).as(images.dtype()), shape), whole}};
+  for (int64_t phase = 0; phase < phases[0] * phases[1]; ++phase) {
+    Value taps = kernel;
+    Layout place = whole;
+    prim::Convolution backwards = geometry;
+    for (int axis = 0; axis < 2; ++axis) {
+      const auto& [stride, dilation, before] = geometry.axes[axis];
+      const int64_t firstTap = axis == 0 ? phase / phases[1] : phase % phases[1];
+      const Dim count = (kernel.shape()[axis] - firstTap).ceilDiv(periods[axis]);
+      const Dim lastTap = (count - 1) * periods[axis] + firstTap;
+      taps = selectRun(taps, axis, lastTap, count, -periods[axis]);
+      const Dim reach = lastTap * dilation - before;
+      const Dim firstPixel = reach.mod(stride);
+      backwards.axes[axis] = {1, periods[axis] * dilation / stride, reach.floorDiv(stride)};
+      place.offset = place.offset + firstPixel * place.strides[1 + axis];
+      place.shape[1 + axis] = (shape[1 + axis] - firstPixel).ceilDiv(stride);
+      place.strides[1 + axis] = place.strides[1 + axis] * stride;
+    }
+    parts.push_back({convolve(images, taps, backwards, place.shape[1], place.shape[2]), place});
+  }
+  return parts.size() == 2 && parts[1].place == whole ? parts[1].value : makeAssemble(shape, parts);
+}
+
 Value conv2d(const Value& x, const Value& kernel, const WindowOptions& options, int64_t groups) {
-  checkImages(x);
+  checkKernel(x, kernel, groups);
   const Shape& shape = kernel.shape();
-  if (kernel.rank() != 4 || anySymbolic(shape)) {
-    fail(ErrorCode::InvalidArgument,
-         "the kernel must have the plain sizes [height, width, channels, outputs], got {}", shape);
-  }
-  checkAtLeast("groups", {groups}, 1);
-  if (shape[2] * groups != x.shape()[3] || shape[3].mod(groups) != 0) {
-    fail(ErrorCode::InvalidArgument,
-         "images of shape {} do not match a kernel of shape {}: its channels times {} groups must "
-         "be theirs, and its outputs a multiple of that many groups",
-         x.shape(), shape, groups);
-  }
   Sweep windows = sweep(x, {shape[0].value(), shape[1].value()}, options);
   windows.geometry.groups = groups;
   const DType dtype = promote(x.dtype(), kernel.dtype());
@@ -163,6 +209,29 @@ Value conv2d(const Value& x, const Value& kernel, const WindowOptions& options, 
   return convert(
       convolve(windows.images, kernel, windows.geometry, windows.outputs[0], windows.outputs[1]),
       dtype);
+}
+
+Value convTranspose2d(const Value& x, const Value& kernel, const WindowOptions& options,
+                      int64_t groups, const Integers& outputPadding) {
+  checkKernel(x, kernel, groups);
+  const Integers size{kernel.shape()[0].value(), kernel.shape()[1].value()};
+  checkWindows(size, options);
+  checkAtLeast("outputPadding", outputPadding, 0);
+  prim::Convolution geometry{{}, groups};
+  Shape shape = x.shape();
+  shape[3] = kernel.shape()[3];
+  for (int axis = 0; axis < 2; ++axis) {
+    const int64_t stride = options.stride[axis];
+    const int64_t overlap = (size[axis] - 1) * options.dilation[axis] + 1 - stride;
+    const int64_t before =
+        options.padding ? (*options.padding)[2 * axis] : std::max<int64_t>(overlap, 0) / 2;
+    const int64_t trimmed = options.padding ? before + (*options.padding)[2 * axis + 1] : overlap;
+    shape[1 + axis] = shape[1 + axis] * stride + (overlap - trimmed + outputPadding[axis]);
+    geometry.axes[axis] = {stride, options.dilation[axis], before};
+  }
+  checkShape(shape);
+  return convert(convolveTransposed(x, kernel, geometry, shape),
+                 promote(x.dtype(), kernel.dtype()));
 }
 
 Value maxPool2d(const Value& x, const Integers& size, const WindowOptions& options) {

@@ -115,13 +115,14 @@ Value arange(const Operand& start, const Operand& stop, const Scalar& step, DTyp
   return convert(unscaled(add(mul(index, stride * scale), first * scale), scale), dtype);
 }
 
-Value linspace(double start, double stop, Dim count, DType dtype) {
-  if (!isFloat(dtype) &&
-      !(Scalar(std::floor(start)).fits(dtype) && Scalar(std::floor(stop)).fits(dtype))) {
+Value linspace(double start, double stop, Dim count, bool reachesStop, DType dtype) {
+  const double last = reachesStop || stop <= start ? std::floor(stop) : std::ceil(stop) - 1;
+  if (!isFloat(dtype) && !(Scalar(std::floor(start)).fits(dtype) && Scalar(last).fits(dtype))) {
     fail(ErrorCode::InvalidArgument, "{} cannot hold the values from {} to {}", dtype, start, stop);
   }
   const Value index = convert(makeIota(count), DType::F64);
-  const Value intervals = binary(Opcode::Maximum, Operand(count - 1).as(DType::F64), 1.0);
+  const Value intervals =
+      binary(Opcode::Maximum, Operand(reachesStop ? count - 1 : count).as(DType::F64), 1.0);
   const double scale = safeScale(start, stop);
   const double distance = stop * scale - start * scale;
   // Dividing last keeps a whole value from falling just short, and so rounding down.
@@ -132,9 +133,9 @@ Value linspace(double start, double stop, Dim count, DType dtype) {
   return convert(isFloat(dtype) ? values : unary(Opcode::Floor, values), dtype);
 }
 
-Value eye(Dim size, DType dtype) {
-  const Value index = makeIota(size);
-  return convert(binary(Opcode::Equal, unsqueeze(index, 1), index), dtype);
+Value eye(Dim rows, Dim columns, int64_t k, DType dtype) {
+  const Value column = k == 0 ? makeIota(columns) : sub(makeIota(columns), static_cast<double>(k));
+  return convert(binary(Opcode::Equal, unsqueeze(makeIota(rows), 1), column), dtype);
 }
 
 }  // namespace lazuli::ops

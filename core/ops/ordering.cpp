@@ -46,10 +46,12 @@ Value argsort(const Value& x, int64_t axis, bool descending) {
   return order(x, std::nullopt, axis, {descending, true});
 }
 
-Value topk(const Value& x, Dim count, int64_t axis) { return order(x, count, axis, {true, false}); }
+Value topk(const Value& x, Dim count, int64_t axis, bool smallest) {
+  return order(x, count, axis, {!smallest, false});
+}
 
-Value argtopk(const Value& x, Dim count, int64_t axis) {
-  return order(x, count, axis, {true, true});
+Value argtopk(const Value& x, Dim count, int64_t axis, bool smallest) {
+  return order(x, count, axis, {!smallest, true});
 }
 
 }  // namespace lazuli::ops

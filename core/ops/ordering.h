@@ -10,7 +10,7 @@ Value scan(Opcode opcode, const Value& x, int64_t axis);
 
 Value sort(const Value& x, int64_t axis, bool descending);
 Value argsort(const Value& x, int64_t axis, bool descending);
-Value topk(const Value& x, Dim count, int64_t axis);
-Value argtopk(const Value& x, Dim count, int64_t axis);
+Value topk(const Value& x, Dim count, int64_t axis, bool smallest = false);
+Value argtopk(const Value& x, Dim count, int64_t axis, bool smallest = false);
 
 }  // namespace lazuli::ops

@@ -38,7 +38,8 @@ export function checkOptions<T extends object>(
   known: readonly (keyof T & string)[],
 ): Partial<T> {
   if (options === undefined) return NO_OPTIONS;
-  if (!isPlainObject(options)) throw invalid(operation, 'the options', 'a plain object', options);
+  if (!isPlainObject(options))
+    throw invalid(operation, 'the options', `a plain object of { ${known.join(', ')} }`, options);
   for (const key of Object.keys(options)) {
     if ((known as readonly string[]).includes(key)) continue;
     throw new OpError(

@@ -1,7 +1,10 @@
-// Refuses arguments past the last that a call takes. JavaScript would drop them, and `round(2)`
+// Refuses arguments past the last that a call takes. JavaScript would drop them, and `log(2)`
 // would then quietly do something other than what was meant.
 import { describe, tagOf } from './arguments.js';
 import { OpError } from './errors.js';
+
+// NumPy or PyTorch also take these lists spread out.
+const TAKE_A_LIST = ['transpose', 'reshape', 'view', 'broadcast', 'tile', 'flip', 'zeros', 'ones'];
 
 /** As `map` and its kin call a function: with an item, its index and the array. */
 const isArrayCallback = (given: ArrayLike<unknown>): boolean =>
@@ -15,9 +18,14 @@ export function refuseSurplus(operation: string, given: ArrayLike<unknown>, most
   for (let at = most; at < given.length; at++) {
     if (given[at] === undefined || (most === 1 && isArrayCallback(given))) continue;
     const takes = most === 0 ? 'no arguments' : `at most ${most} argument${most > 1 ? 's' : ''}`;
+    const all = Array.from(given);
+    const hint =
+      TAKE_A_LIST.includes(operation) && all.every((item) => typeof item === 'number')
+        ? `; pass a list, as in ${operation}([${all.join(', ')}])`
+        : '';
     throw new OpError(
       'InvalidArgument',
-      `${operation}: takes ${takes}, but argument ${at + 1} is ${describe(given[at])}`,
+      `${operation}: takes ${takes}, but argument ${at + 1} is ${describe(given[at])}${hint}`,
     );
   }
 }
@@ -38,15 +46,14 @@ function guarded(name: string, method: Method): Method {
   };
 }
 
-/**
- * Applies `refuseSurplus` to each of an object's own methods, but for those named as `variadic`. A
- * method's limit is its `length`, so none may have a default parameter.
- */
-export function guardMethods<T extends object>(owner: T, variadic: readonly string[] = []): T {
+/** Replaces each of an object's own methods by what `wrap` makes of it, with its name and length. */
+export function replaceMethods<T extends object>(
+  owner: T,
+  wrap: (name: string, method: Method) => Method,
+): T {
   for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
-    if (typeof property.value !== 'function' || name === 'constructor' || variadic.includes(name))
-      continue;
-    const value = Object.defineProperties(guarded(name, property.value as Method), {
+    if (typeof property.value !== 'function' || name === 'constructor') continue;
+    const value = Object.defineProperties(wrap(name, property.value as Method), {
       name: { value: name },
       length: { value: (property.value as Method).length },
     });
@@ -54,3 +61,12 @@ export function guardMethods<T extends object>(owner: T, variadic: readonly stri
   }
   return owner;
 }
+
+/**
+ * Applies `refuseSurplus` to each of an object's own methods, but for those named as `variadic`. A
+ * method's limit is its `length`, so none may have a default parameter.
+ */
+export const guardMethods = <T extends object>(owner: T, variadic: readonly string[] = []): T =>
+  replaceMethods(owner, (name, method) =>
+    variadic.includes(name) ? method : guarded(name, method),
+  );

@@ -2,6 +2,8 @@
 import type { DType } from '../base/dtype.js';
 import type { Beside, FloatOf, NumberOf } from '../values/result-types.js';
 import { ValueBase, type Lazy, type LazyWith, type Operand } from '../values/value-base.js';
+import { composite, term } from './composite.js';
+import { roundTo } from './elementwise.js';
 
 export abstract class ArithmeticMethods<D extends DType, S extends boolean> extends ValueBase<
   D,
@@ -87,9 +89,10 @@ export abstract class ArithmeticMethods<D extends DType, S extends boolean> exte
     return this.derive('ceil', [this]);
   }
 
-  /** Rounds to the nearest whole number, with ties to even. */
-  round(): Lazy<D, S> {
-    return this.derive('round', [this]);
+  /** Rounds to the nearest whole number, or to `decimals` places, with ties to even. */
+  round(decimals?: number): Lazy<D, S> {
+    if (decimals === undefined || decimals === 0) return this.derive('round', [this]);
+    return composite('round', () => roundTo(term(this), decimals));
   }
 
   /** Rounds towards zero, and keeps the dtype. */

@@ -5,11 +5,11 @@ import { bytesOf, checkedInfo, type DType, type TypedArray } from '../base/dtype
 import { build } from '../engine/calls.js';
 import { engine } from '../engine/native.js';
 import { OpError } from '../base/errors.js';
-import type { HasSlot, Nested, PromoteAll } from '../values/result-types.js';
+import type { DefaultDType, DTypeOf, HasSlot, Nested, PromoteAll } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { fitShape, upload, uploadBytes, type NestedValues } from '../values/upload.js';
-import type { Lazy, Operand, Scalar, Shape } from '../values/value-base.js';
+import type { Lazy, Numbers, Operand, Scalar, Shape } from '../values/value-base.js';
 import {
   PROMISES,
   SLOTS,
@@ -18,6 +18,8 @@ import {
   type SkeletonSlot,
   type Value,
 } from '../values/classes.js';
+import { besideEachOther, operandBeside } from './array-operands.js';
+import { composite, flat, term } from './composite.js';
 
 /** The options of a function that makes `f64` values unless told otherwise. */
 export interface DTypeOption<D extends DType> {
@@ -28,34 +30,24 @@ export interface DTypeOption<D extends DType> {
 /** Options of `tensor`. */
 export interface TensorOptions<D extends DType> extends DTypeOption<D> {
   /** Another shape for the same elements, in which one size may be -1. */
-  shape?: readonly number[];
+  shape?: number | readonly number[];
 }
 
-interface ArrayDTypes {
-  Int8Array: 'i8';
-  Int16Array: 'i16';
-  Int32Array: 'i32';
-  BigInt64Array: 'i64';
-  Uint8Array: 'u8';
-  Uint8ClampedArray: 'u8';
-  Uint16Array: 'u16';
-  Uint32Array: 'u32';
-  BigUint64Array: 'u64';
-  Float32Array: 'f32';
-  Float64Array: 'f64';
+/** Options of `linspace` and `geomspace`. */
+export interface LinspaceOptions<D extends DType> extends DTypeOption<D> {
+  /** Whether `stop` is the last value, which is the default, or would be the next. */
+  endpoint?: boolean;
 }
 
-type DefaultDType<T> = [T] extends [Nested<never>]
-  ? 'f64'
-  : [T] extends [Nested<boolean>]
-    ? 'bool'
-    : [T] extends [Nested<bigint | boolean>]
-      ? 'i64'
-      : [T] extends [Nested<{ readonly [Symbol.toStringTag]: infer Tag extends keyof ArrayDTypes }>]
-        ? ArrayDTypes[Tag]
-        : 'f64';
+/** Options of `eye`. */
+export interface EyeOptions<D extends DType, C extends Size> extends DTypeOption<D> {
+  /** The default is as many as there are rows. */
+  columns?: C;
+  /** How far above the main diagonal the ones are. The default is 0. */
+  k?: number;
+}
 
-type Made<D extends DType, T> = Lazy<NoInfer<D>, HasSlot<T>>;
+export type Made<D extends DType, T> = Lazy<NoInfer<D>, HasSlot<T>>;
 
 const make = (operation: string, items: unknown[], options?: DTypeOption<DType>): never =>
   build(PROMISES, operation, [
@@ -111,7 +103,7 @@ export function scalar(value: number): Tensor<'f64'> {
 export function fromBytes<D extends DType>(
   bytes: ArrayBufferView | ArrayBufferLike,
   dtype: D,
-  shape: readonly number[],
+  shape: number | readonly number[],
 ): Tensor<D> {
   refuseSurplus('fromBytes', arguments, 3);
   const source = bytesOf(bytes);
@@ -128,40 +120,41 @@ export function fromBytes<D extends DType>(
 }
 
 /** A value of this shape with 0 everywhere. */
-export function zeros<T extends Shape, D extends DType = 'f64'>(
+export function zeros<T extends Shape | Size, D extends DType = 'f64'>(
   shape: T,
   options?: DTypeOption<D>,
 ): Made<D, T> {
-  refuseSurplus('zeros', arguments, 2);
+  refuseSurplus('zeros', arguments, typeof options === 'number' ? 1 : 2);
   return make('zeros', [shape], options);
 }
 
 /** A value of this shape with 1 everywhere. */
-export function ones<T extends Shape, D extends DType = 'f64'>(
+export function ones<T extends Shape | Size, D extends DType = 'f64'>(
   shape: T,
   options?: DTypeOption<D>,
 ): Made<D, T> {
-  refuseSurplus('ones', arguments, 2);
+  refuseSurplus('ones', arguments, typeof options === 'number' ? 1 : 2);
   return make('ones', [shape], options);
 }
 
 /** A value of this shape with `value` everywhere. */
-export function full<T extends Shape, V extends Operand, D extends DType = 'f64'>(
+export function full<T extends Shape | Size, V extends Operand, D extends DType = 'f64'>(
   shape: T,
   value: V,
   options?: DTypeOption<D>,
 ): Made<D, T | V> {
   refuseSurplus('full', arguments, 3);
-  return make('full', [shape, value], options);
+  return make('full', [shape, operandBeside('full', value, options?.dtype ?? 'f64')], options);
 }
 
 /** The identity matrix. */
-export function eye<T extends Size, D extends DType = 'f64'>(
+export function eye<T extends Size, D extends DType = 'f64', C extends Size = T>(
   size: T,
-  options?: DTypeOption<D>,
-): Made<D, T> {
+  options?: EyeOptions<D, C>,
+): Made<D, T | C> {
   refuseSurplus('eye', arguments, 2);
-  return make('eye', [size], options);
+  const { columns = size, k = 0, dtype } = checkOptions('eye', options, ['columns', 'k', 'dtype']);
+  return make('eye', [size, columns, k], { dtype });
 }
 
 /** `count` evenly spaced values, from `start` to `stop` inclusive. */
@@ -169,10 +162,11 @@ export function linspace<T extends Size, D extends DType = 'f64'>(
   start: number,
   stop: number,
   count: T,
-  options?: DTypeOption<D>,
+  options?: LinspaceOptions<D>,
 ): Made<D, T> {
   refuseSurplus('linspace', arguments, 4);
-  return make('linspace', [start, stop, count], options);
+  const { endpoint = true, dtype } = checkOptions('linspace', options, ['endpoint', 'dtype']);
+  return make('linspace', [start, stop, count, endpoint], { dtype });
 }
 
 /** An end of a range of values. */
@@ -206,22 +200,32 @@ export function arange(...items: unknown[]): Value {
   );
 }
 
-type Joined<T extends readonly Value[]> = Lazy<PromoteAll<T[number]['dtype']>, HasSlot<T>>;
+// A plain array takes the dtype of the values beside it.
+type Typed<T> = [Exclude<T, readonly unknown[]>] extends [never]
+  ? T
+  : Exclude<T, readonly unknown[]>;
+export type Joined<T extends readonly Numbers[]> = Lazy<
+  PromoteAll<Extract<DTypeOf<Typed<T[number]>>, DType>>,
+  HasSlot<T>
+>;
 
-/** Joins values along an axis that they have. */
-export function concat<T extends readonly Value[]>(values: T, axis?: number): Joined<T> {
+/** Joins values along an axis that they have. An axis of `null` flattens them first. */
+export function concat<T extends readonly Numbers[]>(values: T, axis?: number | null): Joined<T> {
   refuseSurplus('concat', arguments, 2);
-  return build(PROMISES, 'concat', [values, axis]) as never;
+  const parts = besideEachOther('concat', values);
+  if (axis === null && Array.isArray(parts))
+    return composite('concat', () => concat(parts.map((part) => flat(term(part)))));
+  return build(PROMISES, 'concat', [parts, axis]) as never;
 }
 
 /** Joins values of one shape along a new axis. */
-export function stack<T extends readonly Value[]>(values: T, axis?: number): Joined<T> {
+export function stack<T extends readonly Numbers[]>(values: T, axis?: number): Joined<T> {
   refuseSurplus('stack', arguments, 2);
-  return build(PROMISES, 'stack', [values, axis]) as never;
+  return build(PROMISES, 'stack', [besideEachOther('stack', values), axis]) as never;
 }
 
 /** A placeholder for an input of a skeleton. */
-export function slot<D extends DType>(shape: Shape, dtype: D): SkeletonSlot<D> {
+export function slot<D extends DType>(shape: Shape | Size, dtype: D): SkeletonSlot<D> {
   refuseSurplus('slot', arguments, 2);
   return build(SLOTS, 'slot', [shape, dtype]) as SkeletonSlot<D>;
 }

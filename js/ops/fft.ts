@@ -6,6 +6,7 @@ import type { HasSlot } from '../values/result-types.js';
 import { guardMethods } from '../base/surplus.js';
 import type { Lazy } from '../values/value-base.js';
 import { PROMISES, type Value } from '../values/classes.js';
+import { withListOperands } from './array-operands.js';
 
 /** Options of the Fourier transforms. */
 export interface FftOptions<N extends Size = Size> {
@@ -24,7 +25,7 @@ function transform(operation: string, x: Value, options?: FftOptions): never {
 }
 
 /** Fourier transforms of any length. A complex value is a last axis of size 2: real, then imaginary. */
-export const fft = Object.freeze(
+export const fft = withListOperands(
   guardMethods({
     /** The spectrum of a complex signal. */
     fft<X extends Value, N extends Size = number>(

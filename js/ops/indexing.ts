@@ -2,10 +2,11 @@
 import { checkOptions, invalid } from '../base/arguments.js';
 import type { Size } from '../values/dim.js';
 import type { DType, TypedArray } from '../base/dtype.js';
-import { NodeReference } from '../engine/references.js';
+import { Tensor } from '../values/classes.js';
 import type { Nested } from '../values/result-types.js';
 import { upload } from '../values/upload.js';
 import { ValueBase, type LazyWith, type Operand, type Shape } from '../values/value-base.js';
+import { besideEachOther } from './array-operands.js';
 
 /** A tensor of any integer dtype, or plain integers. */
 export type Indices = ValueBase<DType, boolean> | Size | Nested<number | bigint> | TypedArray;
@@ -42,10 +43,9 @@ export interface ScatterOptions {
   combine?: 'set' | 'add' | 'mul' | 'min' | 'max';
 }
 
-function asIndices(operation: string, indices: Indices): unknown {
-  if (Array.isArray(indices))
-    return upload(NodeReference, operation, indices, { numbersAs: 'i64' });
-  return ArrayBuffer.isView(indices) ? upload(NodeReference, operation, indices, {}) : indices;
+export function asIndices(operation: string, indices: Indices): unknown {
+  if (Array.isArray(indices)) return upload(Tensor, operation, indices, { numbersAs: 'i64' });
+  return ArrayBuffer.isView(indices) ? upload(Tensor, operation, indices, {}) : indices;
 }
 
 function fieldsOf<T extends object>(
@@ -120,7 +120,7 @@ export abstract class IndexingMethods<D extends DType, S extends boolean> extend
     return this.derive('scatter', [
       this,
       asIndices('scatter', indices),
-      updates,
+      besideEachOther('scatter', [this, updates])[1],
       ...fields,
       combine,
     ]);

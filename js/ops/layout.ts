@@ -9,6 +9,8 @@ import {
   type Operand,
   type Shape,
 } from '../values/value-base.js';
+import { besideEachOther, operandBeside } from './array-operands.js';
+import { composite, term } from './composite.js';
 
 /**
  * What to select from one axis: an integer, which drops the axis; `[start, stop, step?]`, with `null`
@@ -32,12 +34,12 @@ export type Axes = number | readonly number[] | null;
 
 export abstract class LayoutMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {
   /** A contiguous value under another shape, in which one size may be -1. It never copies. */
-  view<T extends Shape>(shape: T): LazyWith<D, S, T> {
+  view<T extends Shape | Size>(shape: T): LazyWith<D, S, T> {
     return this.derive('view', [this, shape]);
   }
 
   /** Like `view`, but copies if the strides cannot express the new shape. */
-  reshape<T extends Shape>(shape: T): LazyWith<D, S, T> {
+  reshape<T extends Shape | Size>(shape: T): LazyWith<D, S, T> {
     return this.derive('reshape', [this, shape]);
   }
 
@@ -52,7 +54,7 @@ export abstract class LayoutMethods<D extends DType, S extends boolean> extends 
   }
 
   /** Repeats axes of size 1, and adds leading ones, without copying. */
-  broadcast<T extends Shape>(shape: T): LazyWith<D, S, T> {
+  broadcast<T extends Shape | Size>(shape: T): LazyWith<D, S, T> {
     return this.derive('broadcast', [this, shape]);
   }
 
@@ -71,9 +73,13 @@ export abstract class LayoutMethods<D extends DType, S extends boolean> extends 
     return this.derive('squeeze', [this, axis]);
   }
 
-  /** Inserts an axis of size 1. */
-  unsqueeze(axis: number): Lazy<D, S> {
-    return this.derive('unsqueeze', [this, axis]);
+  /** Inserts an axis of size 1, or several, at these places in the result. */
+  unsqueeze(axis: number | readonly number[]): Lazy<D, S> {
+    if (!Array.isArray(axis)) return this.derive('unsqueeze', [this, axis]);
+    return composite('unsqueeze', () => {
+      const x = term(this).reshape([...axis.map(() => 1), ...this.shape]);
+      return x.moveAxis([...axis.keys()], axis);
+    });
   }
 
   /** Every window of `size` along an axis, on a new last axis, without copying. */
@@ -91,7 +97,7 @@ export abstract class LayoutMethods<D extends DType, S extends boolean> extends 
     options?: PadOptions<V>,
   ): LazyWith<D, S, T | V> {
     const { value = 0, mode = 'constant' } = checkOptions('pad', options, ['value', 'mode']);
-    return this.derive('pad', [this, widths, value, mode]);
+    return this.derive('pad', [this, widths, operandBeside('pad', value, this.dtype), mode]);
   }
 
   /** Repeats the whole value along its last axes. */
@@ -104,6 +110,10 @@ export abstract class LayoutMethods<D extends DType, S extends boolean> extends 
     ranges: T,
     values: V,
   ): LazyWith<D, S, T | V> {
-    return this.derive('withSlice', [this, ranges, values]);
+    return this.derive('withSlice', [
+      this,
+      ranges,
+      besideEachOther('withSlice', [this, values])[1],
+    ]);
   }
 }

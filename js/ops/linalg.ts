@@ -6,6 +6,7 @@ import type { FloatOf, HasSlot, Promote } from '../values/result-types.js';
 import { guardMethods } from '../base/surplus.js';
 import type { Lazy } from '../values/value-base.js';
 import { PROMISES, type Value } from '../values/classes.js';
+import { withListOperands } from './array-operands.js';
 import type { Axes } from './layout.js';
 import type { ReduceOptions } from './reductions.js';
 
@@ -28,7 +29,7 @@ export interface LstsqOptions {
 }
 
 /** Solvers and decompositions, for one matrix or a batch. They compute in `f64`, as NumPy does. */
-export const linalg = Object.freeze(
+export const linalg = withListOperands(
   guardMethods({
     /** The `x` for which `a x = b`. A `b` of rank 1 is a vector. A singular `a` is `SingularMatrix`. */
     solve<A extends Value, B extends Value>(a: A, b: B, options?: SolveOptions): Solution<A, B> {

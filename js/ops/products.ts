@@ -3,19 +3,24 @@ import { checkOptions, invalid } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
 import { build } from '../engine/calls.js';
 import { PROMISES, Value } from '../values/classes.js';
-import type { HasSlot, Promote, PromoteAll } from '../values/result-types.js';
-import { ValueBase, type Lazy, type LazyWith } from '../values/value-base.js';
+import type { WithFactor } from '../values/result-types.js';
+import { ValueBase, type LazyWith, type Numbers } from '../values/value-base.js';
+import { besideEachOther, factorBeside } from './array-operands.js';
+import type { Joined } from './creation.js';
 
 const encoder = new TextEncoder();
 
 export abstract class ProductMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {
   /** The matrix product, with NumPy's rules for batches and vectors. `dtype` widens the result, as from `i8` to `i32`. */
-  matmul<T extends ValueBase<DType, boolean>, E extends DType = Promote<D, T['dtype']>>(
+  matmul<T extends Numbers, E extends DType = WithFactor<D, T>>(
     other: T,
     options?: { dtype?: E },
   ): LazyWith<NoInfer<E>, S, T> {
     const { dtype } = checkOptions('matmul', options, ['dtype']);
-    return this.derive('matmul', [this, other, dtype]);
+    return this.derive('matmul', [
+      ...besideEachOther('matmul', [this, other], factorBeside),
+      dtype,
+    ]);
   }
 }
 
@@ -24,11 +29,9 @@ export abstract class ProductMethods<D extends DType, S extends boolean> extends
  * operand repeats takes its diagonal, and `...` stands for axes that broadcast. Without `->`, the
  * output has the labels that appear once, in alphabetical order.
  */
-export function einsum<T extends readonly Value[]>(
-  spec: string,
-  ...operands: T
-): Lazy<PromoteAll<T[number]['dtype']>, HasSlot<T>>;
-export function einsum(spec: string, ...operands: Value[]): Value {
+export function einsum<T extends readonly Numbers[]>(spec: string, ...operands: T): Joined<T>;
+export function einsum(spec: string, ...given: Numbers[]): Value {
+  const operands = besideEachOther('einsum', given, factorBeside);
   if (typeof spec !== 'string') throw invalid('einsum', 'the spec', 'a string', spec);
   for (const operand of operands)
     if (!(operand instanceof Value)) throw invalid('einsum', 'each operand', 'a tensor', operand);

@@ -46,19 +46,19 @@ export interface IntegersOptions<D extends DType> {
  */
 export interface Rng {
   /** Floats that are spread evenly from `low` up to, but never at, `high`. */
-  uniform<T extends Shape, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
+  uniform<T extends Shape | Size, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
     shape: T,
     options?: UniformOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;
 
   /** Floats from a normal distribution. */
-  normal<T extends Shape, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
+  normal<T extends Shape | Size, D extends 'f16' | 'f32' | 'f64' = 'f64'>(
     shape: T,
     options?: NormalOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;
 
   /** Integers from `low` up to but not including `high`, each exactly as likely as the others. */
-  integers<T extends Shape, D extends Exclude<DType, `f${string}` | 'u128'> = 'i64'>(
+  integers<T extends Shape | Size, D extends Exclude<DType, `f${string}` | 'u128'> = 'i64'>(
     shape: T,
     options: IntegersOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;

@@ -3,12 +3,19 @@ import { checkOptions } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
 import type { FloatOf, ProductOf, SumOf } from '../values/result-types.js';
 import { ValueBase, type Lazy } from '../values/value-base.js';
+import { as, composite, term } from './composite.js';
 import type { Axes } from './layout.js';
 
 /** Options of a reduction. */
 export interface ReduceOptions {
   /** Keeps the reduced axes, with size 1. */
   keepDims?: boolean;
+}
+
+/** Options of `sum` and `prod`. */
+export interface TotalOptions<E> extends ReduceOptions {
+  /** The elements are cast to this, and the result has it. */
+  dtype?: E;
 }
 
 /** Options of `variance` and `std`. */
@@ -25,15 +32,31 @@ export type WithIndices<D extends DType, S extends boolean> = [
 const keepDimsOf = (operation: string, options?: ReduceOptions): unknown =>
   checkOptions(operation, options, ['keepDims']).keepDims;
 
+function total(
+  operation: 'sum' | 'prod',
+  x: ValueBase<DType, boolean>,
+  axis?: Axes,
+  options?: TotalOptions<DType>,
+): never {
+  const { keepDims, dtype } = checkOptions(operation, options, ['keepDims', 'dtype']);
+  if (dtype === undefined) return x.derive(operation, [x, axis, keepDims]);
+  return composite(operation, () =>
+    as(total(operation, as(term(x), dtype), axis, { keepDims }), dtype),
+  );
+}
+
 export abstract class ReductionMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {
   /** The sum over some axes, or all. Floats add pairwise, integers in 64 bits, and `bool` in `i32`. */
-  sum(axis?: Axes, options?: ReduceOptions): Lazy<SumOf<D>, S> {
-    return this.derive('sum', [this, axis, keepDimsOf('sum', options)]);
+  sum<E extends DType = SumOf<D>>(axis?: Axes, options?: TotalOptions<E>): Lazy<NoInfer<E>, S> {
+    return total('sum', this, axis, options);
   }
 
   /** The product of the elements. */
-  prod(axis?: Axes, options?: ReduceOptions): Lazy<ProductOf<D>, S> {
-    return this.derive('prod', [this, axis, keepDimsOf('prod', options)]);
+  prod<E extends DType = ProductOf<D>>(
+    axis?: Axes,
+    options?: TotalOptions<E>,
+  ): Lazy<NoInfer<E>, S> {
+    return total('prod', this, axis, options);
   }
 
   /** The arithmetic mean. */

@@ -1,28 +1,32 @@
 // Quantiles, sums that skip NaN, sorted search and counts.
 import { checkOptions, invalid } from '../base/arguments.js';
-import type { Size } from '../values/dim.js';
-import type { DType, TypedArray } from '../base/dtype.js';
+import { Dim, type Size } from '../values/dim.js';
+import type { DType } from '../base/dtype.js';
 import { NodeReference } from '../engine/references.js';
 import { OpError } from '../base/errors.js';
-import type { FloatOf, Nested, SumOf } from '../values/result-types.js';
+import type { FloatOf, SumOf } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
 import {
   ValueBase,
   type Lazy,
   type LazyWith,
+  type Numbers,
   type Operand,
-  type Scalar,
 } from '../values/value-base.js';
 import type { Runnable } from '../values/classes.js';
 import type { Axes } from './layout.js';
 import { asOperand, asOperandBeside, isList } from './array-operands.js';
+import { composite, term } from './composite.js';
+import type { Indices } from './indexing.js';
 import type { ReduceOptions } from './reductions.js';
 
-/** A tensor, or an array that stands for one. */
-export type Numbers = ValueBase<DType, boolean> | readonly Nested<Scalar>[] | TypedArray;
+/** The least and the greatest value. */
+export type Interval = readonly [low: number, high: number];
 
 /** The options of `searchSorted`. */
-export interface SearchOptions {
+export interface SearchOptions<I = Indices> {
+  /** The positions that put the vector in ascending order, if it is not. */
+  sorter?: I;
   /** Whether a value goes before its equals, which is the default, or after them. */
   side?: 'left' | 'right';
 }
@@ -33,7 +37,13 @@ export interface CountOptions<W> {
   weights?: W;
 }
 
-type CountOf<W> = W extends undefined ? 'i32' : 'f64';
+/** The options of `histogram`. */
+export interface HistogramOptions<W> extends CountOptions<W> {
+  /** What a count of bins covers. The default is all the finite elements. */
+  range?: Interval;
+}
+
+export type CountOf<W> = W extends undefined ? 'i32' : 'f64';
 
 const weightsOf = (operation: string, options?: CountOptions<unknown>): unknown =>
   asOperand(operation, checkOptions(operation, options, ['weights']).weights);
@@ -50,7 +60,7 @@ function checkQuantiles(q: unknown): void {
 function checkEdges(edges: unknown): void {
   if (edges instanceof NodeReference) return;
   if (!isList(edges))
-    throw invalid('histogram', 'the edges', 'an array, or a tensor such as linspace makes', edges);
+    throw invalid('histogram', 'the edges', 'a count, an array or a tensor', edges);
   const list = edges as ArrayLike<number>;
   for (let at = 1; at < list.length; at++) {
     if (typeof list[at] !== 'number' || list[at - 1] <= list[at]) continue;
@@ -100,11 +110,15 @@ export abstract class StatisticsMethods<D extends DType, S extends boolean> exte
   }
 
   /** For each value, where it would go in this vector, which must ascend, with any NaN last. */
-  searchSorted<T extends Operand | Numbers>(
+  searchSorted<T extends Operand, I extends Indices = never>(
     values: T,
-    options?: SearchOptions,
-  ): LazyWith<'i32', S, T> {
-    const { side = 'left' } = checkOptions('searchSorted', options, ['side']);
+    options?: SearchOptions<I>,
+  ): LazyWith<'i32', S, T | I> {
+    const { side = 'left', sorter } = checkOptions('searchSorted', options, ['side', 'sorter']);
+    if (sorter !== undefined)
+      return composite('searchSorted', () =>
+        term(this).take(sorter).searchSorted(values, { side }),
+      );
     if (side !== 'left' && side !== 'right')
       throw invalid('searchSorted', 'side', "'left' or 'right'", side);
     const operation = 'searchSorted';
@@ -128,12 +142,18 @@ export abstract class StatisticsMethods<D extends DType, S extends boolean> exte
 
   /**
    * How many elements lie between each edge and the next. A bin includes its lower edge, and the
-   * last bin its upper one too. NaN and elements outside the edges are not counted.
+   * last bin its upper one too. NaN and elements outside the edges are not counted. A count of
+   * bins stands for `histogramEdges(count)`.
    */
-  histogram<T extends Numbers, W extends Numbers | undefined = undefined>(
+  histogram<T extends Numbers | Size, W extends Numbers | undefined = undefined>(
     edges: T,
-    options?: CountOptions<W>,
+    options?: HistogramOptions<W>,
   ): LazyWith<CountOf<NoInfer<W>>, S, T | W> {
+    if (typeof edges === 'number' || edges instanceof Dim) {
+      const { range, ...rest } = checkOptions('histogram', options, ['weights', 'range']);
+      const x = term(this);
+      return composite('histogram', () => x.histogram(x.histogramEdges(edges, { range }), rest));
+    }
     const weights = weightsOf('histogram', options);
     checkEdges(edges);
     return this.derive('histogram', [

@@ -57,14 +57,41 @@ export type PromoteAll<D extends DType> = DType extends D
     ? Narrowest<Common>
     : never;
 
-/** The dtype that a tensor or a scalar has alone. */
+interface ArrayDTypes {
+  Int8Array: 'i8';
+  Int16Array: 'i16';
+  Int32Array: 'i32';
+  BigInt64Array: 'i64';
+  Uint8Array: 'u8';
+  Uint8ClampedArray: 'u8';
+  Uint16Array: 'u16';
+  Uint32Array: 'u32';
+  BigUint64Array: 'u64';
+  Float32Array: 'f32';
+  Float64Array: 'f64';
+}
+
+/** The dtype that `tensor` gives these values. */
+export type DefaultDType<T> = [T] extends [Nested<never>]
+  ? 'f64'
+  : [T] extends [Nested<boolean>]
+    ? 'bool'
+    : [T] extends [Nested<bigint | boolean>]
+      ? 'i64'
+      : [T] extends [Nested<{ readonly [Symbol.toStringTag]: infer Tag extends keyof ArrayDTypes }>]
+        ? ArrayDTypes[Tag]
+        : 'f64';
+
+/** The dtype that an operand has alone. */
 export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
   ? D
   : T extends boolean
     ? 'bool'
     : T extends number
       ? 'f64'
-      : 'i64';
+      : T extends readonly unknown[] | ArrayBufferView
+        ? DefaultDType<T>
+        : 'i64';
 
 // Only a literal can tell.
 type IsFraction<T> = T extends number
@@ -76,13 +103,25 @@ type IsFraction<T> = T extends number
 /** The dtype in which a tensor of `D` meets the operand `T`. */
 export type Beside<D extends DType, T> = T extends { readonly dtype: infer E extends DType }
   ? Promote<D, E>
-  : IsFraction<T> extends true
-    ? FloatOf<D>
-    : D extends 'bool'
-      ? T extends number
-        ? 'i32'
-        : DTypeOf<T>
-      : D;
+  : T extends ArrayBufferView
+    ? Promote<D, DTypeOf<T>>
+    : IsFraction<T> extends true
+      ? FloatOf<D>
+      : D extends 'bool'
+        ? T extends Nested<number>
+          ? 'i32'
+          : DTypeOf<T>
+        : D;
+
+/** The same in a product, where only floats give a plain array their dtype. */
+export type WithFactor<D extends DType, T> = Extract<
+  T extends readonly unknown[]
+    ? D extends FloatOf<D>
+      ? D
+      : Promote<D, DTypeOf<T>>
+    : Promote<D, DTypeOf<T>>,
+  DType
+>;
 
 /** The dtype in which two operands meet, of which both may be scalars. */
 export type Common<A, B> = A extends { readonly dtype: infer D extends DType }

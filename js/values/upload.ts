@@ -144,6 +144,7 @@ export class NestedValues {
 
 /** Fills in a -1, and checks that the shape has `count` elements. */
 export function fitShape(operation: string, shape: unknown, count: number): number[] {
+  if (typeof shape === 'number') return fitShape(operation, [shape], count);
   const isSize = (size: unknown): boolean => Number.isInteger(size) && (size as number) >= -1;
   if (!Array.isArray(shape) || !Array.from(shape).every(isSize))
     throw invalid(operation, 'the shape', 'an array of sizes', shape);

@@ -1,18 +1,21 @@
 // What every value has: its shape, dtype and layout. `Value` and each group of methods extend it.
 import { readSize, type Dim, type Size } from './dim.js';
-import { DTYPES, type DType } from '../base/dtype.js';
+import { DTYPES, type DType, type TypedArray } from '../base/dtype.js';
 import type { Sources } from '../engine/cells.js';
 import { checked, results } from '../engine/exchange.js';
 import type { Handle } from '../engine/handles.js';
 import { engine } from '../engine/native.js';
 import { NodeReference } from '../engine/references.js';
-import type { Or, slotted } from './result-types.js';
+import type { Nested, Or, slotted } from './result-types.js';
 import type { SkeletonPromise, TensorPromise } from './classes.js';
 
 /** A JavaScript value that stands for a tensor of rank 0, and takes the dtype beside it. */
 export type Scalar = number | bigint | boolean;
-/** What an elementwise operation takes: a value, a scalar or a symbolic size. */
-export type Operand = ValueBase<DType, boolean> | Scalar | Dim;
+/** A tensor, or a plain or typed array that stands for one. */
+export type Numbers =
+  ValueBase<DType, boolean> | readonly Nested<Scalar | TypedArray>[] | TypedArray;
+/** What an elementwise operation takes: a value, an array, a scalar or a symbolic size. */
+export type Operand = Numbers | Scalar | Dim;
 /** The size of each axis. */
 export type Shape = readonly Size[];
 

@@ -1,4 +1,4 @@
-"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy and scipy."""
+"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy, scipy and mpmath."""
 
 import argparse
 import gzip
@@ -7,11 +7,14 @@ import numpy as np
 from generator import (
     cases,
     casts,
+    composed_functions,
     convolution,
     creation,
     einsum,
     elementwise,
     errors,
+    everyday,
+    filtering,
     fourier,
     functions,
     gradients,
@@ -46,6 +49,9 @@ TOPICS = [
     linalg,
     fourier,
     statistics,
+    composed_functions,
+    everyday,
+    filtering,
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -26,6 +26,10 @@ std::pair<ErrorCode, const char*> breachOf(Requirement requirement) {
       return {ErrorCode::SingularMatrix,
               "grad: the vectors of eigh or svd have no gradient where, to rounding, two values "
               "are equal, or s is 0"};
+    case Requirement::KnotsAscend:
+      return {ErrorCode::InvalidArgument, "interp: xp must ascend, but elements {} and {} do not"};
+    case Requirement::WeightsHaveSum:
+      return {ErrorCode::DivisionByZero, "average: the weights of result {} of {} add up to 0"};
     case Requirement::MagnitudeFits:
       break;
   }
@@ -44,8 +48,9 @@ class CheckJob final : public SerialJob {
         static_cast<Index>(std::find(holds + first, holds + last, std::byte{0}) - holds);
     if (at == last) return;
     const Requirement requirement = routine_.as<prim::Check>().requirement;
-    const bool isOfPairs =
-        requirement == Requirement::EdgesAscend || requirement == Requirement::Sorted;
+    const bool isOfPairs = requirement == Requirement::EdgesAscend ||
+                           requirement == Requirement::Sorted ||
+                           requirement == Requirement::KnotsAscend;
     const auto [code, pattern] = breachOf(requirement);
     kernels::fault.report(code, pattern, at, isOfPairs ? at + 1 : pieces_.total);
   }

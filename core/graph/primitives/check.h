@@ -14,6 +14,8 @@ enum class Requirement : uint8_t {
   MagnitudeFits,
   FarFromSingular,
   DistinctValues,
+  KnotsAscend,
+  WeightsHaveSum,
 };
 
 namespace prim {

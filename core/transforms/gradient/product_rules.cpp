@@ -1,6 +1,4 @@
 // Gradients of matrix products and convolutions, which are again of the same kind.
-#include <numeric>
-
 #include "core/ops/convolution.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/layout.h"
@@ -34,44 +32,6 @@ Value kernelGradient(const Value& x, const Value& kernel, const Value& g,
   return permuteAxes(sums, batchThird);
 }
 
-// A convolution of `g` with the kernel reversed. With a stride, the pixels fall into phases that
-// each see only some of the taps, and each phase is a convolution of its own.
-Value imageGradient(const Value& x, const Value& kernel, const Value& g,
-                    const prim::Convolution& geometry) {
-  const Value swapped = swapWithinGroups(kernel, geometry.groups);
-  std::array<int64_t, 2> periods{};
-  std::array<int64_t, 2> phases{};
-  for (int axis = 0; axis < 2; ++axis) {
-    const auto& along = geometry.axes[axis];
-    const Dim taps = kernel.shape()[axis];
-    periods[axis] = along.stride / std::gcd(along.stride, along.dilation);
-    phases[axis] = taps.isKnownBelow(periods[axis]) ? taps.value() : periods[axis];
-  }
-  const Layout whole = Layout::rowMajor(x.shape());
-  std::vector<Part> parts{{filled(x.shape(), 0, g.dtype()), whole}};
-  for (int64_t phase = 0; phase < phases[0] * phases[1]; ++phase) {
-    Value taps = swapped;
-    Layout place = whole;
-    prim::Convolution backwards = geometry;
-    for (int axis = 0; axis < 2; ++axis) {
-      const auto& [stride, dilation, before] = geometry.axes[axis];
-      const int64_t firstTap = axis == 0 ? phase / phases[1] : phase % phases[1];
-      const Dim count = (kernel.shape()[axis] - firstTap).ceilDiv(periods[axis]);
-      const Dim lastTap = (count - 1) * periods[axis] + firstTap;
-      taps = selectRun(taps, axis, lastTap, count, -periods[axis]);
-      const Dim reach = lastTap * dilation - before;
-      const Dim firstPixel = reach.mod(stride);
-      backwards.axes[axis] = {1, periods[axis] * dilation / stride, reach.floorDiv(stride)};
-      place.offset = place.offset + firstPixel * place.strides[1 + axis];
-      place.shape[1 + axis] = (x.shape()[1 + axis] - firstPixel).ceilDiv(stride);
-      place.strides[1 + axis] = place.strides[1 + axis] * stride;
-    }
-    parts.push_back({convolve(g, taps, backwards, place.shape[1], place.shape[2]), place});
-  }
-  return parts.size() == 2 && parts[1].place == whole ? parts[1].value
-                                                      : makeAssemble(x.shape(), parts);
-}
-
 }  // namespace
 
 Value productGradient(const Value& a, const Value& b, const Value& g, int input) {
@@ -87,8 +47,8 @@ Value convolutionGradient(const Value& node, const Value& g, int input) {
   const auto geometry = node->as<prim::Convolution>();
   const Value x = inputOf(node, 0);
   const Value kernel = inputOf(node, 1);
-  return input == 0 ? imageGradient(x, kernel, asContiguous(g), geometry)
-                    : kernelGradient(x, kernel, g, geometry);
+  if (input != 0) return kernelGradient(x, kernel, g, geometry);
+  return convolveTransposed(g, swapWithinGroups(kernel, geometry.groups), geometry, x.shape());
 }
 
 }  // namespace lazuli::autodiff

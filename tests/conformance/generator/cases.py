@@ -12,7 +12,7 @@ js = json.dumps
 recorded = []
 
 # These choose among equal values, and NumPy's choice between 0 and -0 depends on the processor.
-CHOOSES = re.compile(r"\.(maximum|minimum|relu|max|min|cummax|cummin|unique|median|quantile)\(")
+CHOOSES = re.compile(r"\.(maximum|minimum|relu|max|min|cummax|cummin|unique|uniqueAll|median|quantile)\(")
 
 
 def encode(x):

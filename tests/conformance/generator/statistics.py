@@ -161,7 +161,7 @@ def refusals():
         ("a.bincount(-1)", "InvalidArgument", "build"),
         ("a.cast('f32').bincount(4)", "UnsupportedDType", "build"),
         ("a.bincount(4, { weights: [1, 2] })", "CannotBroadcast", "build"),
-        ("a.histogram(10)", "InvalidArgument", "build"),
+        ("a.histogram('auto')", "InvalidArgument", "build"),
         ("a.histogram([1])", "InvalidArgument", "build"),
         ("a.histogram([0, 2, 1])", "InvalidArgument", "build"),
         ("a.histogram(a)", "InvalidArgument", "run"),

@@ -1,0 +1,208 @@
+// Layout operations that are composed of the engine's.
+import type { DType } from '../base/dtype.js';
+import { Dim, type Size } from '../values/dim.js';
+import type { SumOf } from '../values/result-types.js';
+import { ValueBase, type Lazy, type LazyWith } from '../values/value-base.js';
+import { isList } from './array-operands.js';
+import {
+  along,
+  axesOf,
+  axisOf,
+  checkRank,
+  checkSame,
+  counting,
+  excess,
+  fail,
+  flat,
+  floorDiv,
+  integer,
+  iota,
+  joined,
+  listOf,
+  minus,
+  plainSize,
+  plus,
+  regrouped,
+  settings,
+  shapeText,
+  smaller,
+  term,
+  times,
+  type Term,
+} from './composite.js';
+import { asIndices, type Indices } from './indexing.js';
+import { einsum } from './products.js';
+import { runnable } from './sets.js';
+
+/** Options of `tril`, `triu` and `diag`. */
+export interface BandOptions {
+  /** How far above the main diagonal, or below it if negative. The default is 0. */
+  k?: number;
+}
+
+/** Options of `diagonal` and `trace`. */
+export interface DiagonalOptions {
+  /** How far above the main diagonal, or below it if negative. The default is 0. */
+  offset?: number;
+  /** The axis of the rows. The default is 0. */
+  axis1?: number;
+  /** The axis of the columns. The default is 1. */
+  axis2?: number;
+}
+
+type OneOrMore<T> = T | readonly T[];
+
+const bandOf = (options?: BandOptions): number => integer('k', settings(options, { k: 0 }).k);
+
+/** How far above the diagonal `k` each element of a matrix is. */
+function heights(x: Term, options?: BandOptions): Term {
+  const [columns, rows = columns] = [...checkRank(x, 'the tensor', 1, Infinity).shape].reverse();
+  return iota(columns).sub(bandOf(options)).sub(iota(rows).unsqueeze(1));
+}
+
+function rolled(x: Term, shift: number, axis: number): Term {
+  const size = x.shape[axis];
+  if (size instanceof Dim) return x.take(iota(size, 'i64').sub(shift).mod(size), axis);
+  const cut = (size - (shift % size)) % size || 0;
+  return joined([along(x, axis, [cut, null]), along(x, axis, [0, cut])], axis);
+}
+
+/** The position that each element of the result comes from. */
+function repeatedPositions(x: Term, axis: number, counts: Term): Term {
+  checkSame(counts.rank < 2 && [1, x.shape[axis]].includes(counts.size), x, counts);
+  const each = runnable(counts).broadcast(x.shape[axis]) as Term;
+  if (runnable(counts.less(0).any()).item()) fail('a count is negative');
+  const total = Number(runnable(each.sum()).item());
+  return each
+    .cumsum()
+    .bincount(total + 1)
+    .cumsum()
+    .slice(':-1');
+}
+
+export abstract class RearrangingMethods<D extends DType, S extends boolean> extends ValueBase<
+  D,
+  S
+> {
+  /** Moves one axis, or several, to new places. The others keep their order. */
+  moveAxis(source: OneOrMore<number>, destination: OneOrMore<number>): Lazy<D, S> {
+    const x = term(this);
+    const [from, to] = [source, destination].map((axes) => axesOf(x, listOf(axes)));
+    if (from.length !== to.length) fail(`${from.length} axes cannot go to ${to.length} places`);
+    const rest = counting(x.rank).filter((axis) => !from.includes(axis));
+    const order = counting(x.rank).map((axis) => from[to.indexOf(axis)] ?? rest.shift());
+    return x.transpose(order) as never;
+  }
+
+  /** Exchanges two axes. `swapAxes(-1, -2)` transposes each matrix of a batch. */
+  swapAxes(first: number, second: number): Lazy<D, S> {
+    const x = term(this);
+    const [a, b] = [axisOf(x, first), axisOf(x, second)];
+    const order = counting(x.rank).map((axis) => (axis === a ? b : axis === b ? a : axis));
+    return x.transpose(order) as never;
+  }
+
+  /** Shifts elements towards the end, from which they come round. With no axis, in row-major order. */
+  roll(shift: OneOrMore<number>, axis?: OneOrMore<number> | null): Lazy<D, S> {
+    let x: Term = term(this).slice();
+    if (axis === undefined || axis === null)
+      return flat(x).roll(shift, 0).reshape(x.shape) as never;
+    const lists = [listOf(shift), listOf(axis)];
+    const count = lists.find((list) => list.length !== 1)?.length ?? 1;
+    for (const list of lists)
+      if (![1, count].includes(list.length)) fail(`${count} shifts do not match the axes`);
+    for (const at of counting(count)) {
+      const [by, around] = lists.map((list) => list[at % list.length]);
+      x = rolled(x, integer('the shift', by), axisOf(x, around));
+    }
+    return x as never;
+  }
+
+  /**
+   * Repeats each element in place along an axis, or with none, in the flattened value. A count for
+   * each element decides the shape, so those are computed at once.
+   */
+  repeat<T extends Indices>(counts: T, axis?: number | null): LazyWith<D, S, T> {
+    const x = axis === undefined || axis === null ? flat(this) : term(this);
+    const at = axisOf(x, axis ?? 0);
+    if (isList(counts) || counts instanceof ValueBase)
+      return x.take(repeatedPositions(x, at, term(asIndices('', counts))), at) as never;
+    const count = counts instanceof Dim ? counts : integer('the count', counts, 0);
+    const spread = x.unsqueeze(at + 1);
+    const copies = spread.broadcast(spread.shape.with(at + 1, count));
+    return regrouped(copies, at, 2, times(x.shape[at], count)) as never;
+  }
+
+  /** Cuts an axis, by default the first, into a number of equal parts or at a list of positions. */
+  split(sections: OneOrMore<number>, axis?: number): Lazy<D, S>[] {
+    const x = term(this);
+    const at = axisOf(x, axis ?? 0);
+    const size = x.shape[at];
+    if (!isList(sections)) {
+      const length = floorDiv(size, integer('the count', sections, 1));
+      if (typeof size === 'number' && size % (sections as number) > 0)
+        fail(`axis ${at} of ${shapeText(x)} is not ${sections as number} equal parts`);
+      return regrouped(x, at, 1, sections as number, length).unstack(at) as never;
+    }
+    const cuts = Array.from(sections as number[], (cut) =>
+      integer('a position', cut) < 0 ? excess(size, -cut) : smaller(size, cut),
+    );
+    return [0, ...cuts].map((start, part) =>
+      along(x, at, [start, plus(start, excess(cuts[part] ?? size, start))]),
+    ) as never;
+  }
+
+  /** The slices along an axis, by default the first. It undoes `stack`. */
+  unstack(axis?: number): Lazy<D, S>[] {
+    const x = term(this);
+    const at = axisOf(x, axis ?? 0);
+    return counting(plainSize(x, at)).map((index) => along(x, at, index)) as never;
+  }
+
+  /** Each matrix in the last two axes, with zeros above its diagonal. */
+  tril(options?: BandOptions): Lazy<D, S> {
+    const x = term(this);
+    return heights(x, options).greater(0).where(false, x) as never;
+  }
+
+  /** Each matrix in the last two axes, with zeros below its diagonal. */
+  triu(options?: BandOptions): Lazy<D, S> {
+    const x = term(this);
+    return heights(x, options).less(0).where(false, x) as never;
+  }
+
+  /** Of a vector, the matrix with that diagonal. Of a matrix, its diagonal. */
+  diag(options?: BandOptions): Lazy<D, S> {
+    const x = checkRank(term(this), 'the tensor', 1, 2);
+    const offset = bandOf(options);
+    if (x.rank === 2) return x.diagonal({ offset }) as never;
+    const row = x.pad([Math.max(offset, 0), Math.max(-offset, 0)]);
+    return heights(row, options).equal(0).where(row, false) as never;
+  }
+
+  /** The diagonal of two axes, on a new last axis. */
+  diagonal(options?: DiagonalOptions): Lazy<D, S> {
+    const { offset, axis1, axis2 } = settings(options, { offset: 0, axis1: 0, axis2: 1 });
+    const x = term(this).moveAxis([axis1, axis2], [-2, -1]);
+    const sizes = x.shape.slice(-2);
+    const starts = [-integer('offset', offset), offset].map((skip, at) =>
+      smaller(sizes[at], Math.max(skip, 0)),
+    );
+    const length = smaller(minus(sizes[0], starts[0]), minus(sizes[1], starts[1]));
+    const square = x.slice('...', ...starts.map((at): [Size, Size] => [at, plus(at, length)]));
+    return einsum('...ii->...i', square) as never;
+  }
+
+  /** The sum of `diagonal`. */
+  trace<E extends DType = SumOf<D>>(
+    options?: DiagonalOptions & { dtype?: E },
+  ): Lazy<NoInfer<E>, S> {
+    const { dtype, ...place } = settings(options, {
+      offset: 0,
+      axis1: 0,
+      axis2: 1,
+      dtype: undefined,
+    });
+    return term(this).diagonal(place).sum(-1, { dtype }) as never;
+  }
+}
