@@ -10,7 +10,7 @@ namespace lazuli::kernels {
 // Casts are in `convert.h`.
 Loop loopFor(Opcode opcode, DType lanes);
 
-// The part of the above that is in `float_functions.cpp`.
+// The part of `loopFor` that is in `float_functions.cpp`.
 Loop floatFunctionLoop(Opcode opcode, DType lanes);
 
 // Whether these loops were compiled with fused multiply-adds.
