@@ -106,7 +106,8 @@ double returnTensors(std::span<const Value> tensors, const Node* beneath) {
     const Node& base = *baseOf(*tensor);
     const Node* panels = panelsOf(*tensor);
     const bool isCache = base.kind == Kind::Cache;
-    const bool hasBeneath = beneath != nullptr && tensor->inputs.contains(const_cast<Node*>(beneath));
+    const bool hasBeneath =
+        beneath != nullptr && tensor->inputs.contains(const_cast<Node*>(beneath));
     write(handleAt(tensor.get()));
     write(introduce(*base.storage));
     write(static_cast<double>(base.storage->bytes()));
@@ -114,11 +115,10 @@ double returnTensors(std::span<const Value> tensors, const Node* beneath) {
     write(panels == nullptr ? 0 : static_cast<double>(panels->storage->bytes()));
     const Ancestry* ancestry = base.ancestry.get();
     ancestry == std::exchange(previous, ancestry) ? write(kSameAncestry) : writeAncestry(ancestry);
-    writeDescription(*tensor, (base.storage->isCheap() ? kIsCheap : 0) |
-                                  (isCache ? kIsPending | kIsCache : 0) |
-                                  (hasBeneath ? kHasBeneath : 0) |
-                                  (tensor->isNumber ? kIsNumber : 0) |
-                                  (tensor->kind == Kind::View ? kIsView : 0));
+    writeDescription(
+        *tensor, (base.storage->isCheap() ? kIsCheap : 0) | (isCache ? kIsPending | kIsCache : 0) |
+                     (hasBeneath ? kHasBeneath : 0) | (tensor->isNumber ? kIsNumber : 0) |
+                     (tensor->kind == Kind::View ? kIsView : 0));
   }
   // Only now, when nothing can fail.
   for (const Value& tensor : tensors) hold(tensor);

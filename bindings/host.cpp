@@ -73,7 +73,7 @@ class JavaScriptHost final : public StorageHost {
   }
   bool overwritten(StorageId id, StorageId successor, Bytes patch) override {
     return hostOverwritten(static_cast<double>(id), static_cast<double>(successor), patch.data(),
-                    patch.size());
+                           patch.size());
   }
   void filled(StorageId id) override { hostFilled(static_cast<double>(id)); }
   void freed(StorageId id, Bytes data) override { hostFreed(static_cast<double>(id), data.data()); }

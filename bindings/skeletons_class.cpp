@@ -22,7 +22,9 @@ struct Skeletons {
   }
 
   static void release(int handle) { delete objectAt<Skeleton>(handle); }
-  static Values results() { return kArguments[0].skeleton().run(kArguments[1].values("the inputs")); }
+  static Values results() {
+    return kArguments[0].skeleton().run(kArguments[1].values("the inputs"));
+  }
   static double run() { return returnTensors(results()); }
   static double rerun() { return exposeTensors(results()); }
   static double start() {

@@ -5,6 +5,7 @@
 // Results must match NumPy's, unless the option `compared` gives, for both sides, what must match
 // instead; the Python sees the results as `out`.
 import * as lazuli from '../../dist/index.js';
+import { EVERYDAY } from './everyday.mjs';
 
 const { arange, concat, einsum, eye, fft, full, linalg, linspace, rng, stack } = lazuli;
 
@@ -238,7 +239,7 @@ const GROUPS = [
   ]],
 ];
 
-export const CASES = GROUPS.flatMap(([dtypes, rows]) =>
+export const CASES = [...GROUPS, ...EVERYDAY].flatMap(([dtypes, rows]) =>
   rows.flatMap(([name, theirs, ours, options]) =>
     dtypes.map((dtype) => ({ name: `${name} ${dtype}`, dtype, theirs, ours, ...options })),
   ),

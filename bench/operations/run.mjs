@@ -28,7 +28,7 @@ if (cases.length === 0) throw new Error(`No case matches ${positionals.join(' or
 
 await init({ threads: 1 });
 const numpy = await startNumpy();
-await numpy.execute(`import scipy.special\n${PRELUDE}`);
+await numpy.execute(`import scipy.ndimage, scipy.special\n${PRELUDE}`);
 
 async function makeInputs({ dtype, theirs, ours }) {
   const tensors = {};

@@ -245,8 +245,7 @@ Dims Dim::symbols() const {
   for (const auto& [factors, coefficient] : termsOf(*this)) {
     for (const int number : factors) {
       const Atom& atom = interned().atoms[number];
-      const Dims within =
-          atom.divisor == 0 ? Dims{atom.itself} : atom.dividend.symbols();
+      const Dims within = atom.divisor == 0 ? Dims{atom.itself} : atom.dividend.symbols();
       for (const Dim symbol : within) {
         if (!found.contains(symbol)) found.push_back(symbol);
       }

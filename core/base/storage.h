@@ -1,8 +1,8 @@
 // A tensor's data, for which the heap is only a cache.
 //
 // JavaScript's finalizers do not run during a synchronous loop, but its objects are collected in
-// one. So data leaves the heap for the host, where garbage dies, and live data comes back when it is
-// next pinned. It leaves in one of three forms:
+// one. So data leaves the heap for the host, where garbage dies, and live data comes back when it
+// is next pinned. It leaves in one of three forms:
 //
 // - as a copy, once idle data passes a budget;
 // - as nothing at all, if the host can cheaply compute it again;

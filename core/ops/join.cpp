@@ -58,7 +58,8 @@ void checkPadMode(const Value& x, const Dims& widths, std::string_view mode) {
 Value takeFolded(const Value& x, int axis, Dim start, Dim length, std::string_view mode) {
   const Dim size = x.shape()[axis];
   const Value position = add(convert(makeIota(length), DType::I64), start);
-  return take(guarded(x, size - 1, Guard::Reason::NotEmpty), foldInside(position, size, mode), axis);
+  return take(guarded(x, size - 1, Guard::Reason::NotEmpty), foldInside(position, size, mode),
+              axis);
 }
 
 // An axis's two borders span the inside of the axes before it, and the whole of those after. They
@@ -79,7 +80,8 @@ Value withBorders(const Value& x, const Dims& widths, const Value& value, std::s
       if (width == 0) continue;
       const Dim start = side == 0 ? -before : size;
       const Layout place = narrowed(inside, axis, before + start, width);
-      Value border = value ? broadcast(value, place.shape) : takeFolded(x, axis, start, width, mode);
+      Value border =
+          value ? broadcast(value, place.shape) : takeFolded(x, axis, start, width, mode);
       for (int later = axis + 1; later < x.rank(); ++later) {
         if (border.shape()[later] != shape[later])
           border = takeFolded(border, later, -widths[2 * later], shape[later], mode);

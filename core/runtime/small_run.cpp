@@ -54,7 +54,8 @@ class SmallRun {
     for (const Node* node : order_) {
       if (!Tape::handles(*node)) return 0;
       uint32_t word = static_cast<uint32_t>(node->kind) << 8 | static_cast<uint32_t>(node->dtype);
-      if (node->kind == Kind::Map) word |= static_cast<uint32_t>(node->as<prim::Map>().opcode) << 16;
+      if (node->kind == Kind::Map)
+        word |= static_cast<uint32_t>(node->as<prim::Map>().opcode) << 16;
       hash = (std::rotl(hash, 7) + word + (node->shape.size() << 24)) * 0x9E3779B1;
       if (isArgument(*node)) continue;
       for (const Node* input : node->inputs) hash = hash * 31 + input->position;

@@ -122,7 +122,8 @@ function recompute(operation: string, recipe: Recipe): void {
     for (const [at, cell] of outputs.entries()) {
       if (!cell?.isDropped) continue;
       cell.saved = allocating(operation, cell.bytes, () =>
- heapBytes(sources[2 * at + 1], cell.bytes).slice());
+        heapBytes(sources[2 * at + 1], cell.bytes).slice(),
+      );
       cell.recipe = undefined;
     }
   } finally {

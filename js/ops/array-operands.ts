@@ -76,7 +76,8 @@ export function besideEachOther(
 export const acceptLists = (group: { prototype: object }): object =>
   replaceMethods(group.prototype, (name, method) => {
     if (method.length === 0 || /cast|round/.test(name)) return method;
-    const convert = /^(equal|notEqual|greater|less)/.test(name) ? asOperandBeside : operandBeside;
+    const inArithmetic = name === 'div' || name === 'atan2' ? factorBeside : operandBeside;
+    const convert = /^(equal|notEqual|greater|less)/.test(name) ? asOperandBeside : inArithmetic;
     return function (...given) {
       if (!given.some(isList)) return method.apply(this, given);
       // A condition has no say in the dtype.

@@ -153,11 +153,8 @@ export const times = sizeBy('mul');
 export const floorDiv = sizeBy('floorDiv');
 export const ceilDiv = sizeBy('ceilDiv');
 
-/** 1 if `a > b`, and otherwise 0. Sizes are below 2^31, so this works on symbols too. */
-export const exceeds = (a: Size, b: Size): Size => ceilDiv(minus(a, b), 2 ** 32);
-/** `a - b`, or 0 if that is negative. */
-export const excess = (a: Size, b: Size): Size => times(minus(a, b), exceeds(a, b));
-export const smaller = (a: Size, b: Size): Size => minus(a, excess(a, b));
+/** `a - b`, or 0 if that is negative. Sizes are below 2^31, so the quotient is 1 or 0. */
+export const excess = (a: Size, b: Size): Size => times(minus(a, b), ceilDiv(minus(a, b), 2 ** 32));
 
 export function plainSize(x: Term, axis: number): number {
   const size = x.shape[axis];

@@ -4,7 +4,7 @@
 import { dtypeInfo, type DType } from '../base/dtype.js';
 import type { Beside, FloatOf, NumberOf } from '../values/result-types.js';
 import { ValueBase, type Lazy, type LazyWith, type Operand } from '../values/value-base.js';
-import { besideEachOther } from './array-operands.js';
+import { besideEachOther, factorBeside } from './array-operands.js';
 import {
   as,
   filled,
@@ -53,7 +53,7 @@ function paired(
   compute: (a: Term, b: Term) => Term,
   widen = lanesOf,
 ): never {
-  const operands = besideEachOther('', [first, second]);
+  const operands = besideEachOther('', [first, second], factorBeside);
   const { dtype } = term(first).atan2(operands[1] as Operand);
   const [a, b] = operands.map((x) => as(as(term(x), dtype), widen(dtype)));
   return as(compute(a, b), dtype) as never;

@@ -12,18 +12,17 @@ import {
   checkSame,
   choice,
   counting,
-  exceeds,
   excess,
   fail,
   floorDiv,
   integer,
   iota,
+  joined,
   minus,
   plainSize,
   plus,
   regrouped,
   settings,
-  smaller,
   term,
   times,
   type Term,
@@ -138,25 +137,23 @@ function pool3d(x: Term, name: Pool, size: PerAxis, options?: WindowOptions): Te
   return regrouped(through, 2, 1, ...plane);
 }
 
-/** `convolve`. For an even overlap, `'same'` starts `late` places later. */
-function overlaps(a: Term, v: Term, mode: string, late: Size): never {
+/** `convolve`, or with `v` reversed, `correlate`. */
+function overlaps(a: Term, v: Term, mode: string, isCorrelation: boolean): never {
   for (const x of [a, v])
     if (checkRank(x, 'each operand', 1).size === 0) fail('an operand is empty');
-  const shorter = smaller(a.size, v.size);
-  const spare = minus(shorter, 1);
-  // How many overlaps to leave out at the start and at the end.
-  const start = [0, floorDiv(plus(spare, late), 2), spare][choice('mode', mode, MODES)];
-  const cuts = [start, mode === 'same' ? minus(spare, start) : start];
-  const [x, kernel] =
-    v.size instanceof Dim || (a.size === shorter && v.size !== shorter) ? [v, a] : [a, v];
-  const reach = plainSize(kernel, 0) - 1;
-  const isPlain = typeof start === 'number' && typeof spare === 'number';
-  const padding = cuts.map((cut) => (isPlain ? reach - (cut as number) : reach));
-  const y = x
+  // The shorter is the kernel. A symbolic length must be the longer.
+  const swaps = v.size instanceof Dim || (!(a.size instanceof Dim) && a.size < v.size);
+  const [x, taps] = swaps ? [v, a] : [a, v];
+  const reach = plainSize(taps, 0) - 1;
+  // NumPy reverses the result of a correlation whose operands it has swapped.
+  const half = (reach + (swaps && isCorrelation ? 0 : 1)) >> 1;
+  const padding = [reach, [half, reach - half], 0][choice('mode', mode, MODES)];
+  // An empty slice makes a run check that length.
+  const guard = x.size instanceof Dim && mode !== 'full' ? [x.slice([reach + 1, reach + 1])] : [];
+  return x
     .reshape([1, x.size, 1])
-    .conv1d(kernel.flip().reshape([-1, 1, 1]), { padding })
-    .squeeze([0, 2]);
-  return (isPlain ? y : y.slice([start, minus(y.size, cuts[1])])) as never;
+    .conv1d(joined([taps.flip(), ...guard], 0).reshape([-1, 1, 1]), { padding })
+    .squeeze([0, 2]) as never;
 }
 
 /** Samples lie at the centres of equal cells, and each end's value holds beyond it. */
@@ -186,7 +183,7 @@ export abstract class FilteringMethods<D extends DType, S extends boolean> exten
     options?: OverlapOptions,
   ): LazyWith<WithFactor<D, T>, S, T> {
     const a = term(this);
-    return overlaps(a, term(other, a), settings(options, { mode: 'full' }).mode, 0);
+    return overlaps(a, term(other, a), settings(options, { mode: 'full' }).mode, false);
   }
 
   /** The cross-correlation of two vectors. The default `mode` is `'valid'`. */
@@ -196,7 +193,7 @@ export abstract class FilteringMethods<D extends DType, S extends boolean> exten
   ): LazyWith<WithFactor<D, T>, S, T> {
     const a = term(this);
     const v = term(other, a).flip();
-    return overlaps(a, v, settings(options, { mode: 'valid' }).mode, exceeds(v.size, a.size));
+    return overlaps(a, v, settings(options, { mode: 'valid' }).mode, true);
   }
 
   /** `conv2d` for `[batch, length, channels]`, with a kernel of `[length, channels / groups, outputs]`. */

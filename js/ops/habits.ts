@@ -24,16 +24,16 @@ export const suggestRanges = (group: { prototype: object }): object =>
 
 /** Gives a value with a slot beneath it the methods that it lacks, so that they can say why. */
 export function refuseReadingSlots(): void {
-  for (const { prototype } of [Runnable, TensorPromise]) {
-    for (const name of Object.getOwnPropertyNames(prototype)) {
-      if (name in SkeletonPromise.prototype) continue;
-      Object.defineProperty(SkeletonPromise.prototype, name, {
-        value(this: Value): never {
-          return composite(name, () => runnable(this));
-        },
-        configurable: true,
-        writable: true,
-      });
-    }
+  const names = [Runnable, TensorPromise]
+    .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+    .filter((name) => !(name in SkeletonPromise.prototype));
+  for (const name of names) {
+    Object.defineProperty(SkeletonPromise.prototype, name, {
+      value(this: Value): never {
+        return composite(name, () => runnable(this));
+      },
+      configurable: true,
+      writable: true,
+    });
   }
 }

@@ -8,7 +8,7 @@ import {
   type Numbers,
   type Operand,
 } from '../values/value-base.js';
-import { operandBeside } from './array-operands.js';
+import { isInexactDType, operandBeside } from './array-operands.js';
 import {
   along,
   as,
@@ -276,7 +276,7 @@ export abstract class NumericsMethods<D extends DType, S extends boolean> extend
     const coefficients = checkRank(term(this), 'the coefficients', 1, Infinity);
     const points = operandBeside('', x, this.dtype) as Operand;
     const { shape, dtype } = filled([], 0, this.dtype).mul(points);
-    const start = filled(shape, 0, dtype === 'f16' ? 'f32' : dtype);
+    const start = filled(shape, 0, isInexactDType(dtype) ? lanesOf(dtype) : dtype);
     const sum = coefficients.unstack().reduce((y: Term, next) => y.mul(points).add(next), start);
     return as(sum, dtype) as never;
   }

@@ -21,11 +21,9 @@ import {
   listOf,
   minus,
   plainSize,
-  plus,
   regrouped,
   settings,
   shapeText,
-  smaller,
   term,
   times,
   type Term,
@@ -58,6 +56,16 @@ const bandOf = (options?: BandOptions): number => integer('k', settings(options,
 function heights(x: Term, options?: BandOptions): Term {
   const [columns, rows = columns] = [...checkRank(x, 'the tensor', 1, Infinity).shape].reverse();
   return iota(columns).sub(bandOf(options)).sub(iota(rows).unsqueeze(1));
+}
+
+/** Python's `start:stop` on an axis, which is empty where `slice` would refuse it. */
+function between(x: Term, axis: number, start: number, stop?: number): Term {
+  const size = x.shape[axis];
+  if (size instanceof Dim) return along(x, axis, [start, stop ?? null]);
+  const [from, to] = [start, stop ?? size].map((at) =>
+    at < 0 ? Math.max(at + size, 0) : Math.min(at, size),
+  );
+  return along(x, axis, [from, Math.max(from, to)]);
 }
 
 function rolled(x: Term, shift: number, axis: number): Term {
@@ -144,12 +152,8 @@ export abstract class RearrangingMethods<D extends DType, S extends boolean> ext
         fail(`axis ${at} of ${shapeText(x)} is not ${sections as number} equal parts`);
       return regrouped(x, at, 1, sections as number, length).unstack(at) as never;
     }
-    const cuts = Array.from(sections as number[], (cut) =>
-      integer('a position', cut) < 0 ? excess(size, -cut) : smaller(size, cut),
-    );
-    return [0, ...cuts].map((start, part) =>
-      along(x, at, [start, plus(start, excess(cuts[part] ?? size, start))]),
-    ) as never;
+    const cuts = Array.from(sections as number[], (cut) => integer('a position', cut));
+    return [0, ...cuts].map((start, part) => between(x, at, start, cuts[part])) as never;
   }
 
   /** The slices along an axis, by default the first. It undoes `stack`. */
@@ -183,13 +187,15 @@ export abstract class RearrangingMethods<D extends DType, S extends boolean> ext
   /** The diagonal of two axes, on a new last axis. */
   diagonal(options?: DiagonalOptions): Lazy<D, S> {
     const { offset, axis1, axis2 } = settings(options, { offset: 0, axis1: 0, axis2: 1 });
-    const x = term(this).moveAxis([axis1, axis2], [-2, -1]);
-    const sizes = x.shape.slice(-2);
-    const starts = [-integer('offset', offset), offset].map((skip, at) =>
-      smaller(sizes[at], Math.max(skip, 0)),
+    const whole = term(this).moveAxis([axis1, axis2], [-2, -1]);
+    const x = between(
+      whole,
+      whole.rank - (integer('offset', offset) < 0 ? 2 : 1),
+      Math.abs(offset),
     );
-    const length = smaller(minus(sizes[0], starts[0]), minus(sizes[1], starts[1]));
-    const square = x.slice('...', ...starts.map((at): [Size, Size] => [at, plus(at, length)]));
+    const [rows, columns] = x.shape.slice(-2);
+    const length = minus(rows, excess(rows, columns));
+    const square = x.slice('...', [0, length], [0, length]);
     return einsum('...ii->...i', square) as never;
   }
 

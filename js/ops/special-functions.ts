@@ -86,8 +86,9 @@ function lgamma(x: Term): Term {
   const isNegative = x.less(0);
   const y = z.less(ASYMPTOTIC).where(near.mul(isNegative.where(x.mul(x.add(1)), roots)), stirling);
   const divisor = isNegative.where(angle.sin().abs().div(Math.PI), x.less(1).where(x, 1));
+  const isPole = x.isInf().or(isNegative.and(angle.equal(0)));
   // Adding 0 turns the -0 at 1 into 0.
-  return x.isInf().where(Infinity, isNegative.where(y.neg(), y).sub(divisor.log()).add(0));
+  return isPole.where(Infinity, isNegative.where(y.neg(), y).sub(divisor.log()).add(0));
 }
 
 function digamma(x: Term): Term {

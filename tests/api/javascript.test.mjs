@@ -80,10 +80,10 @@ describe('iteration', () => {
 
 describe('a surplus argument', () => {
   test.each([
-    () => x.round(2),
+    () => x.floor(2),
     () => x.log(2),
     () => matrix.flip(0, 1),
-    () => x.topk(2, 0, { largest: false }),
+    () => x.softmax(0, { dtype: 'f32' }),
     () => linalg.cholesky(lazuli.eye(2), { upper: true }),
     () => lazuli.zeros([2], { dtype: 'f32' }, 3),
     () => lazuli.arange(0, 4, 1, 2),
@@ -99,8 +99,19 @@ describe('a surplus argument', () => {
   }
 
   // These take any number of indices, are called by the language, or are not public.
-  const EXEMPT = ['slice', 'get', 'toJSON', 'constructor', 'einsum', 'derive', 'derivePair'];
+  const EXEMPT = [
+    'slice',
+    'get',
+    'toJSON',
+    'constructor',
+    'einsum',
+    'broadcastShapes',
+    'resultType',
+    'derive',
+    'derivePair',
+  ];
   const input = x.toSlot();
+  const valueMethods = Object.getPrototypeOf(lazuli.SkeletonPromise.prototype);
 
   test.each(
     Object.entries({
@@ -117,7 +128,11 @@ describe('a surplus argument', () => {
       rng: rng(1),
     }),
   )('is refused by every call of %s', async (_, owner) => {
-    const names = [...methodsOf(owner)].filter((name) => !EXEMPT.includes(name));
+    // A slot has the methods that read only in order to refuse them.
+    const isRefused = (name) => owner === input && name in x.neg() && !(name in valueMethods);
+    const names = [...methodsOf(owner)].filter(
+      (name) => !EXEMPT.includes(name) && !isRefused(name),
+    );
     expect(names.length).toBeGreaterThan(1);
     for (const name of names) {
       const call = async () => owner[name](...Array(6).fill(undefined), 'extra');

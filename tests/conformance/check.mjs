@@ -34,7 +34,8 @@ const usesSlots = (mode) => mode.endsWith('skeleton') || mode === 'symbolic';
 export function applies(test, mode) {
   if (mode === 'plain') return true;
   if (test.when === 'build') return false;
-  if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique|uniqueAll)\(/.test(test.code)) return false;
+  if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique|uniqueAll)\(/.test(test.code))
+    return false;
   return (
     mode !== 'symbolic' ||
     (GENERIC_GROUPS.includes(groupOf(test)) && !test.code.startsWith('a.broadcast('))

@@ -254,6 +254,28 @@ test("what stands for a secret refuses JavaScript's operators, and still prints"
   }
 });
 
+test('a list is no operand of a secure value, since it has no type or bounds', () => {
+  for (const x of [at(a), shared()]) {
+    for (const call of [
+      () => x.add([1, 2]),
+      () => x.matmul([1, 2]),
+      () => x.withSlice([':'], [1, 2]),
+    ])
+      expect(errorOf(call).message).toMatch('must be a secure value or a scalar');
+  }
+  expect(errorOf(() => shared().cumsum(0, { reverse: true })).message).toMatch("'reverse'");
+  expect(at(a, real, 3).shape).toEqual([3]);
+});
+
+test('a host rounds a ring to decimals by its signed value', () => {
+  const scene = new Scene();
+  const y = scene.at(a, tensor([-14n, 26n]).bitcast('u64'), 'ring64').round(-1);
+  expect(computation({ y }).simulate(scene.inputs).a.y.bitcast('i64').toArray()).toEqual([
+    -10n,
+    30n,
+  ]);
+});
+
 describe('surplus arguments', () => {
   const SURPLUS = /takes (no|at most \d) arguments?, but argument \d is 'more'/;
   const surplusTo = (count) => [...new Array(count), 'more'];

@@ -18,7 +18,8 @@ class SortedSearchJob final : public Job {
     // A grid takes a pass over the vector, which many searches repay. Over even elements it leaves
     // each of them one comparison.
     const int64_t length = routine.inputs[0].layout.shape[0].value();
-    if (length < 4 || length > kUnitElements || pieces_.total < 2 * length + kernels::kSearchBatch) return;
+    if (length < 4 || length > kUnitElements || pieces_.total < 2 * length + kernels::kSearchBatch)
+      return;
     cells_ = static_cast<Index>(4 * length);
     workspaceBytes = kernels::SearchGrid::bytesFor(cells_);
   }
@@ -44,7 +45,8 @@ class SortedSearchJob final : public Job {
  private:
   kernels::SortedVector sortedIn(const Memory& memory) const {
     const Access& sorted = routine_.inputs[0];
-    return {sorted.dtype, elementOf(sorted, memory), static_cast<Index>(sorted.layout.shape[0].value()),
+    return {sorted.dtype, elementOf(sorted, memory),
+            static_cast<Index>(sorted.layout.shape[0].value()),
             static_cast<Index>(sorted.layout.strides[0].value())};
   }
   kernels::SearchGrid* gridIn(const Memory& memory) const {
@@ -68,11 +70,13 @@ class BinCountJob final : public SerialJob {
     const auto* weights = reinterpret_cast<const double*>(
         routine_.inputs.size() > 1 ? elementOf(routine_.inputs[1], memory, first) : nullptr);
     const auto count = [&]<typename T>(T) {
-      const auto* indices = reinterpret_cast<const T*>(elementOf(routine_.inputs[0], memory, first));
+      const auto* indices =
+          reinterpret_cast<const T*>(elementOf(routine_.inputs[0], memory, first));
       const Index added = kernels::addToBins(bins, length, indices, weights, last - first);
       if (added == last - first) return;
       kernels::fault.report(ErrorCode::IndexOutOfBounds,
-                            "bincount: {} is out of range for a length of {}", indices[added], length);
+                            "bincount: {} is out of range for a length of {}", indices[added],
+                            length);
     };
     routine_.inputs[0].dtype == DType::I32 ? count(int32_t{}) : count(int64_t{});
   }

@@ -41,7 +41,8 @@ void Tape::reset(std::span<std::byte> arena, size_t nodes) {
 
 std::byte* Tape::allocate(int64_t bytes) {
   if (bytes + 16 > std::ssize(room_)) return nullptr;
-  return std::exchange(room_, room_.subspan((static_cast<size_t>(bytes) + 15) & ~size_t{15})).data();
+  return std::exchange(room_, room_.subspan((static_cast<size_t>(bytes) + 15) & ~size_t{15}))
+      .data();
 }
 
 Tape::Extent Tape::extentOf(const Shape& shape) {
@@ -147,8 +148,9 @@ std::byte* Tape::call(kernels::Loop loop, int width, Index count, std::byte* a, 
 }
 
 std::byte* Tape::inLanes(Node& node, const Extent& extent, Index count) {
-  std::byte* const stored = count == 1 ? places_[node.position].address
-                                       : gathered(read(node, extent.rank), extent, bytesOf(node.dtype));
+  std::byte* const stored = count == 1
+                                ? places_[node.position].address
+                                : gathered(read(node, extent.rank), extent, bytesOf(node.dtype));
   if (!isNarrow(node.dtype)) return stored;
   return call(kernels::widenLoop(node.dtype), bytesOf(lanesOf(node.dtype)), count, stored);
 }
@@ -174,7 +176,8 @@ std::byte* Tape::addMap(Node& node, Opcode opcode) {
                   operands[2]);
     if (isNarrow(node.dtype)) result = call(kernels::rewrapLoop(node.dtype), width, count, result);
   }
-  return isNarrow(node.dtype) ? call(kernels::narrowLoop(node.dtype), width, count, result) : result;
+  return isNarrow(node.dtype) ? call(kernels::narrowLoop(node.dtype), width, count, result)
+                              : result;
 }
 
 std::byte* Tape::addReduction(Node& node, Opcode combiner, const Axes& axes) {
@@ -196,19 +199,39 @@ std::byte* Tape::addReduction(Node& node, Opcode combiner, const Axes& axes) {
   if (counts[0] * counts[1] * bytesOf(lanes) > kMostBytes) return nullptr;
   const auto rows = static_cast<Index>(counts[0]);
   const auto length = static_cast<Index>(counts[1]);
-  const std::byte* const values = call(kernels::widenLoop(input.dtype), bytesOf(lanes),
-                                       rows * length, gathered(source, extent, bytesOf(input.dtype)));
+  const std::byte* const values =
+      call(kernels::widenLoop(input.dtype), bytesOf(lanes), rows * length,
+           gathered(source, extent, bytesOf(input.dtype)));
   std::byte* const out = allocate(int64_t{rows} * bytesOf(lanes));
   if (values == nullptr || out == nullptr) return nullptr;
   if (node.kind == Kind::Reduce) {
-    orders_.push_back({Order::Action::Reduce, 0, 0, untyped(kernels::rowReducerFor(combiner, lanes)),
-                       out, values, nullptr, nullptr, length, rows, {}, {}});
+    orders_.push_back({Order::Action::Reduce,
+                       0,
+                       0,
+                       untyped(kernels::rowReducerFor(combiner, lanes)),
+                       out,
+                       values,
+                       nullptr,
+                       nullptr,
+                       length,
+                       rows,
+                       {},
+                       {}});
     return call(kernels::narrowLoop(node.dtype), bytesOf(node.dtype), rows, out);
   }
   std::byte* const positions = allocate(int64_t{rows} * 4);
-  orders_.push_back({Order::Action::ArgReduce, 0, 0,
-                     untyped(kernels::argReducerFor(combiner, lanes).alongRows), positions, values,
-                     out, nullptr, length, rows, {}, {}});
+  orders_.push_back({Order::Action::ArgReduce,
+                     0,
+                     0,
+                     untyped(kernels::argReducerFor(combiner, lanes).alongRows),
+                     positions,
+                     values,
+                     out,
+                     nullptr,
+                     length,
+                     rows,
+                     {},
+                     {}});
   return positions;
 }
 
@@ -275,7 +298,8 @@ bool Tape::add(Node& node) {
     address = addMap(node, node.as<prim::Map>().opcode);
   } else if (node.kind == Kind::View) {
     address = places_[node.inputs[0]->position].address;
-    if (address != nullptr) address = offsetBy(address, offsetOf(node).value() * bytesOf(node.dtype));
+    if (address != nullptr)
+      address = offsetBy(address, offsetOf(node).value() * bytesOf(node.dtype));
   } else if (node.kind == Kind::Constant) {
     address = allocate(16);
     if (address != nullptr) std::memcpy(address, node.as<prim::Constant>().words.data(), 16);

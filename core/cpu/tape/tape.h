@@ -1,7 +1,8 @@
 // Small graphs as a flat list of calls to the precompiled loops, one node after another.
 //
-// While everything fits the first-level cache, fusion gains nothing, and a plan's jobs cost far more
-// to set up than to run. A tape gives the same bits, since no result depends on what was fused.
+// While everything fits the first-level cache, fusion gains nothing, and a plan's jobs cost far
+// more to set up than to run. A tape gives the same bits, since no result depends on what was
+// fused.
 #pragma once
 
 #include <span>

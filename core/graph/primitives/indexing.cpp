@@ -30,7 +30,8 @@ Part partOf(const Node& assemble, int input) {
 bool startsFromWhole(const Node& assemble) {
   // No other part is as large as the whole, and its place is then row-major.
   return assemble.inputs[0]->shape == assemble.shape &&
-         assemble.as<prim::Assemble>().places[0].strides == Layout::rowMajor(assemble.shape).strides;
+         assemble.as<prim::Assemble>().places[0].strides ==
+             Layout::rowMajor(assemble.shape).strides;
 }
 
 Value makeGather(const Value& operand, const Values& indices, const Shape& shape,

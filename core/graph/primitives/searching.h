@@ -21,8 +21,8 @@ struct SortedSearch {
   LAZULI_FIELDS(countsEquals)
 };
 
-// How often each index occurs in a contiguous i32 or i64 vector. With a second input, of contiguous f64
-// weights, it gives their sums.
+// How often each index occurs in a contiguous i32 or i64 vector. With a second input, of contiguous
+// f64 weights, it gives their sums.
 struct BinCount {};
 
 // The row-major positions at which a contiguous bool is true.

@@ -74,7 +74,7 @@ struct ConvertLanes {
     if constexpr (std::is_floating_point_v<From> && std::is_floating_point_v<To>) {
       return simd::fromDoubles<To>(simd::toDoubles(as<simd::Four<From>>(v)));
     } else {
-    return __builtin_convertvector(v, Vec<To, 4>);
+      return __builtin_convertvector(v, Vec<To, 4>);
     }
   }
 };
@@ -105,8 +105,8 @@ struct TruncateToI32 {
 
   LAZULI_INLINE U32 operator()(Vec<double, 4> lanes) const {
     const auto x = as<Doubles>(lanes);
-    const Doubles inRange =
-        simd::atMost(simd::atLeast(x, constant<Doubles, INT32_MIN>()), constant<Doubles, INT32_MAX>());
+    const Doubles inRange = simd::atMost(simd::atLeast(x, constant<Doubles, INT32_MIN>()),
+                                         constant<Doubles, INT32_MAX>());
     const Doubles held = simd::trunc(inRange) + constant<Doubles, kIntegerHolder>();
     return simd::lowWords(held) & ~simd::lowWords(simd::isNaN(x));
   }
@@ -196,8 +196,7 @@ Loop nonZeroLoop() {
   if constexpr (sizeof(T) == 16) {
     return scalarLoop<decltype([](T x) -> int32_t { return x != 0; }), T>;
   } else {
-    return vectorLoop<
-        decltype([](Vec<T, 4> x) { return -simd::lowWords(x != 0); }), 4, T>;
+    return vectorLoop<decltype([](Vec<T, 4> x) { return -simd::lowWords(x != 0); }), 4, T>;
   }
 }
 
@@ -224,16 +223,20 @@ Loop saturateLoop(DType dtype) {
 Loop widenLoop(DType dtype) {
   if (dtype == DType::F16) return vectorLoop<WidenHalf, 4, uint16_t>;
   return withNarrowInteger(dtype, []<typename T>(T) -> Loop {
-    if constexpr (std::is_same_v<T, uint8_t>) return vectorLoop<WidenBytes, 16, T>;
-    else return vectorLoop<ConvertLanes<int32_t>, 4, T>;
+    if constexpr (std::is_same_v<T, uint8_t>)
+      return vectorLoop<WidenBytes, 16, T>;
+    else
+      return vectorLoop<ConvertLanes<int32_t>, 4, T>;
   });
 }
 
 Loop narrowLoop(DType dtype) {
   if (dtype == DType::F16) return vectorLoop<NarrowHalf, 4, float>;
   return withNarrowInteger(dtype, []<typename T>(T) -> Loop {
-    if constexpr (sizeof(T) == 1) return vectorLoop<NarrowToBytes, 16, uint32_t>;
-    else return vectorLoop<ConvertLanes<uint16_t>, 4, uint32_t>;
+    if constexpr (sizeof(T) == 1)
+      return vectorLoop<NarrowToBytes, 16, uint32_t>;
+    else
+      return vectorLoop<ConvertLanes<uint16_t>, 4, uint32_t>;
   });
 }
 

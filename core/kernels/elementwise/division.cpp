@@ -43,12 +43,14 @@ Division<T> divide(T a, T b) {
 }
 
 template <typename T>
-[[gnu::noinline]] void divideEach(void* out, const void* a, const void* b, Index count, bool isMod) {
+[[gnu::noinline]] void divideEach(void* out, const void* a, const void* b, Index count,
+                                  bool isMod) {
 #ifdef __clang__
 #pragma clang loop vectorize(disable) unroll(disable)
 #endif
   for (Index at = 0; at < count; ++at) {
-    const auto [quotient, remainder] = divide(static_cast<const T*>(a)[at], static_cast<const T*>(b)[at]);
+    const auto [quotient, remainder] =
+        divide(static_cast<const T*>(a)[at], static_cast<const T*>(b)[at]);
     static_cast<T*>(out)[at] = isMod ? remainder : quotient;
   }
 }
@@ -69,7 +71,8 @@ void divideFloats(void* out, const void* a, const void* b, Index count, bool isM
     V rest = (abs(x) - quotient * high) - quotient * (divisor - high);
     if (any(~((quotient < constant<V, kLongestQuotient>()) & (abs(rest) < divisor)))) [[unlikely]] {
       Stored results;
-      divideEach<T>(&results, static_cast<const T*>(a) + at, static_cast<const T*>(b) + at, 4, isMod);
+      divideEach<T>(&results, static_cast<const T*>(a) + at, static_cast<const T*>(b) + at, 4,
+                    isMod);
       return results;
     }
     // The division may have rounded up to a whole number.
@@ -86,7 +89,8 @@ void divideFloats(void* out, const void* a, const void* b, Index count, bool isM
 
 // Granlund and Montgomery's division by multiplication (1994), for a divisor of size 2 or more.
 // Where the quotient is negative, floor(n / d) = ~(~n / d).
-[[gnu::noinline]] void divideWords(void* out, const void* a, uint32_t divisor, Index count, bool isSigned, bool isMod) {
+[[gnu::noinline]] void divideWords(void* out, const void* a, uint32_t divisor, Index count,
+                                   bool isSigned, bool isMod) {
   const uint32_t signs = isSigned ? ~0U : 0;
   const uint32_t negates = -(divisor >> 31) & signs;
   const uint32_t size = (divisor ^ negates) - negates;
@@ -106,7 +110,8 @@ void divideFloats(void* out, const void* a, const void* b, Index count, bool isM
 // Wasm has no wide multiply, and one built from parts is slower than dividing. But most values are
 // far below 2^53, where a quotient of doubles cannot round to a whole number. Returns how many it
 // has done before the first that are not.
-[[gnu::noinline]] Index divideAsDoubles(void* out, const void* a, const void* b, Index count, bool isSigned, bool isMod) {
+[[gnu::noinline]] Index divideAsDoubles(void* out, const void* a, const void* b, Index count,
+                                        bool isSigned, bool isMod) {
   using V = Four<double>;
   using Words = Bits<V>;
   const V holder = constant<V, kIntegerHolder>();
@@ -119,7 +124,8 @@ void divideFloats(void* out, const void* a, const void* b, Index count, bool isM
     const V dividend = as<V>(x + bits(holder)) - holder;
     const V divisor = as<V>(y + bits(holder)) - holder;
     const V quotient = floor(dividend / divisor);
-    store(static_cast<uint64_t*>(out) + at, bits((isMod ? dividend - quotient * divisor : quotient) + holder) - bits(holder));
+    store(static_cast<uint64_t*>(out) + at,
+          bits((isMod ? dividend - quotient * divisor : quotient) + holder) - bits(holder));
   }
   return at;
 }
@@ -131,7 +137,8 @@ template <typename T>
     divideFloats<T>(out, a, b, count, isMod);
   } else if constexpr (sizeof(T) == 8) {
     const Index done = divideAsDoubles(out, a, b, count, kIsSigned, isMod);
-    divideEach<T>(static_cast<T*>(out) + done, static_cast<const T*>(a) + done, static_cast<const T*>(b) + done, count - done, isMod);
+    divideEach<T>(static_cast<T*>(out) + done, static_cast<const T*>(a) + done,
+                  static_cast<const T*>(b) + done, count - done, isMod);
   } else {
     const T divisor = load<T>(b);
     const bool isTrivial = divisor == 0 || divisor == 1 || (kIsSigned && divisor == T(-1));
@@ -149,7 +156,8 @@ void divideLoop(void* out, const void* a, const void* b, const void* /*c*/, Inde
 
 Loop divisionLoop(Opcode opcode, DType lanes) {
   return withLaneType(lanes, [&]<typename T>(T) -> Loop {
-    if constexpr (sizeof(T) < 16) return opcode == Opcode::Mod ? divideLoop<T, true> : divideLoop<T, false>;
+    if constexpr (sizeof(T) < 16)
+      return opcode == Opcode::Mod ? divideLoop<T, true> : divideLoop<T, false>;
     return nullptr;
   });
 }

@@ -48,7 +48,8 @@ void shiftLoop(void* out, const void* a, const void* b, const void* c, Index cou
     // Wasm shifts all lanes by one count, which is also the usual case.
     if (areAllSame(b, count, sizeof(T))) {
       const T kept = Shift<Left>{}(T(-1), simd::load<T>(b));
-      const auto places = static_cast<int>(std::min<Wrapping<T>>(simd::load<T>(b), 8 * sizeof(T) - 1));
+      const auto places =
+          static_cast<int>(std::min<Wrapping<T>>(simd::load<T>(b), 8 * sizeof(T) - 1));
       return storeVectors(out, count, [=](Index at) LAZULI_INLINED {
         const auto value = loadAt<Vec<T>>(a, at);
         return (Left ? value << places : value >> places) & kept;

@@ -7,7 +7,8 @@ namespace lazuli::kernels {
 namespace {
 
 template <typename V, typename F>
-void functionOfVectors(void* out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
+void functionOfVectors(void* out, const void* a, const void* /*b*/, const void* /*c*/,
+                       Index count) {
   storeVectors(out, count, [a](Index at) LAZULI_INLINED { return F{}(loadAt<V>(a, at)); });
 }
 
@@ -21,8 +22,7 @@ Loop functionLoop(Opcode opcode) {
   using V = simd::Vec<T>;
 #define LAZULI_VECTOR_CASE(enumerator, function, registers) \
   case Opcode::enumerator:                                  \
-    return wideLoop<T, registers>(                          \
-        [](auto x) LAZULI_INLINED { return simd::function(x); })
+    return wideLoop<T, registers>([](auto x) LAZULI_INLINED { return simd::function(x); })
   switch (opcode) {
     LAZULI_VECTOR_CASE(Abs, abs, 1);
     LAZULI_VECTOR_CASE(Sqrt, sqrt, 1);

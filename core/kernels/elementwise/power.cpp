@@ -36,7 +36,8 @@ constexpr auto kLogTable = [] {
     for (int n = 1; power != 0; n += 2, power = power * (above * above) / (below * below))
       log += power / n;
     const auto low = static_cast<float>(static_cast<int64_t>(log & ((int64_t{1} << 58) - 1)));
-    rows[i - kFirstRow] = {static_cast<double>(log >> 58) * 0x1p-42, low * 0x1p-100, inverse / 256.0};
+    rows[i - kFirstRow] = {static_cast<double>(log >> 58) * 0x1p-42, low * 0x1p-100,
+                           inverse / 256.0};
   }
   return rows;
 }();
@@ -57,11 +58,15 @@ LAZULI_INLINE Doubles leadingBits(Doubles x) {
 LAZULI_INLINE SplitNumber preciseLog(Doubles x) {
   using V = Doubles;
   // (log(1 + r) - r + r^2 / 2) / r^3 for |r| < 0.0084
-  constexpr std::array kTail{0.3333333333333404, -0.25000000000000167, 0.19999999938781382, -0.16666666638617583, 0.1428721601470783, -0.12501020724996828};
+  constexpr std::array kTail{0.3333333333333404,   -0.25000000000000167, 0.19999999938781382,
+                             -0.16666666638617583, 0.1428721601470783,   -0.12501020724996828};
   const auto [n, m] = BinaryParts<V>(x);
   const auto places = as<Pair<U32>>(m + constant<V, 0x1p45>());
-  const auto row = [&](int lane) -> const LogRow& { return kLogTable[places[2 * lane] - kFirstRow]; };
-  const F64 logs[] = {load<F64>(&row(0)), load<F64>(&row(1)), load<F64>(&row(2)), load<F64>(&row(3))};
+  const auto row = [&](int lane) -> const LogRow& {
+    return kLogTable[places[2 * lane] - kFirstRow];
+  };
+  const F64 logs[] = {load<F64>(&row(0)), load<F64>(&row(1)), load<F64>(&row(2)),
+                      load<F64>(&row(3))};
   const V inverse{F64{row(0).inverse, row(1).inverse}, F64{row(2).inverse, row(3).inverse}};
   const V logHigh{evenLanes(logs[0], logs[1]), evenLanes(logs[2], logs[3])};
   const V logLow{oddLanes(logs[0], logs[1]), oddLanes(logs[2], logs[3])};
@@ -114,8 +119,10 @@ LAZULI_INLINE Doubles generalPower(Doubles x, Doubles y) {
 LAZULI_INLINE Pair<F32> generalPower(Pair<F32> x, Pair<F32> y) {
   using V = Pair<Doubles>;
   // log2((1 + s) / (1 - s)) / s in powers of s^2, and (2^r - 1) / r for |r| <= 1/2
-  constexpr std::array kLog{2.885390081790203, 0.9617966731999904, 0.5770836115631653, 0.41167113641438124, 0.34075931512417335};
-  constexpr std::array kExp{0.6931471880290054, 0.24022651084267033, 0.05550357106078798, 0.009618030758423986, 0.0013390866632848625, 0.00015469739192010078};
+  constexpr std::array kLog{2.885390081790203, 0.9617966731999904, 0.5770836115631653,
+                            0.41167113641438124, 0.34075931512417335};
+  constexpr std::array kExp{0.6931471880290054,   0.24022651084267033,   0.05550357106078798,
+                            0.009618030758423986, 0.0013390866632848625, 0.00015469739192010078};
   const BinaryParts<Pair<F32>> parts(x);
   const V one = constant<V, 1>();
   const V s = (toDoubles(parts.m) - one) / (toDoubles(parts.m) + one);
@@ -159,7 +166,8 @@ template <typename V>
   V product = select(isWhole, one, sqrt(abs(x)));
   for (V left = atMost(abs(y), constant<V, 5>()); any(left >= one); left = left - one)
     product = select(left >= one, product * abs(x), product);
-  V result = select(isSmall(y) & ((y > 0) | isNormal(product)), select(y < 0, one / product, product), power);
+  V result = select(isSmall(y) & ((y > 0) | isNormal(product)),
+                    select(y < 0, one / product, product), power);
 
   const auto isLimit = (x == 0) | (abs(x) == infinity) | (abs(y) == infinity);
   result = select(isLimit, masked(~((abs(x) > one) ^ (y > 0)), infinity), result);
@@ -171,7 +179,8 @@ template <typename V>
 }
 
 template <typename T>
-[[gnu::noinline]] void generalLoop(void* out, const void* bases, const void* exponents, Index count) {
+[[gnu::noinline]] void generalLoop(void* out, const void* bases, const void* exponents,
+                                   Index count) {
   using V = Pair<Vec<T>>;
   storeVectors(out, count, [=](Index at) LAZULI_INLINED {
     const V x = loadAt<V>(bases, at);
@@ -189,7 +198,8 @@ template <typename T>
 }  // namespace
 
 template <typename T>
-void powerLoop(void* out, const void* bases, const void* exponents, const void* /*unused*/, Index count) {
+void powerLoop(void* out, const void* bases, const void* exponents, const void* /*unused*/,
+               Index count) {
   using V = Pair<Vec<T>>;
   const T y = load<T>(exponents);
   if (!any(isSmall(splat<Vec<T>>(y))) || !areAllSame(exponents, count, sizeof(T)))

@@ -7,6 +7,7 @@ namespace lazuli::kernels {
 
 // A `Loop` on floats or doubles.
 template <typename T>
-void powerLoop(void* out, const void* bases, const void* exponents, const void* unused, Index count);
+void powerLoop(void* out, const void* bases, const void* exponents, const void* unused,
+               Index count);
 
 }  // namespace lazuli::kernels

@@ -24,7 +24,8 @@ struct Circle<float> {
   static constexpr std::array kAbove{-105.0F / 945, 1.0F / 945};
   static constexpr std::array kBelow{-420.0F / 945, 15.0F / 945};
   // (asin(s) / s - 1) / s^2 in powers of s^2, for |s| <= 1/2, and the same for atan
-  static constexpr std::array kAsin{0.16666754F, 0.07495252F, 0.045476038F, 0.024152126F, 0.04221173F};
+  static constexpr std::array kAsin{0.16666754F, 0.07495252F, 0.045476038F, 0.024152126F,
+                                    0.04221173F};
   static constexpr std::array kAtan{-0.33333324F, 0.19998212F, -0.14227204F, 0.10422716F,
                                     -0.055816628F};
 };
@@ -34,13 +35,19 @@ struct Circle<double> {
   static constexpr std::array kPi{-0x1.921fb544p+1, -0x1.0b4611a6p-33, -0x1.3198a2ep-68,
                                   -0x1.b839a252049c1p-103};
   static constexpr double kFar = 0x1p19;
-  static constexpr std::array kSine{-0.16666666666666666,   0.008333333333333316,   -0.0001984126984125488,
-                             2.75573192191379e-06,   -2.505210761377135e-08, 1.6058977103490652e-10,
-                             -7.643963628352691e-13, 2.731361662655782e-15};
+  static constexpr std::array kSine{-0.16666666666666666,   0.008333333333333316,
+                                    -0.0001984126984125488, 2.75573192191379e-06,
+                                    -2.505210761377135e-08, 1.6058977103490652e-10,
+                                    -7.643963628352691e-13, 2.731361662655782e-15};
   static constexpr double kLambert = 34459425;
-  static constexpr std::array kAbove{-4729725 / kLambert, 135135 / kLambert, -990 / kLambert, 1 / kLambert};
-  static constexpr std::array kBelow{-16216200 / kLambert, 945945 / kLambert, -13860 / kLambert, 45 / kLambert};
-  static constexpr std::array kAsin{0.16666666666665383, 0.07500000000342948, 0.04464285682353794, 0.030381959329606776, 0.022371753552794433, 0.017359770764854086, 0.013884601114104491, 0.012173265649842425, 0.006510899869560309, 0.019573806052951864, -0.016293950701607367, 0.03195890032992621};
+  static constexpr std::array kAbove{-4729725 / kLambert, 135135 / kLambert, -990 / kLambert,
+                                     1 / kLambert};
+  static constexpr std::array kBelow{-16216200 / kLambert, 945945 / kLambert, -13860 / kLambert,
+                                     45 / kLambert};
+  static constexpr std::array kAsin{
+      0.16666666666665383,  0.07500000000342948,  0.04464285682353794,   0.030381959329606776,
+      0.022371753552794433, 0.017359770764854086, 0.013884601114104491,  0.012173265649842425,
+      0.006510899869560309, 0.019573806052951864, -0.016293950701607367, 0.03195890032992621};
   static constexpr std::array kAtan{
       -0.33333333333333326, 0.199999999999916,   -0.14285714284106285, 0.11111110990139533,
       -0.09090904370311348, 0.07692198451257941, -0.06665052856794013, 0.058664967492257074,
@@ -63,8 +70,8 @@ template <typename T>
     const auto x = load<Angles<T>>(angles);
     auto wide = toDoubles(x);
     waveLoop<double>(&wide, &wide, kCount, wave);
-    store(results, select(abs(x) > constant<Angles<T>, Circle<T>::kFar>(),
-                          fromDoubles<T>(wide), load<Angles<T>>(results)));
+    store(results, select(abs(x) > constant<Angles<T>, Circle<T>::kFar>(), fromDoubles<T>(wide),
+                          load<Angles<T>>(results)));
   } else {
 #pragma GCC unroll 1
     for (int lane = 0; lane < kCount; ++lane) {
@@ -110,7 +117,8 @@ LAZULI_INLINE V sine(V x, V phase, V oddSign) {
   const V turns = (shifted - rounder) - phase;
   const V r = less<3>(less<2>(less<1>(less<0>(abs(x), turns), turns), turns), turns);
   // Rounding must not carry the result past 1. Each half turn flips its sign.
-  const V wave = atMost(atLeast(oddSeries<Circle<T>::kSine>(r, r * r), constant<V, -1>()), constant<V, 1>());
+  const V wave =
+      atMost(atLeast(oddSeries<Circle<T>::kSine>(r, r * r), constant<V, -1>()), constant<V, 1>());
   return flipped(wave, as<V>(bits(shifted) << (8 * sizeof(T) - 1) ^ (bits(x) & bits(oddSign))));
 }
 
@@ -189,14 +197,16 @@ LAZULI_INLINE V arcTangent(V y, V x) {
   // Past a ratio of 1/2 the angle is measured from the diagonal, and the difference is exact.
   const auto isFar = small + small > large;
   const V t = (small - masked(isFar, large)) / (large + masked(isFar, small));
-  V angle = oddSeries<Circle<T>::kAtan>(t, t * t) + masked(isFar, constant<V, std::numbers::pi / 4>());
+  V angle =
+      oddSeries<Circle<T>::kAtan>(t, t * t) + masked(isFar, constant<V, std::numbers::pi / 4>());
   angle = select(abs(y) > abs(x), constant<V, std::numbers::pi / 2>() - angle, angle);
   return withSignOf(select(as<Signed>(x) < 0, constant<V, std::numbers::pi>() - angle, angle), y);
 }
 
 // With a `step` of 0, one vector of `x` serves throughout.
 template <typename T>
-[[gnu::noinline]] void arcTangentLoop(void* out, const void* y, const void* x, Index step, Index count) {
+[[gnu::noinline]] void arcTangentLoop(void* out, const void* y, const void* x, Index step,
+                                      Index count) {
   storeVectors(out, count, [=](Index at) LAZULI_INLINED {
     return arcTangent(loadAt<Angles<T>>(y, at), loadAt<Angles<T>>(x, at * step));
   });
@@ -204,11 +214,11 @@ template <typename T>
 
 }  // namespace
 
-#define LAZULI_DEFINE_LOOP(name, body)                                                         \
-  template <typename T>                                                                        \
-  void Trigonometry<T>::name(void* out, const void* a, [[maybe_unused]] const void* b,         \
-                             const void* /*c*/, Index count) {                                 \
-    body;                                                                                      \
+#define LAZULI_DEFINE_LOOP(name, body)                                                 \
+  template <typename T>                                                                \
+  void Trigonometry<T>::name(void* out, const void* a, [[maybe_unused]] const void* b, \
+                             const void* /*c*/, Index count) {                         \
+    body;                                                                              \
   }
 
 LAZULI_DEFINE_LOOP(sin, waveLoop<T>(out, a, count, Wave::Sine))
@@ -220,7 +230,8 @@ LAZULI_DEFINE_LOOP(atan2, arcTangentLoop<T>(out, a, b, 1, count))
 #undef LAZULI_DEFINE_LOOP
 
 template <typename T>
-void Trigonometry<T>::atan(void* out, const void* a, const void* /*b*/, const void* /*c*/, Index count) {
+void Trigonometry<T>::atan(void* out, const void* a, const void* /*b*/, const void* /*c*/,
+                           Index count) {
   const auto ones = splat<Angles<T>>(1);
   arcTangentLoop<T>(out, a, &ones, 0, count);
 }

@@ -68,7 +68,8 @@ void Walk::readOffsets(int32_t* to, int64_t position, Index count) const {
                 int32_t* next = to + done;
                 for (Index row = 0; row < rows; ++row) {
                   const auto stride = static_cast<uint32_t>(strides.column);
-                  auto offsets = simd::laneNumbers<simd::U32>() * stride + static_cast<uint32_t>(offset + row * strides.row);
+                  auto offsets = simd::laneNumbers<simd::U32>() * stride +
+                                 static_cast<uint32_t>(offset + row * strides.row);
                   storeVectors(next, columns, [&](Index) LAZULI_INLINED {
                     return std::exchange(offsets, offsets + 4 * stride);
                   });

@@ -44,7 +44,8 @@ class Walk {
   // Copies `count` elements, from `position` on, to contiguous memory.
   void read(std::byte* to, const std::byte* base, int64_t position, Index count, int width) const;
   // The other way.
-  void write(std::byte* base, const std::byte* from, int64_t position, Index count, int width) const;
+  void write(std::byte* base, const std::byte* from, int64_t position, Index count,
+             int width) const;
   // Writes those elements' offsets instead.
   void readOffsets(int32_t* to, int64_t position, Index count) const;
 

@@ -1,5 +1,5 @@
-// Two vectors that take each step side by side. A long function is limited by its latency unless the
-// processor has several independent chains of work.
+// Two vectors that take each step side by side. A long function is limited by its latency unless
+// the processor has several independent chains of work.
 //
 // The compiler's own wide vectors would do, but LLVM packs their masks into narrow lanes to combine
 // them, and takes them apart again a lane at a time.
@@ -24,9 +24,9 @@ struct Pair {
     return lane < kHalf ? low[lane] : high[lane - kHalf];
   }
 
-#define LAZULI_OPERATOR(op)                                \
+#define LAZULI_OPERATOR(op)                               \
   friend LAZULI_INLINE Pair operator op(Pair a, Pair b) { \
-    return {a.low op b.low, a.high op b.high};             \
+    return {a.low op b.low, a.high op b.high};            \
   }
   LAZULI_OPERATOR(+)
   LAZULI_OPERATOR(-)
@@ -49,8 +49,12 @@ struct Pair {
 #undef LAZULI_COMPARISON
   friend LAZULI_INLINE Pair operator-(Pair a) { return {-a.low, -a.high}; }
   friend LAZULI_INLINE Pair operator~(Pair a) { return {~a.low, ~a.high}; }
-  friend LAZULI_INLINE Pair operator<<(Pair a, int count) { return {a.low << count, a.high << count}; }
-  friend LAZULI_INLINE Pair operator>>(Pair a, int count) { return {a.low >> count, a.high >> count}; }
+  friend LAZULI_INLINE Pair operator<<(Pair a, int count) {
+    return {a.low << count, a.high << count};
+  }
+  friend LAZULI_INLINE Pair operator>>(Pair a, int count) {
+    return {a.low >> count, a.high >> count};
+  }
 };
 
 template <typename V>
@@ -60,7 +64,9 @@ struct BitsOf<Pair<V>> {
 
 // One, two or four registers of T.
 template <typename T, int Count>
-using Registers = std::conditional_t<Count == 1, Vec<T>, std::conditional_t<Count == 2, Pair<Vec<T>>, Pair<Pair<Vec<T>>>>>;
+using Registers =
+    std::conditional_t<Count == 1, Vec<T>,
+                       std::conditional_t<Count == 2, Pair<Vec<T>>, Pair<Pair<Vec<T>>>>>;
 
 // Floats as doubles, and back. The compiler's own conversions go a lane at a time.
 template <typename V>

@@ -144,7 +144,7 @@ LAZULI_INLINE auto half(V v) {
   if constexpr (std::is_class_v<V>) {
     return High ? v.high : v.low;
   } else {
-  return half<High>(v, std::make_index_sequence<sizeof(V) / sizeof(Lane<V>) / 2>());
+    return half<High>(v, std::make_index_sequence<sizeof(V) / sizeof(Lane<V>) / 2>());
   }
 }
 
@@ -203,8 +203,10 @@ LAZULI_INLINE V eachRegister(F function, V v, Others... others) {
   if constexpr (sizeof(V) > 16) {
     const auto low = eachRegister(function, half<false>(v), half<false>(others)...);
     const auto high = eachRegister(function, half<true>(v), half<true>(others)...);
-    if constexpr (std::is_class_v<V>) return {low, high};
-    else return join(low, high);
+    if constexpr (std::is_class_v<V>)
+      return {low, high};
+    else
+      return join(low, high);
   } else {
     return as<V>(function(v, others...));
   }
@@ -215,9 +217,8 @@ template <typename Mask, typename V>
 LAZULI_INLINE V select(Mask mask, V ifSet, V ifClear) {
 #ifdef __wasm_relaxed_simd__
   // One instruction on x86, where the form below takes three.
-  return eachRegister(
-      [](auto... x) { return wasm_i32x4_relaxed_laneselect(as<v128_t>(x)...); }, ifSet, ifClear,
-      as<V>(mask));
+  return eachRegister([](auto... x) { return wasm_i32x4_relaxed_laneselect(as<v128_t>(x)...); },
+                      ifSet, ifClear, as<V>(mask));
 #else
   const auto chosen = as<Bits<V>>(mask);
   return as<V>((bits(ifSet) & chosen) | (bits(ifClear) & ~chosen));
@@ -244,13 +245,15 @@ LAZULI_INLINE V masked(Mask mask, V value) {
     return LAZULI_FLOAT_INTRINSIC(name, v); \
   }
 #else
-#define LAZULI_FLOAT_UNARY(name, native) \
-  template <typename V> \
-  LAZULI_INLINE V name(V v) { \
-    return eachRegister([](auto x) { \
-      for (int i = 0; i < kLanes<Lane<V>>; ++i) x[i] = std::native(x[i]); \
-      return x; \
-    }, v); \
+#define LAZULI_FLOAT_UNARY(name, native)                                      \
+  template <typename V>                                                       \
+  LAZULI_INLINE V name(V v) {                                                 \
+    return eachRegister(                                                      \
+        [](auto x) {                                                          \
+          for (int i = 0; i < kLanes<Lane<V>>; ++i) x[i] = std::native(x[i]); \
+          return x;                                                           \
+        },                                                                    \
+        v);                                                                   \
   }
 #endif
 

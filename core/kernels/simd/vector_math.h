@@ -38,10 +38,11 @@ struct FloatFormat<float> {
   static constexpr float kLog10Of2Low = 0x1.3509f8p-18F;
   // erf(x) / x - 1 in powers of x^2, for |x| <= 1
   static constexpr std::array kErfNear{0.12837917F,   -0.37612626F,    0.11283594F,  -0.026854211F,
-                             0.0051890872F, -0.00080168643F, 7.875875e-05F};
+                                       0.0051890872F, -0.00080168643F, 7.875875e-05F};
   // log(erfc(1 + t)), up to where erf is 1
-  static constexpr std::array kErfFar{-1.8496058F,  -2.6389534F,    -0.84320414F,   -0.041311335F,
-                            0.009732538F, -0.0018094488F, 0.00022403049F, -1.3272362e-05F};
+  static constexpr std::array kErfFar{-1.8496058F,    -2.6389534F,    -0.84320414F,
+                                      -0.041311335F,  0.009732538F,   -0.0018094488F,
+                                      0.00022403049F, -1.3272362e-05F};
   static constexpr float kErfIsOne = 4;
 };
 
@@ -63,8 +64,18 @@ struct FloatFormat<double> {
                                    0.14616576421735997};
   static constexpr double kLog10Of2High = 0x1.34413509f6p-2;
   static constexpr double kLog10Of2Low = 0x1.9fef311f12b36p-42;
-  static constexpr std::array kErfNear{0.12837916709551256, -0.3761263890318334, 0.1128379167093638, -0.026866170641828495, 0.0052239775953666885, -0.0008548325406271711, 0.00012055277780783174, -1.4924407034071815e-05, 1.6443353551460748e-06, -1.6177358284709809e-07, 1.3585863944167335e-08, -7.54649139548201e-10};
-  static constexpr std::array kErfFar{-1.8496055099332485, -2.6389675142347055, -0.843107256363211, -0.0415610979462309, 0.010033824342511514, -0.0019778959794947244, 0.00023729539897593782, 2.6353565157879764e-05, -2.7308255098554256e-05, 9.821150510011993e-06, -2.2812320212088765e-06, 3.135508262435314e-07, 3.659981588115791e-10, -1.146504078137407e-08, 2.7068553918044005e-09, -3.025576596426668e-10, 1.4141104965994917e-11};
+  static constexpr std::array kErfNear{
+      0.12837916709551256,     -0.3761263890318334,     0.1128379167093638,
+      -0.026866170641828495,   0.0052239775953666885,   -0.0008548325406271711,
+      0.00012055277780783174,  -1.4924407034071815e-05, 1.6443353551460748e-06,
+      -1.6177358284709809e-07, 1.3585863944167335e-08,  -7.54649139548201e-10};
+  static constexpr std::array kErfFar{
+      -1.8496055099332485,    -2.6389675142347055,     -0.843107256363211,
+      -0.0415610979462309,    0.010033824342511514,    -0.0019778959794947244,
+      0.00023729539897593782, 2.6353565157879764e-05,  -2.7308255098554256e-05,
+      9.821150510011993e-06,  -2.2812320212088765e-06, 3.135508262435314e-07,
+      3.659981588115791e-10,  -1.146504078137407e-08,  2.7068553918044005e-09,
+      -3.025576596426668e-10, 1.4141104965994917e-11};
   static constexpr double kErfIsOne = 6;
 };
 
@@ -228,8 +239,8 @@ struct BinaryParts {
       const auto isTiny = x < smallestNormal;
       // Special results go in through n. sqrt is NaN below zero, and keeps NaN and infinity.
       const V special = select(x == 0, infinity, -sqrt(x));
-      bias =
-          select((x > 0) & (x < infinity), select(isTiny, bias + constant<V, kFractionBits>(), bias), special);
+      bias = select((x > 0) & (x < infinity),
+                    select(isTiny, bias + constant<V, kFractionBits>(), bias), special);
       x = select(isTiny, x * constant<V, kFirstWhole<V>>(), x);
     }
     // The shift makes the exponent step up at sqrt(2), not at 2.

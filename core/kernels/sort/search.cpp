@@ -18,14 +18,17 @@ void fetchProbes(void* out, const SortedVector& sorted, const int32_t* starts, I
   for (Index at = 0; at < count; ++at) static_cast<T*>(out)[at] = probes[starts[at] * stride];
 }
 
-void fetchProbes(void* out, const SortedVector& sorted, const int32_t* starts, Index ahead, Index count) {
-  (bytesOf(sorted.lanes) == 8 ? fetchProbes<uint64_t> : fetchProbes<uint32_t>)(out, sorted, starts, ahead, count);
+void fetchProbes(void* out, const SortedVector& sorted, const int32_t* starts, Index ahead,
+                 Index count) {
+  (bytesOf(sorted.lanes) == 8 ? fetchProbes<uint64_t> : fetchProbes<uint32_t>)(out, sorted, starts,
+                                                                               ahead, count);
 }
 
 // With room for the loops to read past the end.
 using Batch = uint64_t[kSearchBatch + 16];
 
-[[gnu::noinline]] const double* asDoubles(Batch room, const void* values, Index count, DType lanes) {
+[[gnu::noinline]] const double* asDoubles(Batch room, const void* values, Index count,
+                                          DType lanes) {
   for (const Loop loop : castLoops(lanes, DType::F64)) {
     loop(room, values, values, values, count);
     values = room;
@@ -34,7 +37,8 @@ using Batch = uint64_t[kSearchBatch + 16];
 }
 
 // NaN goes in the first cell. A range that is not finite makes everything NaN or 0.
-[[gnu::noinline]] void findCells(int32_t* out, const SearchGrid& grid, const double* values, Index count) {
+[[gnu::noinline]] void findCells(int32_t* out, const SearchGrid& grid, const double* values,
+                                 Index count) {
   using V = simd::Four<double>;
   const V origin = grid.origin;
   const V scale = grid.scale;
@@ -61,7 +65,8 @@ using Batch = uint64_t[kSearchBatch + 16];
     countUp(places, count, first);
     fetchProbes(elements, sorted, places, 0, count);
     findCells(places, grid, asDoubles(room, elements, count, sorted.lanes), count);
-    for (Index at = 0; at < count; ++at) grid.fullest = std::max<Index>(grid.fullest, ++starts[places[at]]);
+    for (Index at = 0; at < count; ++at)
+      grid.fullest = std::max<Index>(grid.fullest, ++starts[places[at]]);
   }
   // Every search takes in `fullest` elements, so the last ones start early.
   for (Index cell = 0, before = 0; cell < cells; ++cell)
@@ -70,8 +75,8 @@ using Batch = uint64_t[kSearchBatch + 16];
 
 // The binary searches go a level at a time. Their loads then overlap, and their comparisons are
 // vectors, with no branch to mispredict.
-void searchSorted(int32_t* out, const SortedVector& sorted, const SearchGrid* grid, const void* values, Index count,
-                  bool orEqual) {
+void searchSorted(int32_t* out, const SortedVector& sorted, const SearchGrid* grid,
+                  const void* values, Index count, bool orEqual) {
   using simd::I32;
   Batch probes = {};
   alignas(16) int32_t flags[kSearchBatch] = {};
@@ -98,17 +103,18 @@ void searchSorted(int32_t* out, const SortedVector& sorted, const SearchGrid* gr
   if (flags[0] == 0 && areAllSame(flags, count, 4)) return;
   auto place = static_cast<int32_t>(sorted.length);
   if (!orEqual) {
-    probes[0] = bytesOf(sorted.lanes) == 8 ? simd::as<uint64_t>(double{INFINITY}) : simd::as<uint32_t>(INFINITY);
+    probes[0] = bytesOf(sorted.lanes) == 8 ? simd::as<uint64_t>(double{INFINITY})
+                                           : simd::as<uint32_t>(INFINITY);
     searchSorted(&place, sorted, nullptr, probes, 1, true);
   }
   for (Index at = 0; at < count; ++at) out[at] = flags[at] != 0 ? place : out[at];
 }
 
 template <typename T>
-Index addToBins(void* bins, Index length, const T* indices, const double* weights,
-                Index count) {
+Index addToBins(void* bins, Index length, const T* indices, const double* weights, Index count) {
   Index at = 0;
-  for (; at < count && static_cast<Wrapping<T>>(indices[at]) < static_cast<Wrapping<T>>(length); ++at) {
+  for (; at < count && static_cast<Wrapping<T>>(indices[at]) < static_cast<Wrapping<T>>(length);
+       ++at) {
     if (weights == nullptr) {
       ++static_cast<int32_t*>(bins)[indices[at]];
     } else {
@@ -143,7 +149,8 @@ bool containsBool(const uint8_t* bools, Index count, bool wanted) {
 int32_t* appendTruePositions(int32_t* end, const int32_t* limit, const uint8_t* mask, Index first,
                              Index last) {
   for (Index at = first; at < last; at += 32) {
-    for (uint32_t left = matchesIn(mask + at, last - at, true); left != 0 && end != limit; left &= left - 1)
+    for (uint32_t left = matchesIn(mask + at, last - at, true); left != 0 && end != limit;
+         left &= left - 1)
       *end++ = static_cast<int32_t>(at + std::countr_zero(left));
   }
   return end;

@@ -33,8 +33,8 @@ inline constexpr Index kSearchBatch = 256;
 
 // Writes, for each of at most kSearchBatch values, how many elements are less than it, or no
 // greater if `orEqual`. NaN is the largest value. The grid may be null.
-void searchSorted(int32_t* out, const SortedVector& sorted, const SearchGrid* grid, const void* values, Index count,
-                  bool orEqual);
+void searchSorted(int32_t* out, const SortedVector& sorted, const SearchGrid* grid,
+                  const void* values, Index count, bool orEqual);
 
 // Adds each weight to the f64 bin at its index, or 1 to the i32 bin if `weights` is null. It stops
 // at an index outside `length`, and returns how many it has added.

@@ -51,7 +51,8 @@ function checkName(operation: string, name: unknown): void {
     throw invalid(operation, 'the name', 'a string that is not empty', name);
 }
 
-function checkInput(name: string, shape: readonly number[], type: SecureType) {
+function checkInput(name: string, given: number | readonly number[], type: SecureType) {
+  const shape = typeof given === 'number' ? [given] : given;
   checkName('input', name);
   if (!isListOf(shape, (size) => Number.isInteger(size) && (size as number) >= 0))
     throw invalid('input', 'the shape', 'an array of whole numbers', shape);
@@ -68,7 +69,7 @@ export class Host extends Placement {
   /** A value that only this host's process supplies, and that no other sees. It checks the `range`. */
   input(
     name: string,
-    shape: readonly number[],
+    shape: number | readonly number[],
     type: SecureType,
     options?: InputOptions,
   ): SecureValue {
@@ -122,7 +123,7 @@ export class Sharing extends Placement {
   /** A value that an earlier run kept. Each member supplies its `Shares`, and the `range` is checked. */
   input(
     name: string,
-    shape: readonly number[],
+    shape: number | readonly number[],
     type: SecureType,
     options?: InputOptions,
   ): SecureValue {

@@ -1,6 +1,9 @@
 // Operations at a host or on constants: the ordinary ones, with the rules of each type.
 import { isPlainObject } from '../../base/arguments.js';
+import { ArithmeticMethods } from '../../ops/arithmetic.js';
+import { isList } from '../../ops/array-operands.js';
 import { concat, stack } from '../../ops/creation.js';
+import { LogicMethods } from '../../ops/logic.js';
 import { NodeReference, SizeReference } from '../../engine/references.js';
 import { OpError } from '../../base/errors.js';
 import type { Value } from '../../values/classes.js';
@@ -76,6 +79,22 @@ export function refuseCountingBits(operation: string): never {
     'UnsupportedDType',
     `${operation}: bits add by exclusive or; to count them, use where(1, 0) first`,
   );
+}
+
+/** A list may stand for a tensor's operand. Here it would have no type and no bounds. */
+function refuseLists(operation: string, items: readonly unknown[]): void {
+  const isElementwise = [ArithmeticMethods, LogicMethods].some(({ prototype }) =>
+    Object.hasOwn(prototype, operation),
+  );
+  const others: Partial<Record<string, unknown>> = {
+    matmul: items[1],
+    conv2d: items[1],
+    withSlice: items[2],
+    scatter: items[2],
+    pad: (items[2] as { value?: unknown } | undefined)?.value,
+  };
+  const list = (isElementwise ? items : [others[operation]]).find(isList);
+  if (list) refuseOperand(operation, list);
 }
 
 function commonPlacement(operation: string, operands: readonly Held[]): Placement {
@@ -185,6 +204,7 @@ export function operatePlain(
   items: readonly unknown[],
 ): Held | Held[] {
   if (operation === 'cast') return castPlain(operands[0], items[1]);
+  refuseLists(operation, items);
   const placement = commonPlacement(operation, operands);
   const types = elementTypes(operation, operands, items);
   const areBits = types.includes('bit') && types.every((type) => plainDTypeOf(type) === 'bool');

@@ -14,7 +14,7 @@ const WITH_ELEMENTS = new Set([
   ...'maximum minimum clamp clampMin clampMax searchSorted'.split(' '),
 ]);
 const BY_SIZE = new Set(
-  `relu abs sign max min maxAbs argmax argmin maxWithIndices minWithIndices cummax cummin sort argsort
+  `relu abs sign round max min maxAbs argmax argmin maxWithIndices minWithIndices cummax cummin sort argsort
   sortWithIndices topk argtopk topkWithIndices`.split(/\s+/),
 );
 

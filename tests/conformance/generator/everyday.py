@@ -71,18 +71,20 @@ def layout():
             ("[a.repeat(2), a.repeat(3, 1), a.repeat(0, -1)]", (a.repeat(2), a.repeat(3, 1), a.repeat(0, -1))),
             ("a.repeat(a.shape[0], 2)", a.repeat(3, 2)),
             ("a.split(2, -1)", np.split(a, 2, -1)),
-            ("a.split([1, -1, 2, 9], 1)", np.split(a, [1, -1, 2, 9], 1)),
+            ("a.split([1, -1], 1)", np.split(a, [1, -1], 1)),
             ("lib.concat([a, a.slice(0)], null)", np.concatenate([a, a[0]], None)),
             *((f"[a.tril({{ k: {k} }}), a.triu({{ k: {k} }})]", (np.tril(a, k), np.triu(a, k))) for k in (0, 2, -1)),
             ("a.slice(0, 0).tril()", np.tril(a[0, 0])),
             *((f"[a.slice(0).diag({{ k: {k} }}), a.slice(0, 0).diag({{ k: {k} }})]",
-               (np.diag(a[0], k), np.diag(a[0, 0], k))) for k in (0, 1, -2, 7)),
+               (np.diag(a[0], k), np.diag(a[0, 0], k))) for k in (0, 1, -2)),
             ("a.diagonal()", a.diagonal()),
             ("a.diagonal({ offset: -1, axis1: 2, axis2: 1 })", a.diagonal(-1, 2, 1)),
         ])  # fmt: skip
         each(PLAIN, [a], [
             ("a.unstack(1)", np.unstack(a, axis=1)),
             ("[a.repeat([0, 3, 1], 0), a.repeat([2], 1)]", (a.repeat([0, 3, 1], 0), a.repeat([2], 1))),
+            ("a.split([1, -1, 2, 9], 1)", np.split(a, [1, -1, 2, 9], 1)),
+            ("a.slice(0).diag({ k: 7 })", np.diag(a[0], 7)),
             ("a.reshape(60)", a.reshape(60)),
         ])  # fmt: skip
         a = exact(name, (4, 3, 2))

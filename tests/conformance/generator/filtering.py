@@ -100,7 +100,9 @@ def vectors():
         for function in ("convolve", "correlate"):
             modes = [{}, *(dict(mode=mode) for mode in ("full", "same", "valid"))]
             expected = [getattr(np, function)(a, v, **mode) for mode in modes]
-            for group, other in (GROUP, "b"), ("everyday", f"lib.tensor({js(v.tolist())}, {{ dtype: '{name}' }})"):
+            # Against a plain length, the longer may be symbolic.
+            plain = f"lib.tensor({js(v.tolist())}, {{ dtype: '{name}' }})"
+            for group, other in (GROUP, "b"), ("everyday" if len(a) >= len(v) else GROUP, plain):
                 case(group, f"{js(modes)}.map((how) => a.{function}({other}, how))", [a, v], expected, **EXACTLY)
     # The ends are not padded with zeros, which would make NaN of an infinite tap.
     a, v = np.array([1.0, 2, 3]), np.array([np.inf, 1])
