@@ -120,7 +120,9 @@ export const doubles = (x: Term): Term => floatOf(x) && as(x, 'f64');
 
 export const listOf = <T>(items: T | readonly T[]): T[] => [items].flat() as T[];
 
-export const counting = (count: number): number[] => [...Array(count).keys()];
+/** The numbers of an operation's parts. No list that the engine takes is longer. */
+export const counting = (count: number): number[] =>
+  count > 1e6 ? fail(`${count} parts are too many`, 'LimitExceeded') : [...Array(count).keys()];
 
 /** The axes, counted from 0. `flip` refuses those that are wrong. */
 export function axesOf(x: Term, axes: Axes | undefined): number[] {

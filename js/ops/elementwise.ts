@@ -125,13 +125,13 @@ function logAddExp(a: Term, b: Term): Term {
   return y.isNaN().where(a.maximum(b), y);
 }
 
-function nextAfter(a: Term, b: Term): Term {
-  const start = a.equal(0).where(b.sign().mul(0), a);
-  const bits = bitsOf(start);
+function nextAfter(from: Term, to: Term): Term {
+  const [a, b] = [from.stopGradient(), to.stopGradient()];
+  const bits = bitsOf(a.equal(0).where(b.sign().mul(0), a));
   const moved = a.less(b).xor(bits.less(0)).where(bits.add(1), bits.sub(1)).bitcast(a.dtype);
-  const next = a.less(b).or(a.greater(b)).where(moved, a.equal(b).where(b, NaN).stopGradient());
+  const next = a.less(b).or(a.greater(b)).where(moved, a.equal(b).where(b, NaN));
   // This subtracts 0, and gives the slope of 1.
-  return next.sub(a.isFinite().where(a.stopGradient().sub(a), 0));
+  return next.sub(a.isFinite().where(a.sub(from), 0));
 }
 
 export function roundTo(x: Term, decimals: number): Term {

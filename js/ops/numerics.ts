@@ -86,10 +86,13 @@ export interface PolyfitOptions<T> {
   rcond?: number;
 }
 
-/** Runs `compute` in the float dtype in which `x` meets `other`. Narrow floats are rounded once. */
-export function inexactly(x: Term, other: Term, compute: (x: Term, other: Term) => Term): Term {
-  const { dtype } = filled([], 0, x.dtype).div(other);
-  return as(compute(as(x, lanesOf(dtype)), as(other, lanesOf(dtype))), dtype);
+/** Runs `compute` on floats, and rounds once to the dtype in which `x` meets `operand`. */
+export function inexactly(x: Term, operand: unknown, compute: (x: Term, other: Term) => Term): Term {
+  const beside = term(operand, x);
+  // Coordinates such as timestamps would not survive in the dtype of the samples.
+  const other = Array.isArray(operand) ? term(operand) : beside;
+  const [dtype, wide] = [beside, other].map((y) => filled([], 0, x.dtype).div(y).dtype);
+  return as(compute(as(x, lanesOf(wide)), as(other, lanesOf(wide))), dtype);
 }
 
 /** The distances between a vector of coordinates, laid along an axis of `x`. */
@@ -185,7 +188,7 @@ export abstract class NumericsMethods<D extends DType, S extends boolean> extend
     check([1, 2].includes(edgeOrder), 'edgeOrder', '1 or 2', edgeOrder);
     const x = term(this);
     const all = axesOf(x, axis).map((at) =>
-      inexactly(x, term(spacing, x), (f, steps) => slopesAlong(f, at, steps, edgeOrder)),
+      inexactly(x, spacing, (f, steps) => slopesAlong(f, at, steps, edgeOrder)),
     );
     return all.length === 1 && !Array.isArray(axis) ? all[0] : all;
   }
@@ -198,7 +201,7 @@ export abstract class NumericsMethods<D extends DType, S extends boolean> extend
     const { x, dx } = settings(options, { x: undefined, dx: 1 });
     const given = term(this);
     const at = axisOf(given, axis ?? -1);
-    return inexactly(given, term(x ?? dx, given), (y, spacing) => {
+    return inexactly(given, x ?? dx, (y, spacing) => {
       if (spacing.rank === 1) spacing = stepsAlong(y, at, spacing);
       else if (x !== undefined) spacing = spacing.diff(at - y.rank);
       return along(y, at, '1:')
@@ -263,9 +266,9 @@ export abstract class NumericsMethods<D extends DType, S extends boolean> extend
     const powers = [weights === undefined ? filled(x.shape, 1) : doubles(term(weights))];
     checkSame(powers[0].shape.join() === x.shape.join(), x, powers[0]);
     sides = sides.mul(byRow(powers[0]));
-    counting(integer('the degree', degree, 0)).forEach(() => powers.unshift(powers[0].mul(x)));
+    for (const at of counting(integer('the degree', degree, 0))) powers.push(powers[at].mul(x));
     // Columns of equal length make a far better conditioned matrix.
-    const matrix = stacked(powers, 1);
+    const matrix = stacked(powers.reverse(), 1);
     const lengths = linalg.norm(matrix, 0);
     const scale = lengths.equal(0).where(1, lengths);
     return linalg.lstsq(matrix.div(scale), sides, { rcond }).div(byRow(scale)) as never;

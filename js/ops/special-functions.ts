@@ -2,7 +2,7 @@
 import type { DType } from '../base/dtype.js';
 import type { FloatOf } from '../values/result-types.js';
 import { ValueBase, type Lazy } from '../values/value-base.js';
-import { filled, type Term } from './composite.js';
+import type { Term } from './composite.js';
 import { mapped } from './elementwise.js';
 
 // From the highest power down. `scripts/fit_special_functions.py` prints them, and says of what.
@@ -41,8 +41,10 @@ const ASYMPTOTIC = 12;
 const LGAMMA_TAIL = [-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12];
 const DIGAMMA_TAIL = [-691 / 32760, 1 / 132, -1 / 240, 1 / 252, -1 / 120, 1 / 12];
 
-const horner = (t: Term, [first, ...rest]: readonly number[]): Term =>
-  rest.reduce((sum: Term, coefficient) => sum.mul(t).add(coefficient), filled([], first));
+const horner = (t: Term, coefficients: readonly number[]): Term =>
+  coefficients
+    .slice(2)
+    .reduce((sum: Term, next) => sum.mul(t).add(next), t.mul(coefficients[0]).add(coefficients[1]));
 
 function erfc(x: Term): Term {
   const isNegative = x.less(0);
@@ -63,7 +65,8 @@ function erfc(x: Term): Term {
 function erfInv(x: Term): Term {
   const depth = x.neg().add(1).mul(x.add(1)).log().neg();
   const t = depth.mul(0.125).log1p().mul(1.17).sub(1);
-  return x.mul(depth.isFinite().where(horner(t, ERF_INV), depth));
+  // The second is infinite at the ends, as is its slope, and NaN beyond them.
+  return depth.isFinite().where(x.mul(horner(t, ERF_INV)), x.div(x.abs().neg().add(1).sqrt()));
 }
 
 /** Moves `x` to a `z` of at least 1: by reflection if it is negative, and by one step if it is small. */

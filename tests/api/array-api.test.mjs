@@ -150,8 +150,8 @@ const STANDARD = {
   ...transforms('rfftn', () => m, { axes: [0, 1], norm: 'ortho' }),
   'fft.fftfreq': () => fft.fftfreq(4, { d: 0.5, ...f32 }),
   'fft.rfftfreq': () => fft.rfftfreq(4, { d: 0.5, ...f32 }),
-  'fft.fftshift': () => fft.fftshift(m, [0]),
-  'fft.ifftshift': () => fft.ifftshift(m, [0]),
+  'fft.fftshift': () => fft.fftshift(m, { axes: [0] }),
+  'fft.ifftshift': () => fft.ifftshift(m, { axes: [0] }),
 };
 
 const STILL_LACKING = new Set([

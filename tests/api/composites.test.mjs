@@ -126,8 +126,8 @@ describe('symbolic sizes', () => {
 
   test('are checked where the result assumes something of them', () => {
     const run = (y) => y.intoSkeleton([x]).run([tensor([1, 2, 3], { dtype: 'f32' })]);
-    expect(codeOf(() => run(x.convolve([1, 1, 1, 1], { mode: 'same' })))).toBe('SliceOutOfBounds');
-    expect(codeOf(() => run(x.split(2)[0]))).toBe('InvalidViewShape');
+    expect(codeOf(() => run(x.convolve([1, 1, 1, 1], { mode: 'same' })))).toBe('SlotMismatch');
+    expect(codeOf(() => run(x.split(2)[0]))).toBe('SlotMismatch');
     expect(codeOf(() => x.unstack())).toBe('InvalidArgument');
     expect(codeOf(() => x.convolve(x))).toBe('InvalidArgument');
   });

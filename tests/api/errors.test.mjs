@@ -24,7 +24,7 @@ test.each([
   [(x) => x.std(0, { dof: 1 }), /^std: .*dof.*ddof/],
   [(x) => x.get(0, 9), /^get: .*9/],
   [(x) => x.cast('float'), /^cast: .*float.*f32/],
-  [(x) => x.add([1, 2, 3]), /^add: .*array/],
+  [(x) => x.add([1, 2]), /^add: .*array/],
 ])('%s is reported under the name that the user called', (call, message) => {
   expect(errorOf(() => call(ones([2, 3]))).message).toMatch(message);
 });

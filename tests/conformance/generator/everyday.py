@@ -189,6 +189,9 @@ def differences():
             parts = expected if isinstance(expected, tuple) else [expected]
             bound = 8 * np.abs(y).max() * max(1, np.abs(c).max() / 8)
             case(ANY, code, [a, b, c], [np.asarray(p, dtype) for p in parts], atol=sum_error(bound, dtype, 7))
+    a, times = np.float32([1, 3, 7]), [1.7e9, 1.7e9 + 1, 1.7e9 + 2]
+    code = f"[a.trapezoid(0, {{ x: {times} }}), a.gradient(0, {{ spacing: {times} }})]"
+    case(PLAIN, code, [a], [np.float32(np.trapezoid(a, times)), np.gradient(a, times)])
     a = np.array([0, 2, 0, -2, 4, NAN, 1])
     case(ANY, "a.unwrap(0, { period: 4 })", [a], np.unwrap(a, period=4), atol=1e-300)
 
@@ -326,6 +329,7 @@ def refusals():
         CannotBroadcast="""
             a.hypot([1, 2]); a.vecdot([1]); a.tensordot(a, 1); b.repeat([1, 2]); b.interp(b, [1]); b.polyfit([1], 1)
             a.average(0, { weights: b }); a.gradient(0, { spacing: b }); b.histogram2d([1], 2); lib.lexsort([a, b])""",
+        LimitExceeded="b.polyfit(b, 1e9)",
         UnsupportedDType="a.cast('u128').asinh(); a.cast('u128').cov(); b.repeat(b.abs())",
     ).items():  # fmt: skip
         for code in codes.strip().replace("\n", ";").split(";"):
