@@ -53,6 +53,9 @@ add_link_options(
 # The loader in js/engine does all that differs between runtimes, so Node runs a browser's script too.
 add_link_options(
   -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=wasmMemory,instantiateWasm -sTEXTDECODER=2)
+# The compiler has inlined what pays. Binaryen would also inline each large function that has one
+# caller, into bodies that are like no other, and so gzip badly.
+add_link_options(-sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=12)
 
 # What runs for every operation or every unit is compiled to be small and quick. The rest runs once
 # for a graph or a plan, and is compiled to be smallest.
@@ -62,7 +65,7 @@ string(JOIN "|" quick_names
        "base/(block|dim|dtype|heap|layout|scalar|storage)" "graph/[a-z_]+"
        "primitives/(elementwise|indexing|products|reductions|sources)"
        "ops/(operand|elementwise|layout|matmul|axes|slice)" trace common_subexpressions
-       "runtime/(run|small_run|skeleton|compiled_plan|tensor)" tape patch execution thread_pool reducer
+       "runtime/(run|small_run|skeleton|compiled_plan|plan_cache|tensor)" tape patch loop_run execution thread_pool reducer
        "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job"
        exchange embind descriptions allocator operations "(promises|skeletons|tensors)_class")
 list(FILTER quick_sources INCLUDE REGEX "/(${quick_names}).cpp$")

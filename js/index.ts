@@ -21,6 +21,7 @@ export {
   type InitOptions,
   type Stats,
 } from './init.js';
+export type { Index } from './ops/advanced-indexing.js';
 export { compile } from './ops/compile.js';
 export type { ConvolutionOptions, OneOrPair, PoolOptions } from './ops/convolution.js';
 export {
@@ -55,12 +56,26 @@ export {
 } from './ops/grids.js';
 export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
 export { intoSkeleton } from './ops/into-skeleton.js';
+export {
+  iterate,
+  type IterateOptions,
+  type Iteration,
+  type LazyTree,
+  type Tree,
+  type ValueTree,
+} from './ops/iterate.js';
 export type { Axes, Range } from './ops/layout.js';
 export * from './ops/linalg.js';
-export { materialize, materializeAsync } from './ops/materialize.js';
+export { materialize, materializeAsync, type TensorTree } from './ops/materialize.js';
 export { einsum } from './ops/products.js';
 export { canCast, resultType } from './ops/promotion.js';
-export * from './ops/random.js';
+export {
+  rng,
+  type IntegersOptions,
+  type NormalOptions,
+  type Rng,
+  type UniformOptions,
+} from './ops/random.js';
 export {
   BakedPromise,
   CachedTensorPromise,

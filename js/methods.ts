@@ -6,6 +6,8 @@ import type { DType } from './base/dtype.js';
 import { guardMethods } from './base/surplus.js';
 import { ImageMethods } from './display/image.js';
 import { DisplayMethods } from './display/printing.js';
+import { ProfileMethod, SkeletonProfileMethod } from './display/profiling.js';
+import { AdvancedIndexingMethods } from './ops/advanced-indexing.js';
 import { ArithmeticMethods } from './ops/arithmetic.js';
 import { acceptLists } from './ops/array-operands.js';
 import { composites } from './ops/composite.js';
@@ -32,9 +34,10 @@ import { SpecialMethods } from './ops/special-functions.js';
 import { StatisticsMethods } from './ops/statistics.js';
 import { TensorProductMethods } from './ops/tensor-products.js';
 import { Runnable, SkeletonPromise, Value } from './values/classes.js';
+import { Skeleton } from './values/skeleton.js';
 
 // These take any number of indices, or are called by the language.
-const UNGUARDED = ['slice', 'get', 'toJSON'];
+const UNGUARDED = ['slice', 'at', 'get', 'toJSON'];
 
 function addMethods(target: { prototype: object }, groups: readonly { prototype: object }[]): void {
   for (const { prototype } of groups) {
@@ -84,6 +87,7 @@ export interface ValueMethods<D extends DType, S extends boolean>
     OrderingMethods<D, S>,
     ProductMethods<D, S>,
     IndexingMethods<D, S>,
+    AdvancedIndexingMethods<D, S>,
     ConvolutionMethods<D, S>,
     GradientMethods<D, S>,
     StatisticsMethods<D, S>,
@@ -97,6 +101,7 @@ addMethods(Value, [
   OrderingMethods,
   ProductMethods,
   IndexingMethods,
+  AdvancedIndexingMethods,
   ConvolutionMethods,
   GradientMethods,
   StatisticsMethods,
@@ -104,8 +109,13 @@ addMethods(Value, [
 ]);
 
 export interface RunnableMethods<D extends DType>
-  extends SelectionMethods<D>, ImmediateSetMethods<D>, ReadingMethods<D>, ImageMethods<D> {}
-addMethods(Runnable, [ReadingMethods, ImageMethods]);
+  extends
+    SelectionMethods<D>,
+    ImmediateSetMethods<D>,
+    ReadingMethods<D>,
+    ImageMethods<D>,
+    ProfileMethod<D> {}
+addMethods(Runnable, [ReadingMethods, ImageMethods, ProfileMethod]);
 // Other values have these too, though not in their types, so that they can say why they refuse.
 addMethods(Value, [SelectionMethods]);
 
@@ -113,3 +123,6 @@ export interface SkeletonPromiseMethods<D extends DType>
   extends IntoSkeletonMethod<D>, SymbolicIterationMethod<D> {}
 addMethods(SkeletonPromise, [IntoSkeletonMethod, SymbolicIterationMethod]);
 refuseReadingSlots();
+
+export type SkeletonMethods = SkeletonProfileMethod;
+addMethods(Skeleton, [SkeletonProfileMethod]);

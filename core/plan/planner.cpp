@@ -2,12 +2,26 @@
 
 #include <algorithm>
 
+#include "core/graph/lineage.h"
 #include "core/graph/node.h"
+#include "core/graph/order.h"
 #include "core/plan/fusion.h"
+#include "core/plan/narrowing.h"
 #include "core/plan/schedule.h"
 
 namespace lazuli {
 namespace {
+
+std::shared_ptr<const LoopPlan> planLoop(const LoopBody& body) {
+  const Trace trace(body.outputs);
+  auto loop = std::make_shared<LoopPlan>(LoopPlan{makePlan(trace), {}, {}});
+  loop->offsets = trace.inputsFor(loop->plan).offsets;
+  std::vector<BufferId> buffers(trace.order.size(), kNoBuffer);
+  for (const auto& [position, buffer] : loop->plan.arguments) buffers[position] = buffer;
+  for (const Value& slot : body.slots)
+    loop->slots.push_back(isInOrder(*slot, trace.order) ? buffers[slot->position] : kNoBuffer);
+  return loop;
+}
 
 class Planner {
  public:
@@ -48,6 +62,7 @@ class Planner {
       Buffer& buffer = plan_.buffers[plan_.roots.back().access.buffer];
       if (buffer.role == Buffer::Role::Temporary) buffer.role = Buffer::Role::Result;
     }
+    narrowToSlices(plan_, reaches_);
     return std::move(plan_);
   }
 
@@ -64,9 +79,15 @@ class Planner {
   }
 
   void noteOffsets(Node& node) {
+    const Reach reach = node.kind == Kind::View ? node.as<prim::View>().reach : Reach::Anywhere;
+    if (reach == Reach::AsOrigin) {
+      firstOffsets_[node.position] = firstOffsets_[originOf(node)->position];
+      return;
+    }
     const int count = offsetArgumentsOf(node).size();
     if (count > 0) plan_.offsetSources.push_back(node.position);
-    firstOffsets_[node.position] = std::exchange(offsetCount_, offsetCount_ + count);
+    firstOffsets_[node.position] = reaches_.size();
+    for (int index = 0; index < count; ++index) reaches_.push_back(reach);
   }
 
   BufferId addBuffer(Buffer::Role role, DType dtype, const Shape& shape) {
@@ -99,6 +120,7 @@ class Planner {
     for (Node* input : node.inputs)
       routine.inputs.push_back(accessTo(*input, readLayout(*input, node)));
     if (node.kind == Kind::Assemble) addPlaces(routine, node);
+    if (node.kind == Kind::Loop) routine.loop = planLoop(*node.as<prim::Loop>().body.graph);
   }
 
   void addPlaces(Routine& routine, const Node& assemble) const {
@@ -176,7 +198,7 @@ class Planner {
 
   const Trace& trace_;
   Plan plan_;
-  int offsetCount_ = 0;
+  Reaches reaches_;
   // All indexed by position. A group's members form a list, in running order.
   std::vector<int> groups_;
   std::vector<BufferId> buffers_;
@@ -191,7 +213,9 @@ class Planner {
 Plan makePlan(const Trace& trace) {
   Plan plan = Planner(trace).build();
   attachEpilogues(plan);
+  attachSelections(plan);
   groupRows(plan);
+  attachFeeders(plan);
   assignLifetimes(plan);
   return plan;
 }

@@ -11,7 +11,8 @@ import { currentCall, reachableCells } from './cells.js';
 import { Choice, chooseDevice, devices, type Device } from './devices.js';
 import { giveWay, timeLeft } from './event-loop.js';
 import { checked } from './exchange.js';
-import { engine, type Native } from './native.js';
+import { engine, lastMessage, type Native } from './native.js';
+import type { PlanStep } from './plan.js';
 import { withData } from './sending.js';
 import { takeTensors } from './tensors.js';
 
@@ -29,14 +30,35 @@ const ALL_STEPS = 2 ** 31 - 1;
 export interface RunRequest {
   operation: string;
   items: unknown[];
+  isTimed?: boolean;
   start: (native: Native) => number;
 }
 
-export async function runInSlices<T>(
+export const runInSlices = <T>(
   wrapper: Wrapper<T>,
   request: RunRequest,
   options?: RunOptions,
-): Promise<T[]> {
+): Promise<T[]> =>
+  drive(request, options, (run, cells) => {
+    Object.assign(currentCall, { items: request.items, cells });
+    return takeTensors(wrapper, request.operation, engine().native.Runs.finish(run), true);
+  });
+
+/** Times each step, and drops the results. */
+export const profileInSlices = (
+  request: RunRequest,
+  options?: RunOptions,
+): Promise<Required<PlanStep>[]> =>
+  drive({ ...request, isTimed: true }, options, (run, _, choice) => {
+    checked(request.operation, engine().native.Runs.profile(run, choice));
+    return JSON.parse(lastMessage()) as Required<PlanStep>[];
+  });
+
+async function drive<T>(
+  request: RunRequest,
+  options: RunOptions | undefined,
+  finish: (run: number, cells: ReturnType<typeof reachableCells>, choice: Choice) => T,
+): Promise<T> {
   const { operation, items } = request;
   const { device, signal, onProgress } = checkOptions(operation, options, [
     'device',
@@ -69,14 +91,14 @@ export async function runInSlices<T>(
     }
   };
   try {
+    if (request.isTimed) checked(operation, Runs.startTiming(run));
     if (choice === Choice.Auto || choice === Choice.Gpu) {
       await devices.gpu?.run({ operation, run, choice, signal, report, runOnCpu });
     }
     await runOnCpu(ALL_STEPS);
     throwIfAborted(operation, signal);
     report(1);
-    Object.assign(currentCall, { items, cells });
-    return takeTensors(wrapper, operation, Runs.finish(run), true);
+    return finish(run, cells, choice);
   } finally {
     currentCall.items = currentCall.cells = undefined;
     Runs.release(run);

@@ -40,10 +40,16 @@ export interface NanToNumOptions {
 // From here on, 1 is nothing beside a number, whose square is still finite in f32.
 const HUGE = 1e18;
 
+/** What comes of `scalar()`s and numbers alone is one too, and takes the dtype beside it. */
+const weakLike = (operands: unknown[], y: Term): never =>
+  (operands.every((x) => typeof x === 'number' || (x as Term).isNumber) && y.rank === 0
+    ? y.derive('asNumber', [y])
+    : y) as never;
+
 /** A float function of `operand`, computed in `lanes` or else in its own. */
 export function mapped(operand: unknown, compute: (x: Term) => Term, lanes?: DType): never {
   const dtype = floatOf(term(operand));
-  return as(compute(as(term(operand), lanes ?? lanesOf(dtype))), dtype) as never;
+  return weakLike([operand], as(compute(as(term(operand), lanes ?? lanesOf(dtype))), dtype));
 }
 
 /** The same for two operands, which promote and broadcast as in `atan2`. */
@@ -56,7 +62,7 @@ function paired(
   const operands = besideEachOther('', [first, second], factorBeside);
   const { dtype } = term(first).atan2(operands[1] as Operand);
   const [a, b] = operands.map((x) => as(as(term(x), dtype), widen(dtype)));
-  return as(compute(a, b), dtype) as never;
+  return weakLike(operands, as(compute(a, b), dtype));
 }
 
 /** An odd function, from its right half. */

@@ -87,7 +87,11 @@ export interface PolyfitOptions<T> {
 }
 
 /** Runs `compute` on floats, and rounds once to the dtype in which `x` meets `operand`. */
-export function inexactly(x: Term, operand: unknown, compute: (x: Term, other: Term) => Term): Term {
+export function inexactly(
+  x: Term,
+  operand: unknown,
+  compute: (x: Term, other: Term) => Term,
+): Term {
   const beside = term(operand, x);
   // Coordinates such as timestamps would not survive in the dtype of the samples.
   const other = Array.isArray(operand) ? term(operand) : beside;

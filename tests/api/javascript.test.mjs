@@ -101,6 +101,7 @@ describe('a surplus argument', () => {
   // These take any number of indices, are called by the language, or are not public.
   const EXEMPT = [
     'slice',
+    'at',
     'get',
     'toJSON',
     'constructor',

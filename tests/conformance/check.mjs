@@ -34,6 +34,7 @@ const usesSlots = (mode) => mode.endsWith('skeleton') || mode === 'symbolic';
 export function applies(test, mode) {
   if (mode === 'plain') return true;
   if (test.when === 'build') return false;
+  if (usesSlots(mode) && test.runsAtOnce) return false;
   if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique|uniqueAll)\(/.test(test.code))
     return false;
   return (
@@ -70,6 +71,8 @@ function makeOperand(lib, input, mode) {
 
 function run(lib, test, mode, roots, operands) {
   if (mode === 'gpu') return lib.materializeAsync(roots, { device: 'gpu' });
+  // A small graph has a plan the first time, and then runs from a tape.
+  if (mode === 'plain') lib.scope(() => void lib.materialize(roots));
   if (!usesSlots(mode)) return lib.materialize(roots);
   return lib
     .intoSkeleton(roots, operands)

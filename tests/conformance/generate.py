@@ -26,6 +26,7 @@ from generator import (
     reductions,
     sampling,
     statistics,
+    subscripts,
     symbolic,
     u128,
 )
@@ -49,6 +50,7 @@ TOPICS = [
     linalg,
     fourier,
     statistics,
+    subscripts,
     composed_functions,
     everyday,
     filtering,

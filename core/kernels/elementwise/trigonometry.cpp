@@ -55,7 +55,9 @@ struct Circle<double> {
 };
 
 template <typename T>
-using Angles = Pair<Vec<T>>;
+using Angles = Registers<T, 4>;
+template <typename T>
+using Ratios = Registers<T, 2>;
 
 enum class Wave : uint8_t { Sine, Cosine, Tangent };
 
@@ -175,14 +177,14 @@ LAZULI_INLINE V arcSine(V x, bool isCosine) {
 template <typename T>
 [[gnu::noinline]] void arcSineLoop(void* out, const void* a, Index count, bool isCosine) {
   storeVectors(out, count, [=](Index at) LAZULI_INLINED {
-    return arcSine(loadAt<Angles<T>>(a, at), isCosine);
+    return arcSine(loadAt<Ratios<T>>(a, at), isCosine);
   });
 }
 
 template <typename V>
 LAZULI_INLINE V arcTangent(V y, V x) {
   using T = Lane<V>;
-  using Signed = Pair<Vec<std::make_signed_t<UnsignedLike<T>>>>;
+  using Signed = Ratios<std::make_signed_t<UnsignedLike<T>>>;
   // A NaN in either stays in one of these.
   V small = atMost(abs(x), abs(y));
   V large = atLeast(abs(y), abs(x));
@@ -208,7 +210,7 @@ template <typename T>
 [[gnu::noinline]] void arcTangentLoop(void* out, const void* y, const void* x, Index step,
                                       Index count) {
   storeVectors(out, count, [=](Index at) LAZULI_INLINED {
-    return arcTangent(loadAt<Angles<T>>(y, at), loadAt<Angles<T>>(x, at * step));
+    return arcTangent(loadAt<Ratios<T>>(y, at), loadAt<Ratios<T>>(x, at * step));
   });
 }
 
@@ -232,7 +234,7 @@ LAZULI_DEFINE_LOOP(atan2, arcTangentLoop<T>(out, a, b, 1, count))
 template <typename T>
 void Trigonometry<T>::atan(void* out, const void* a, const void* /*b*/, const void* /*c*/,
                            Index count) {
-  const auto ones = splat<Angles<T>>(1);
+  const auto ones = splat<Ratios<T>>(1);
   arcTangentLoop<T>(out, a, &ones, 0, count);
 }
 

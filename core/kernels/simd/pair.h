@@ -47,6 +47,11 @@ struct Pair {
   LAZULI_COMPARISON(==)
   LAZULI_COMPARISON(!=)
 #undef LAZULI_COMPARISON
+  // Left to itself, the compiler would finish one chain before it starts the other, and the
+  // processor does not look that far ahead.
+  friend LAZULI_INLINE Pair multiplyAdd(Pair a, Pair b, Pair c) {
+    return {unseen(multiplyAdd(a.low, b.low, c.low)), unseen(multiplyAdd(a.high, b.high, c.high))};
+  }
   friend LAZULI_INLINE Pair operator-(Pair a) { return {-a.low, -a.high}; }
   friend LAZULI_INLINE Pair operator~(Pair a) { return {~a.low, ~a.high}; }
   friend LAZULI_INLINE Pair operator<<(Pair a, int count) {
