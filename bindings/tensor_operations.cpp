@@ -96,8 +96,8 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("ones", full(a[0].shape(), 1.0, a[1].dtype(DType::F64))),
     OPERATION("full", full(a[0].shape(), a[1].operand("the value"), a[2].dtype(DType::F64))),
     OPERATION("arange", arange(a[0].operand("start"), a[1].operand("stop"), a[2].scalar("step"), a[3].dtype(DType::F64))),
-    OPERATION("linspace", linspace(a[0].number("start"), a[1].number("stop"), a[2].dim("count"), a[3].dtype(DType::F64))),
-    OPERATION("eye", eye(a[0].dim("the size"), a[1].dtype(DType::F64))),
+    OPERATION("linspace", linspace(a[0].number("start"), a[1].number("stop"), a[2].dim("count"), a[3].flag("endpoint"), a[4].dtype(DType::F64))),
+    OPERATION("eye", eye(a[0].dim("the size"), a[1].dim("columns"), a[2].integer("k"), a[3].dtype(DType::F64))),
 
     OPERATION("view", view(a[0].value(), a[1].shape())),
     OPERATION("reshape", reshape(a[0].value(), a[1].shape())),
@@ -152,9 +152,9 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("sort", sort(a[0].value(), axisOr(a[1], -1), a[2].flag("descending"))),
     OPERATION("argsort", argsort(a[0].value(), axisOr(a[1], -1), a[2].flag("descending"))),
     OPERATION("sortWithIndices", withValues(a[0].value(), argsort(a[0].value(), axisOr(a[1], -1), a[2].flag("descending")), axisOr(a[1], -1))),
-    OPERATION("topk", topk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1))),
-    OPERATION("argtopk", argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1))),
-    OPERATION("topkWithIndices", withValues(a[0].value(), argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1)), axisOr(a[2], -1))),
+    OPERATION("topk", topk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1), a[3].flag("smallest"))),
+    OPERATION("argtopk", argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1), a[3].flag("smallest"))),
+    OPERATION("topkWithIndices", withValues(a[0].value(), argtopk(a[0].value(), a[1].dim("k"), axisOr(a[2], -1), a[3].flag("smallest")), axisOr(a[2], -1))),
 
     OPERATION("matmul", matmul(a[0].value(), a[1].operand(), a[2].tag() == Tag::Absent ? std::nullopt : std::optional(a[2].dtype()))),
     OPERATION("take", take(a[0].value(), a[1].operand("the indices"), axisOr(a[2], 0))),
@@ -164,6 +164,7 @@ constexpr Operation kTensorOperations[] = {
     OPERATION("oneHot", oneHot(a[0].value(), a[1].dim("the depth"), a[2].dtype(DType::F64))),
     OPERATION("gather", gather(a[0].value(), a[1].operand("the indices"), windowSpec(a, 2), a[6].dims("sliceSizes"))),
     OPERATION("scatter", scatter(a[0].value(), a[1].operand("the indices"), a[2].operand("the updates"), windowSpec(a, 3), a[7].text("combine"))),
+    OPERATION("asNumber", asNumber(a[0].value())),
 };
 // clang-format on
 

@@ -41,6 +41,20 @@ export {
 } from './ops/creation.js';
 export * from './ops/fft.js';
 export { grad } from './ops/gradients.js';
+export {
+  blackman,
+  broadcastAll,
+  broadcastShapes,
+  fullLike,
+  geomspace,
+  hamming,
+  hanning,
+  lexsort,
+  logspace,
+  meshgrid,
+  onesLike,
+  zerosLike,
+} from './ops/grids.js';
 export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
 export { intoSkeleton } from './ops/into-skeleton.js';
 export {
@@ -55,6 +69,7 @@ export type { Axes, Range } from './ops/layout.js';
 export * from './ops/linalg.js';
 export { materialize, materializeAsync, type TensorTree } from './ops/materialize.js';
 export { einsum } from './ops/products.js';
+export { canCast, resultType } from './ops/promotion.js';
 export {
   rng,
   type IntegersOptions,

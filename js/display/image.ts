@@ -3,7 +3,7 @@ import { dtypeInfo, type DType } from '../base/dtype.js';
 import { allocating, OpError } from '../base/errors.js';
 import { Value } from '../values/classes.js';
 import { readBytes } from '../ops/copy-out.js';
-import { scopeOf } from '../ops/selection.js';
+import { composite } from '../ops/composite.js';
 
 /** RGBA bytes, row by row from the top left. A canvas's `ImageData` is one. */
 export interface Pixels {
@@ -32,7 +32,7 @@ function drawImage(value: Value<DType, false>): DrawnImage {
   }
   const white = ['float', 'bool'].includes(dtypeInfo(dtype).kind) ? 255 : 1;
   // A cast from a float saturates, and turns NaN into 0.
-  const levels = scopeOf('toImageData', () =>
+  const levels = composite('toImageData', () =>
     readBytes(
       'toImageData',
       dtype === 'u8' ? value : value.cast('f64').mul(white).round().cast('u8'),

@@ -11,7 +11,8 @@ import { isList } from './array-operands.js';
 import { arange, full, stack } from './creation.js';
 import type { ScatterOptions } from './indexing.js';
 import type { Range } from './layout.js';
-import { runSelection, scopeOf } from './selection.js';
+import { composite } from './composite.js';
+import { runSelection } from './selection.js';
 
 /**
  * What `at` and `withAt` take for an axis: a range, integers or a mask. A flat array of numbers is
@@ -249,7 +250,7 @@ export abstract class AdvancedIndexingMethods<D extends DType, S extends boolean
 > {
   /** NumPy's `x[...]`: selects by ranges, integer tensors and masks. With a mask, it runs at once. */
   at<const T extends readonly Index[]>(...indices: T): Selected<D, S, T> {
-    return scopeOf('at', () => at(this as unknown as Value, indices)) as never;
+    return composite('at', () => at(this as unknown as Value, indices)) as never;
   }
 
   /**
@@ -261,7 +262,7 @@ export abstract class AdvancedIndexingMethods<D extends DType, S extends boolean
     values: V,
     options?: ScatterOptions,
   ): LazyWith<D, S, T | V> {
-    return scopeOf('withAt', () =>
+    return composite('withAt', () =>
       withAt(this as unknown as Value, indices, values, options),
     ) as never;
   }

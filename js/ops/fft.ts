@@ -9,9 +9,10 @@ import type { Size } from '../values/dim.js';
 import type { ComplexOf, FloatDType, HasSlot, PartOf } from '../values/result-types.js';
 import { scope } from '../values/scope.js';
 import type { Lazy } from '../values/value-base.js';
+import { withListOperands } from './array-operands.js';
+import { composite } from './composite.js';
 import { arange, concat, full } from './creation.js';
 import type { Axes } from './layout.js';
-import { scopeOf } from './selection.js';
 
 /** Options of the Fourier transforms along one axis. */
 export interface FftOptions<N extends Size = Size> {
@@ -69,7 +70,7 @@ function axesOf(x: unknown): number[] {
 }
 
 const transformAxes = (caller: string, x: Value, options?: FftnOptions): never =>
-  scopeOf(caller, () => {
+  composite(caller, () => {
     const given = checkOptions(caller, options, ['axes', 's', 'norm']);
     const { s, norm, axes = s ? Array.from(s, (_, at) => at - s.length) : axesOf(x) } = given;
     if (!Array.isArray(axes) || axes.length === 0)
@@ -93,7 +94,7 @@ const half = (size: Size, extra: number): Size =>
   typeof size === 'number' ? Math.floor((size + extra) / 2) : size.add(extra).floorDiv(2);
 
 const frequencies = (caller: string, n: Size, options?: FrequencyOptions<FloatDType>): never =>
-  scopeOf(caller, () => {
+  composite(caller, () => {
     const { d = 1, dtype = 'f64' } = checkOptions(caller, options, ['d', 'dtype']);
     if (typeof n === 'number' ? !Number.isInteger(n) || n < 1 : !n?.floorDiv)
       throw invalid(caller, 'n', 'an integer of at least 1', n);
@@ -107,7 +108,7 @@ const frequencies = (caller: string, n: Size, options?: FrequencyOptions<FloatDT
   });
 
 const shift = (caller: string, x: Value, options?: ShiftOptions): never =>
-  scopeOf(caller, () => {
+  composite(caller, () => {
     const all = axesOf(x);
     const axes = [checkOptions(caller, options, ['axes']).axes ?? all].flat();
     return axes.reduce<Value>((y, axis) => {
@@ -120,7 +121,7 @@ const shift = (caller: string, x: Value, options?: ShiftOptions): never =>
   });
 
 /** Fourier transforms of any length. They take and give what NumPy's do. */
-export const fft = Object.freeze(
+export const fft = withListOperands(
   guardMethods({
     /** The spectrum of a signal, which may be real or complex. */
     fft<X extends Value, N extends Size = number>(x: X, options?: FftOptions<N>): Spectrum<X, N> {
@@ -144,7 +145,7 @@ export const fft = Object.freeze(
 
     /** The real spectrum of a Hermitian signal, from its first half. `n` is as in `irfft`. */
     hfft<X extends Value, N extends Size = number>(x: X, options?: FftOptions<N>): Signal<X, N> {
-      return scopeOf('hfft', () =>
+      return composite('hfft', () =>
         transform('hfft', build(PROMISES, 'conj', [x]), options, 'irfft'),
       );
     },

@@ -6,6 +6,7 @@ import type { ComplexOf, FloatOf, HasSlot, Promote } from '../values/result-type
 import { guardMethods } from '../base/surplus.js';
 import type { Lazy } from '../values/value-base.js';
 import { PROMISES, type Value } from '../values/classes.js';
+import { withListOperands } from './array-operands.js';
 import { composite, type Term } from './composite.js';
 import type { Axes } from './layout.js';
 import * as functions from './matrix-functions.js';
@@ -70,7 +71,7 @@ export interface CondOptions {
 export interface NormOptions extends ReduceOptions, CondOptions {}
 
 /** Solvers and decompositions, for one matrix or a batch. They compute in `f64`, as NumPy does. */
-export const linalg = Object.freeze(
+export const linalg = withListOperands(
   guardMethods({
     /** The `x` for which `a x = b`. A `b` of rank 1 is a vector. A singular `a` is `SingularMatrix`. */
     solve<A extends Value, B extends Value>(a: A, b: B, options?: SolveOptions): Solution<A, B> {

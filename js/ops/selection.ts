@@ -13,16 +13,6 @@ import { ValueBase } from '../values/value-base.js';
 /** A `bool` tensor without a slot beneath it, or an array of booleans. */
 export type Mask = ValueBase<'bool', false> | readonly Nested<boolean>[];
 
-/** A `scope` for an operation that is composed of others, whose errors it reports as its own. */
-export function scopeOf<T>(operation: string, compose: () => T): T {
-  try {
-    return scope(compose);
-  } catch (error) {
-    if (!(error instanceof OpError)) throw error;
-    throw new OpError(error.code, error.message.replace(/^\w+/, operation));
-  }
-}
-
 /** Runs `select` on `operands`. */
 export function runSelection(
   operation: string,
@@ -35,7 +25,7 @@ export function runSelection(
       `${operation}: the result's shape depends on the data, so it cannot have a slot beneath it, as in a skeleton or a compiled function; mask with where() instead`,
     );
   }
-  return scopeOf(operation, () =>
+  return composite(operation, () =>
     standIn(select(...(operands as Runnable[])), operands[0] as Runnable),
   );
 }

@@ -67,7 +67,34 @@ export type PromoteAll<D extends DType> = DType extends D
     ? Narrowest<Common>
     : never;
 
-/** The dtype that a tensor or a scalar has alone. */
+interface ArrayDTypes {
+  Int8Array: 'i8';
+  Int16Array: 'i16';
+  Int32Array: 'i32';
+  BigInt64Array: 'i64';
+  Uint8Array: 'u8';
+  Uint8ClampedArray: 'u8';
+  Uint16Array: 'u16';
+  Uint32Array: 'u32';
+  BigUint64Array: 'u64';
+  Float32Array: 'f32';
+  Float64Array: 'f64';
+}
+
+/** The dtype that `tensor` gives these values. */
+export type DefaultDType<T> = [T] extends [Nested<never>]
+  ? 'f64'
+  : [T] extends [Nested<boolean>]
+    ? 'bool'
+    : [T] extends [Nested<bigint | boolean>]
+      ? 'i64'
+      : [T] extends [Nested<{ readonly [Symbol.toStringTag]: infer Tag extends keyof ArrayDTypes }>]
+        ? ArrayDTypes[Tag]
+        : [T] extends [Nested<number | bigint | boolean | ArrayBufferView>]
+          ? 'f64'
+          : 'c128';
+
+/** The dtype that an operand has alone. */
 export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
   ? D
   : T extends boolean
@@ -76,6 +103,8 @@ export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
       ? 'f64'
       : T extends Complex
         ? 'c128'
+        : T extends readonly unknown[] | ArrayBufferView
+        ? DefaultDType<T>
         : 'i64';
 
 // Only a literal can tell.
@@ -90,13 +119,25 @@ export type Beside<D extends DType, T> = T extends { readonly dtype: infer E ext
   ? Promote<D, E>
   : T extends Complex
     ? ComplexOf<D>
+    : T extends ArrayBufferView
+    ? Promote<D, DTypeOf<T>>
     : IsFraction<T> extends true
       ? FloatOf<D>
       : D extends 'bool'
-        ? T extends number
+        ? T extends Nested<number>
           ? 'i32'
           : DTypeOf<T>
         : D;
+
+/** The same in a product, where only floats give a plain array their dtype. */
+export type WithFactor<D extends DType, T> = Extract<
+  T extends readonly unknown[]
+    ? D extends FloatOf<D>
+      ? D
+      : Promote<D, DTypeOf<T>>
+    : Promote<D, DTypeOf<T>>,
+  DType
+>;
 
 /** The dtype in which two operands meet, of which both may be scalars. */
 export type Common<A, B> = A extends { readonly dtype: infer D extends DType }

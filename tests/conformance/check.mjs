@@ -22,6 +22,7 @@ const GENERIC_GROUPS = [
   'statistics',
   'complex',
   'bf16',
+  'everyday',
 ];
 
 export const parseCases = (text) =>
@@ -37,7 +38,8 @@ export function applies(test, mode) {
   if (mode === 'plain') return true;
   if (test.when === 'build') return false;
   if (usesSlots(mode) && test.runsAtOnce) return false;
-  if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique)\(/.test(test.code)) return false;
+  if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique|uniqueAll)\(/.test(test.code))
+    return false;
   return (
     mode !== 'symbolic' ||
     (GENERIC_GROUPS.includes(groupOf(test)) && !test.code.startsWith('a.broadcast('))

@@ -1,4 +1,4 @@
-"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy, scipy and ml_dtypes."""
+"""Writes conformance cases, with NumPy 2's answers, as gzipped JSON lines. Needs numpy, scipy, mpmath and ml_dtypes."""
 
 import argparse
 import gzip
@@ -9,11 +9,14 @@ from generator import (
     cases,
     casts,
     complex_numbers,
+    composed_functions,
     convolution,
     creation,
     einsum,
     elementwise,
     errors,
+    everyday,
+    filtering,
     fourier,
     functions,
     gradients,
@@ -54,6 +57,9 @@ TOPICS = [
     subscripts,
     complex_numbers,
     bf16,
+    composed_functions,
+    everyday,
+    filtering,
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -15,6 +15,8 @@ enum class Requirement : uint8_t {
   FarFromSingular,
   HasRank,
   DistinctValues,
+  KnotsAscend,
+  WeightsHaveSum,
 };
 
 namespace prim {
