@@ -129,6 +129,12 @@ Value cast(const Value& x, DType dtype) {
   return x.dtype() == dtype && x->kind == Kind::View ? makeCopy(x) : convert(x, dtype);
 }
 
+Value asNumber(const Value& x) {
+  Value number = alias(x);
+  number->isNumber = x.dtype() == DType::F64;
+  return number;
+}
+
 Value bitcast(const Value& x, DType dtype) {
   if (dtype == x.dtype()) return cast(x, dtype);
   if (dtype == DType::Bool) {

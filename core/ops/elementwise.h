@@ -32,6 +32,8 @@ Value div(const auto& a, const auto& b) { return binary(Opcode::Div, a, b); }
 
 // Unlike `convert`, never gives a strided value.
 Value cast(const Value& x, DType dtype);
+// Marks what a composite has computed from run-time numbers alone as one too.
+Value asNumber(const Value& x);
 // Between widths, the last axis changes size, as in NumPy's `view`.
 Value bitcast(const Value& x, DType dtype);
 

@@ -32,7 +32,7 @@ function drawImage(value: Value<DType, false>): DrawnImage {
   }
   const white = ['float', 'bool'].includes(dtypeInfo(dtype).kind) ? 255 : 1;
   // A cast from a float saturates, and turns NaN into 0.
-  const levels = composite('toImageData', () =>
+  const levels = composite<Uint8Array<ArrayBuffer>>('toImageData', () =>
     readBytes(
       'toImageData',
       dtype === 'u8' ? value : value.cast('f64').mul(white).round().cast('u8'),

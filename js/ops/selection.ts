@@ -1,5 +1,6 @@
 // Selections whose shape depends on the data. Each runs a mask, counts it, and runs the rest.
 import { invalid } from '../base/arguments.js';
+import { composite } from './composite.js';
 import { concat, ones, stack, zeros } from './creation.js';
 import { build } from '../engine/calls.js';
 import { OpError } from '../base/errors.js';
