@@ -4,6 +4,7 @@
 #include "core/ops/derived_views.h"
 #include "core/ops/einsum.h"
 #include "core/transforms/gradient/gradient.h"
+#include "core/transforms/gradient/tangents.h"
 
 namespace lazuli::bindings {
 namespace {
@@ -52,6 +53,7 @@ std::string specOf(Argument bytes) {
 // clang-format off
 constexpr Operation kLearningOperations[] = {
     OPERATION("grad", autodiff::gradients(a[0].value("the loss"), a[1].values("the values"))),
+    OPERATION("jacobian", autodiff::jacobian(a[0].value("y"), a[1].value("x"))),
     OPERATION("stopGradient", stopGradient(a[0].value())),
     OPERATION("conv2d", conv2d(a[0].value(), a[1].value("the kernel"), windowOptions(a), a[5].integer("groups", 1))),
     OPERATION("maxPool2d", maxPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),

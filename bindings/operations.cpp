@@ -11,7 +11,7 @@ constexpr int kOpcodeCount = std::size(kOpcodes);
 
 const Operation* operationAt(size_t index) {
   for (const auto table : {tensorOperations, learningOperations, linalgOperations,
-                           statisticsOperations, loopOperations, complexOperations}) {
+                           statisticsOperations, tracingOperations, complexOperations}) {
     const Operations operations = table();
     if (index < operations.size()) return &operations[index];
     index -= operations.size();

@@ -36,7 +36,7 @@ using Operations = std::span<const Operation>;
 Operations tensorOperations();
 Operations learningOperations();
 Operations linalgOperations();
-Operations loopOperations();
+Operations tracingOperations();
 Operations statisticsOperations();
 Operations complexOperations();
 

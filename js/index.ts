@@ -40,7 +40,7 @@ export {
   zeros,
 } from './ops/creation.js';
 export * from './ops/fft.js';
-export { grad } from './ops/gradients.js';
+export { grad, hessian, jacobian } from './ops/gradients.js';
 export {
   blackman,
   broadcastAll,
@@ -57,14 +57,7 @@ export {
 } from './ops/grids.js';
 export type { GatherSpec, Indices, ScatterSpec } from './ops/indexing.js';
 export { intoSkeleton } from './ops/into-skeleton.js';
-export {
-  iterate,
-  type IterateOptions,
-  type Iteration,
-  type LazyTree,
-  type Tree,
-  type ValueTree,
-} from './ops/iterate.js';
+export { iterate, type IterateOptions, type Iteration } from './ops/iterate.js';
 export type { Axes, Range } from './ops/layout.js';
 export * from './ops/linalg.js';
 export { materialize, materializeAsync, type TensorTree } from './ops/materialize.js';
@@ -77,6 +70,8 @@ export {
   type Rng,
   type UniformOptions,
 } from './ops/random.js';
+export { jvp, vmap, type VmapOptions } from './ops/transforms.js';
+export type { LazyTree, Tree, ValueTree } from './ops/value-trees.js';
 export {
   BakedPromise,
   CachedTensorPromise,

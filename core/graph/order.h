@@ -16,6 +16,12 @@ using NodePredicate = bool (*)(const Node&);
 std::vector<Node*> orderGraph(std::span<const Value> roots, NodePredicate isLeaf = nullptr,
                               std::span<Node* const> leaves = {});
 
+// Makes an earlier order the latest again.
+inline void renumber(const std::vector<Node*>& order) {
+  for (size_t position = 0; position < order.size(); ++position)
+    order[position]->position = static_cast<int>(position);
+}
+
 // Whether `node` is in the latest order. The position of any other is left over from an earlier
 // one.
 inline bool isInOrder(const Node& node, const std::vector<Node*>& order) {

@@ -64,13 +64,18 @@ void findSymbols(LoopBody& body) {
 
 }  // namespace
 
+Values TracedStep::outputs() const {
+  Values all = next;
+  for (const Value& value : recorded) all.push_back(value);
+  if (stop) all.push_back(stop);
+  return all;
+}
+
 Values makeLoop(const TracedStep& step, const Values& initial, const ops::Operand& count,
                 const Value& stopsAtOnce) {
   Values sources = step.state;
   sources.push_back(step.index);
-  Values outputs = step.next;
-  for (const Value& recorded : step.recorded) outputs.push_back(recorded);
-  if (step.stop) outputs.push_back(step.stop);
+  const Values outputs = step.outputs();
   Values inputs = initial;
   inputs.push_back(count.as(DType::I32));
   std::vector<Replacement> replacements;

@@ -13,6 +13,9 @@ struct TracedStep {
   Values next;
   Values recorded;
   Value stop{};
+
+  // Those three, in that order.
+  Values outputs() const;
 };
 
 // Returns the last state, each history, and the number of steps. If anything is recorded, `count`

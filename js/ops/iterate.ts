@@ -1,50 +1,16 @@
 // Loops that run in the engine.
 import { checkFunction, checkOptions, describe, invalid } from '../base/arguments.js';
-import { typeText, type DType } from '../base/dtype.js';
+import { typeText } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { refuseSurplus } from '../base/surplus.js';
-import { mapTree, pathText, withLeaves } from '../base/tree.js';
+import { withLeaves } from '../base/tree.js';
 import { buildAll } from '../engine/calls.js';
 import { PROMISES, Value, type SkeletonPromise } from '../values/classes.js';
 import { Dim } from '../values/dim.js';
-import type { slotted } from '../values/result-types.js';
-import type { Lazy, RealScalar } from '../values/value-base.js';
-import { slot, tensor } from './creation.js';
+import type { Lazy } from '../values/value-base.js';
+import { slot } from './creation.js';
 import { whileInStep } from './random.js';
-
-/** A value, or arrays, plain objects and `Map`s of trees. */
-export type Tree<Leaf = Value> =
-  | Leaf
-  | readonly Tree<Leaf>[]
-  | ReadonlyMap<unknown, Tree<Leaf>>
-  | { readonly [key: string]: Tree<Leaf> };
-
-/** A tree like `T` with a promise for each leaf. `S` says whether a slot is beneath those. */
-export type LazyTree<T, S extends boolean> = T extends { readonly dtype: infer D extends DType }
-  ? Lazy<D, S>
-  : T extends RealScalar
-    ? Lazy<T extends number ? 'f64' : T extends bigint ? 'i64' : 'bool', S>
-    : T extends ReadonlyMap<infer K, infer V>
-      ? Map<K, LazyTree<V, S>>
-      : { -readonly [K in keyof T]: LazyTree<T[K], S> };
-
-/** A tree like `T` with any value of the same dtype for each leaf. */
-export type ValueTree<T> = T extends { readonly dtype: infer D extends DType }
-  ? Value<D>
-  : T extends ReadonlyMap<infer K, infer V>
-    ? ReadonlyMap<K, ValueTree<V>>
-    : { readonly [K in keyof T]: ValueTree<T[K]> };
-
-type SlotIn<T> = unknown extends T
-  ? false
-  : T extends { readonly [slotted]: infer S }
-    ? S
-    : T extends ReadonlyMap<unknown, infer V> | readonly (infer V)[]
-      ? SlotIn<V>
-      : T extends object
-        ? SlotIn<T[keyof T]>
-        : false;
-type HasSlotIn<T> = true extends SlotIn<T> ? true : false;
+import { valuesIn, type HasSlotIn, type LazyTree, type ValueTree } from './value-trees.js';
 
 /** Options of `iterate`. It needs `count` or `until`. */
 export interface IterateOptions<State, Recorded> {
@@ -76,22 +42,8 @@ function refuse(reason: string): never {
   throw new OpError('InvalidArgument', `${operation}: ${reason}`);
 }
 
-/** By their paths, so that the order of an object's keys does not matter. */
-function valuesIn(name: string, tree: unknown): Map<string, Value> {
-  const values = new Map<string, Value>();
-  mapTree(operation, tree, (leaf, path) => {
-    const isScalar = ['number', 'bigint', 'boolean'].includes(typeof leaf);
-    const place = pathText(path);
-    if (!isScalar && !(leaf instanceof Value))
-      refuse(`${name}${place} must be a tensor, got ${describe(leaf)}`);
-    if (values.has(place)) refuse(`${name} has two keys that both read as ${place}`);
-    values.set(place, isScalar ? tensor(leaf as RealScalar) : (leaf as Value));
-  });
-  return values;
-}
-
 function nextState(first: Map<string, Value>, returned: unknown): Value[] {
-  const next = valuesIn("the step's result", returned);
+  const next = valuesIn(operation, "the step's result", returned);
   for (const place of [...first.keys(), ...next.keys()]) {
     const [before, after] = [first, next].map((values) => values.get(place));
     const [was, is] = [before, after].map((value) => (value ? typeText(value) : 'nothing'));
@@ -147,7 +99,7 @@ function buildLoop(
   if (count === undefined && !until) refuse('needs the option count or until');
   const most = checkCount(count ?? MOST_STEPS, record !== undefined);
 
-  const first = valuesIn('the initial state', initial);
+  const first = valuesIn(operation, 'the initial state', initial);
   const asState = (values: readonly Value[]): unknown => withLeaves(operation, initial, values);
   const start = [...first.values()];
   const [slots, index] = [start.map((value) => value.toSlot()), slot([], 'i32')];
@@ -156,7 +108,7 @@ function buildLoop(
       const values = nextState(first, step(asState(slots), index));
       return [values, record?.(asState(values)), until && checkTest(until(asState(values)))];
     });
-    const histories = record ? [...valuesIn("record's result", recorded).values()] : [];
+    const histories = record ? [...valuesIn(operation, "record's result", recorded).values()] : [];
     const stopsAtOnce = until && checkTest(until(asState(start)));
     const items = [slots, index, next, histories, stops, start, most, stopsAtOnce];
     const results = buildAll(PROMISES, operation, items, start.length + histories.length + 1);

@@ -11,7 +11,7 @@ import {
   type Runnable,
   type Tensor,
 } from '../values/classes.js';
-import type { Tree } from './iterate.js';
+import type { Tree } from './value-trees.js';
 
 /** A tree like `T` with a `Tensor` for each leaf. */
 export type TensorTree<T> = T extends { readonly dtype: infer D extends DType }

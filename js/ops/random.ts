@@ -67,10 +67,10 @@ export interface Rng {
   permutation<T extends Size>(count: T): Lazy<'i32', HasSlot<T>>;
 }
 
-// The numbers of the steps of the loops that are being traced, the outermost first.
+// The numbers of the loops' steps and of `vmap`'s examples that are being traced, the outermost first.
 const stepNumbers: Value[] = [];
 
-/** Traces the step of a loop, in which each draw then depends on `index`. */
+/** Traces a step or an example, in which each draw then depends on `index`. */
 export function whileInStep<T>(index: Value, trace: () => T): T {
   stepNumbers.push(index);
   try {

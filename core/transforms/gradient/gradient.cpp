@@ -17,11 +17,6 @@ namespace {
 
 using Form = Derivation::Form;
 
-bool isBitcast(const Node& node) {
-  if (node.kind == Kind::View) return node.dtype != originOf(node)->dtype;
-  return isMap(node, Opcode::Bitcast);
-}
-
 // The terms of a gradient, or of a reach.
 struct Terms {
   LongSum sum;
@@ -221,8 +216,7 @@ class Differentiation {
     if (needed.empty()) return;
     const Values terms = loopGradients(node, stateOf(*node).resultTotals, needed);
     // That has ordered other graphs.
-    for (size_t position = 0; position < order_.size(); ++position)
-      order_[position]->position = static_cast<int>(position);
+    renumber(order_);
     for (const int input : needed) {
       if (terms[input]) accumulate(*node->inputs[input], terms[input], {});
     }

@@ -2,15 +2,12 @@
 // back through those, carrying the state's gradient and adding up those of the captured values.
 #include "core/base/error.h"
 #include "core/graph/lineage.h"
-#include "core/ops/complex.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
 #include "core/ops/layout.h"
-#include "core/ops/reduce.h"
 #include "core/transforms/gradient/gradient.h"
 #include "core/transforms/gradient/rules.h"
-#include "core/transforms/loop.h"
-#include "core/transforms/rewrite.h"
+#include "core/transforms/counterparts.h"
 
 namespace lazuli::autodiff {
 namespace {
@@ -51,7 +48,7 @@ class LoopReversal {
       const Value slot = slotLike(result);
       seeds_.push_back(slot);
       replacements_.push_back({slot.get(), gradient});
-      loss = ops::add(loss, ops::sum(ops::realPart(ops::mul(result, ops::conjugate(slot))), {}));
+      loss = ops::add(loss, innerProduct(result, slot));
     };
     TracedStep back{{}, makeSlot(DType::I32, {}), {}, {}};
     const Value index = ops::sub(count_ - 1, back.index);
@@ -99,21 +96,13 @@ class LoopReversal {
  private:
   // Each state as it was before each step, but for those that never change.
   void recordStates() {
-    TracedStep step{{}, makeSlot(DType::I32, {}), {}, {}};
-    std::vector<Replacement> replacements;
+    TracedStep step = reopen(*node_);
+    step.recorded.clear();
     Values initial;
-    Values next;
-    for (int input = 0; input < std::ssize(body_.slots); ++input) {
-      Value value = input == loop_.states ? step.index : inputOf(node_, input);
-      if (input < loop_.states) {
-        initial.push_back(value);
-        value = step.state.emplace_back(slotLike(value));
-        next.push_back(body_.outputs[input]);
-        if (changes(input)) step.recorded.push_back(value);
-      }
-      replacements.push_back({body_.slots[input].get(), value});
+    for (int state = 0; state < loop_.states; ++state) {
+      initial.push_back(inputOf(node_, state));
+      if (changes(state)) step.recorded.push_back(step.state[state]);
     }
-    step.next = rewrite(next, replacements, loop_.bindings());
     const Values results = makeLoop(step, initial, count_);
     for (int state = 0, history = loop_.states; state < loop_.states; ++state)
       histories_.push_back(changes(state) ? results[history++] : Value());

@@ -1,12 +1,23 @@
 #include "core/transforms/gradient/rules.h"
 
 #include "core/base/error.h"
+#include "core/graph/lineage.h"
 #include "core/ops/complex.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
+#include "core/ops/reduce.h"
 #include "core/transforms/gradient/linalg_rules.h"
 
 namespace lazuli::autodiff {
+
+bool isBitcast(const Node& node) {
+  if (node.kind == Kind::View) return node.dtype != originOf(node)->dtype;
+  return isMap(node, Opcode::Bitcast);
+}
+
+Value innerProduct(const Value& a, const Value& b) {
+  return ops::sum(ops::realPart(ops::mul(a, ops::conjugate(b))), {});
+}
 
 Value inputGradient(const Value& node, const Value& g, int input) {
   switch (node->kind) {

@@ -50,9 +50,12 @@ Value sumToShape(const Value& g, const Shape& shape);
 Value productGradient(const Value& a, const Value& b, const Value& g, int input);
 Value convolutionGradient(const Value& node, const Value& g, int input);
 
+bool isBitcast(const Node& node);
 inline Value inputOf(const Value& node, int input) { return Value(node->inputs[input]); }
 // A broadcast scalar, which takes no memory.
 Value filled(const Shape& shape, double value, DType dtype);
+// The real number whose gradient in `a` is `b`.
+Value innerProduct(const Value& a, const Value& b);
 // The i32 positions along `axis`, shaped to broadcast against `shape`.
 Value positionsAlong(const Shape& shape, int axis);
 // Adds each element of `g` to the position along `axis` that `positions` gives it.
