@@ -15,7 +15,7 @@ constexpr std::string_view kTakingComplex =
     " transpose broadcast slice flip squeeze unsqueeze slidingWindow pad tile withSlice concat"
     " stack cast bitcast where isNaN isFinite sum prod mean any all cumsum cumprod nanSum nanMean"
     " matmul einsum take takeAlong takeAt oneHot gather scatter grad stopGradient solve inv det"
-    " fft ifft rfft irfft real imag conj angle vmap jvp jacobian ";
+    " fft ifft rfft irfft real imag conj angle vmap jvp jacobian requiringWeightsHaveSum ";
 
 // clang-format off
 constexpr Operation kComplexOperations[] = {

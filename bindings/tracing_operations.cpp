@@ -1,8 +1,8 @@
 // Operations on a function that was traced over slots. Its tracer in `js/ops` has checked the shapes
 // and dtypes.
 #include "bindings/operations.h"
-#include "core/graph/lineage.h"
 #include "core/transforms/batching/batching.h"
+#include "core/transforms/gradient/gradient.h"
 #include "core/transforms/gradient/rules.h"
 #include "core/transforms/gradient/tangents.h"
 #include "core/transforms/loop.h"
@@ -24,9 +24,8 @@ std::vector<Replacement> paired(const Values& slots, const Values& values) {
   return pairs;
 }
 
-// A function may return one value twice, or the one that it was given.
-Values eachOnItsOwn(Values results) {
-  for (Value& result : results) result = alias(result);
+Values asResults(Values results) {
+  for (Value& result : results) result = autodiff::asResult(result);
   return results;
 }
 
@@ -34,7 +33,7 @@ Values eachOnItsOwn(Values results) {
 Values vmap(Arguments a) {
   const Values slots = a[1].values("");
   const Values examples = a[2].values("");
-  return eachOnItsOwn(
+  return asResults(
       batching::batchAll(a[0].values(""), paired(slots, examples), examples[0].shape()[0]));
 }
 
@@ -47,7 +46,7 @@ Values jvp(Arguments a) {
     results.push_back(moved[at] ? moved[at]
                                 : autodiff::filled(results[at].shape(), 0, results[at].dtype()));
   }
-  return eachOnItsOwn(rewrite(results, paired(slots, a[2].values(""))));
+  return asResults(rewrite(results, paired(slots, a[2].values(""))));
 }
 
 constexpr Operation kTracingOperations[] = {

@@ -99,6 +99,8 @@ export const stacked = (parts: Term[], axis: number): Term =>
 
 export const isInexact = (x: Term): boolean => isInexactDType(x.dtype);
 
+export const isComplex = (x: { dtype: DType }): boolean => dtypeInfo(x.dtype).kind === 'complex';
+
 /** Any operand as a value. A list or a scalar takes the dtype of floats that it is `beside`. */
 export function term(operand: unknown, beside?: Term): Term {
   if (operand instanceof Value) return operand as Term;

@@ -5,11 +5,13 @@ import { dtypeInfo, type DType } from '../base/dtype.js';
 import type { Beside, FloatOf, NumberOf } from '../values/result-types.js';
 import { ValueBase, type Lazy, type LazyWith, type Operand } from '../values/value-base.js';
 import { besideEachOther, factorBeside } from './array-operands.js';
+import { complex } from './complex.js';
 import {
   as,
   filled,
   floatOf,
   integer,
+  isComplex,
   isInexact,
   lanesOf,
   settings,
@@ -70,6 +72,9 @@ function odd(x: Term, half: (magnitude: Term) => Term, isNegative: Term = x.less
   const y = half(isNegative.where(x.neg(), x));
   return isNegative.where(y.neg(), y);
 }
+
+/** With its parts swapped, which turns a circular function into the hyperbolic one. */
+const mirrored = (z: Term): Term => complex(z.imag(), z.real());
 
 const bitsOf = (x: Term): Term =>
   x.stopGradient().bitcast(`i${8 * dtypeInfo(x.dtype).bytes}` as DType);
@@ -164,6 +169,7 @@ export abstract class ElementwiseMethods<D extends DType, S extends boolean> ext
 > {
   /** The inverse hyperbolic sine. */
   asinh(): Lazy<FloatOf<D>, S> {
+    if (isComplex(this)) return mirrored(mirrored(term(this)).asin()) as never;
     const half = (x: Term): Term =>
       logOfAboutTwice(x, x.mul(x.div(x.square().add(1).sqrt().add(1)).add(1)));
     return mapped(this, (x) => odd(x, half));
@@ -171,6 +177,10 @@ export abstract class ElementwiseMethods<D extends DType, S extends boolean> ext
 
   /** The inverse hyperbolic cosine, which is NaN below 1. */
   acosh(): Lazy<FloatOf<D>, S> {
+    if (isComplex(this)) {
+      const turned = mirrored(term(this).acos());
+      return term(this).imag().signBit().where(turned.conj(), turned.conj().neg()) as never;
+    }
     return mapped(this, (x) =>
       logOfAboutTwice(x, x.sub(1).add(x.sub(1).sqrt().mul(x.add(1).sqrt()))),
     );
@@ -178,6 +188,7 @@ export abstract class ElementwiseMethods<D extends DType, S extends boolean> ext
 
   /** The inverse hyperbolic tangent. */
   atanh(): Lazy<FloatOf<D>, S> {
+    if (isComplex(this)) return mirrored(mirrored(term(this)).atan()) as never;
     return mapped(this, (x) => x.log1p().sub(x.neg().log1p()).mul(0.5));
   }
 
@@ -230,6 +241,7 @@ export abstract class ElementwiseMethods<D extends DType, S extends boolean> ext
   /** Whether each element is infinite. */
   isInf(): Lazy<'bool', S> {
     const x = term(this);
+    if (isComplex(x)) return x.real().isInf().or(x.imag().isInf()) as never;
     return (isInexact(x) ? x.abs().equal(Infinity) : filled(x.shape, false, 'bool')) as never;
   }
 

@@ -44,7 +44,7 @@ const isSquare = (a: Term): boolean => String(sideOf(a, -2)) === String(sideOf(a
 
 /** In `f64`, and at a scale at which its singular values and its inverse are in range. */
 function moderated(a: Term): Term {
-  if (a.dtype !== 'f64') return a.cast('f64');
+  if (a.dtype !== 'f64' || a.size === 0) return a.cast('f64');
   const peak = a.maxAbs([-2, -1], { keepDims: true });
   return a.mul(peak.greater(2 ** 500).where(2 ** -500, peak.less(2 ** -500).where(2 ** 600, 1)));
 }
@@ -99,7 +99,7 @@ export function matrixRank(a: Term, rtol: unknown, tol: unknown): Term {
     throw invalid('', 'tol', 'left out beside rtol', tol);
   const values = call('svdvals', tol === undefined ? moderated(a) : a.cast('f64'));
   const share = rtol ?? sizeAsValue(sideOf(a, -2)).maximum(sideOf(a, -1)).mul(epsilon);
-  const cutoff = tol ?? values.maxAbs(-1, { keepDims: true }).mul(share as Term);
+  const cutoff = tol ?? values.slice('...', ':1').mul(share as Term);
   const rank = values.greater(cutoff as Term).sum(-1);
   return call('requiringRank', rank, values.equal(values).all(-1));
 }

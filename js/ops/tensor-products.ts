@@ -74,9 +74,12 @@ export abstract class TensorProductMethods<D extends DType, S extends boolean> e
     return product.reshape([...left.outer, ...right.outer]) as never;
   }
 
-  /** The dot products of vectors along an axis, by default the last. The other axes broadcast. */
+  /**
+   * The dot products of vectors along an axis, by default the last. The other axes broadcast. It
+   * conjugates this, if it is complex.
+   */
   vecdot<T extends Numbers>(other: T, axis?: number): LazyWith<WithFactor<D, T>, S, T> {
-    return ofVectors(this, other, axis ?? -1, (a, b) => a.mul(b).sum(-1)) as never;
+    return ofVectors(this, other, axis ?? -1, (a, b) => a.conj().mul(b).sum(-1)) as never;
   }
 
   /** The cross products of vectors of 3 along an axis, by default the last. */

@@ -162,7 +162,9 @@ test('a loop that disposes its results stays level', () => {
     x.dispose();
     x = next;
   }
-  expect([x.item(), stats().liveBytes]).toEqual([100, liveBytes]);
+  expect(x.item()).toBe(100);
+  // What earlier tests dropped may be freed meanwhile.
+  expect(stats().liveBytes).toBeLessThanOrEqual(liveBytes);
 });
 
 test('errors in the function pass through, and what cannot be traced is refused', () => {

@@ -17,13 +17,17 @@ const TAKING_COMPLEX = words(`
   view reshape asContiguous transpose broadcast slice flip squeeze unsqueeze slidingWindow pad tile
   withSlice concat stack take takeAlong gather scatter at withAt filter nonzero oneHot
   fft ifft irfft hfft fftn ifftn irfftn fftshift ifftshift
-  tensor zeros ones full eye slot fromBytes dtypeInfo grad stopGradient
+  tensor zeros ones full eye slot fromBytes dtypeInfo grad stopGradient jacobian hessian
+  asinh acosh atanh square reciprocal isInf isClose allClose countNonzero average diff gradient
+  trapezoid polyval moveAxis swapAxes roll repeat split unstack tril triu diag diagonal trace
+  outer tensordot vecdot cross kron matrixPower
+  zerosLike onesLike fullLike meshgrid broadcastAll canCast resultType
 `);
 // These compute nothing of their own.
 const OTHERS = words(`
   constructor derive derivePair handleFor dispose toSlot toPromise packed data bytes toArray toJSON
   item get toString toHtml toElement explain profile materialize materializeAsync intoSkeleton
-  compile iterate scope init initGpu info stats dim rng scalar fromImage permutation
+  compile iterate vmap jvp scope init initGpu info stats dim rng scalar fromImage permutation
 `);
 
 function* functionsOf(owner) {
@@ -107,7 +111,7 @@ test('each method refuses them as its subject and as any operand, unless it is l
 test.each([
   ['linalg', linalg, []],
   ['fft', fft, ['fftfreq', 'rfftfreq']],
-  ['lazuli', lazuli, ['arange', 'linspace']],
+  ['lazuli', lazuli, [...words('arange blackman broadcastShapes geomspace hamming hanning linspace logspace')]],
 ])('so does each function of %s that takes tensors', (_, owner, takingNone) => {
   const invoke = (name, given) => owner[name](...given);
   expectRefusals([...functionsOf(owner)], invoke, argumentLists(), takingNone);
@@ -126,10 +130,10 @@ test('nothing drops an imaginary part', () => {
     () => x.pad(1, { value: i }),
     () => x.withSlice([0], i),
     () => x.withSlice([0], z.slice(0)),
-    () => x.withAt([[0]], z.slice(0)),
-    () => x.withAt([[0]], [i, i]),
-    () => z.withAt([[0]], 1, { combine: 'max' }),
-    () => z.withAt([[0]], 2, { combine: 'mul' }),
+    () => x.withAt([0], z.slice(0)),
+    () => x.withAt([0], [i, i]),
+    () => z.withAt([Int32Array.of(0)], 1, { combine: 'max' }),
+    () => z.withAt([Int32Array.of(0)], 2, { combine: 'mul' }),
     () => x.take(z),
     () => z.matmul(x, { dtype: 'f64' }),
     () => x.less(i),

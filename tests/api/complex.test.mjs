@@ -91,9 +91,9 @@ describe.each(['f32', 'f64'])('with parts of %s', (dtype) => {
     const patch = noise(dtype, [200]);
     for (const change of [
       (x, row) => x.withSlice([7], row),
-      (x, row) => x.withAt([[5, 9, 5]], row, { combine: 'add' }),
+      (x, row) => x.withAt([Int32Array.of(5, 9, 5)], row, { combine: 'add' }),
       (x, row) => x.withAt([z.real().less(0)], row.slice(0)),
-      (x) => x.at([4, 2], [1, 199]),
+      (x) => x.at([[4, 2]], [[1, 199]]),
       (x) => x.transpose().asContiguous(),
     ]) {
       const parts = ['real', 'imag'].map((part) => change(z[part](), patch[part]()));

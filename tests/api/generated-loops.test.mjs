@@ -43,7 +43,7 @@ describe.each(['f32', 'f64', 'i32', 'u32', 'i64', 'u64', 'f16', 'i8', 'u16'])('%
     for (const opcode of opcodesOf(dtype)) {
       // One operation alone is not worth a loop.
       const build = (x, y) => {
-        const result = x.neg()[opcode](...(x[opcode].length > 0 ? [y] : []));
+        const result = x.neg()[opcode](...(x[opcode].length > 0 && opcode !== 'round' ? [y] : []));
         return COMPARISONS.includes(opcode) ? result.where(x, y) : result.neg();
       };
       scope(() => expectRepeats(build(...long), build(...short), opcode));

@@ -217,11 +217,11 @@ test.each([
   ['fft', fft],
 ])('every function of %s refuses a surplus argument and an unknown option', (_, namespace) => {
   const a = eye(2);
-  const operands = { solve: [a, a], lstsq: [a, a], norm: [a, 0], fftfreq: [2], rfftfreq: [2] };
+  const operands = { solve: [a, a], lstsq: [a, a], solveTriangular: [a, a], matrixPower: [a, 2], norm: [a, 0], fftfreq: [2], rfftfreq: [2] };
   for (const [name, routine] of Object.entries(namespace)) {
     const given = operands[name] ?? [a];
     routine(...given, undefined, undefined);
-    for (const surplus of [[{ upper: true }], [true], [undefined, 1]]) {
+    for (const surplus of [[{ bogus: true }], [true], [undefined, 1]]) {
       const error = errorOf(() => routine(...given, ...surplus));
       expect(error.code).toBe('InvalidArgument');
       expect(error.message).toMatch(new RegExp(`^${name}: `));

@@ -175,7 +175,7 @@ describe('a generator', () => {
 
   test.each([
     ...[undefined, '1', -1, 0.5, NaN, 2n ** 64n].map((seed) => () => rng(seed)),
-    () => rng(1).uniform(3),
+    () => rng(1).uniform('3'),
     () => rng(1).uniform([1], { low: 1 }),
     () => rng(1).uniform([1], { high: NaN }),
     () => rng(1).uniform([1], { low: -1e308, high: 1e308 }),

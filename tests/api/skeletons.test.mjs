@@ -37,7 +37,7 @@ test('a slot beneath any operand makes a SkeletonPromise, which cannot run or be
   ]) {
     expect(value).toBeInstanceOf(SkeletonPromise);
     for (const method of ['materialize', 'materializeAsync', 'data', 'toArray', 'item', 'cache'])
-      expect(value[method]).toBeUndefined();
+      expect(codeOf(() => value[method]())).toBe('InvalidArgument');
     expect(codeOf(() => materialize([value]))).toBe('InvalidArgument');
   }
 });

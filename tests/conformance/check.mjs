@@ -5,7 +5,7 @@ const EPSILON = { bf16: 2 ** -7, f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
 const SMALLEST = { bf16: 2 ** -133, f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
 
 /** The modes that need no GPU. There is also `gpu`. */
-export const CPU_MODES = ['plain', 'strided', 'offset', 'skeleton', 'offset-skeleton', 'symbolic'];
+export const CPU_MODES = ['plain', 'strided', 'offset', 'skeleton', 'offset-skeleton', 'symbolic', 'mapped'];
 
 // The code of other groups spells out sizes that must match its inputs'.
 const GENERIC_GROUPS = [
@@ -37,8 +37,10 @@ const usesSlots = (mode) => mode.endsWith('skeleton') || mode === 'symbolic';
 export function applies(test, mode) {
   if (mode === 'plain') return true;
   if (test.when === 'build') return false;
-  if (usesSlots(mode) && test.runsAtOnce) return false;
-  if (usesSlots(mode) && /\.(cache|packed|nonzero|filter|unique|uniqueAll)\(/.test(test.code))
+  if (mode === 'mapped' && test.inputs.length === 0) return false;
+  const isTraced = usesSlots(mode) || mode === 'mapped';
+  if (isTraced && test.runsAtOnce) return false;
+  if (isTraced && /\.(cache|packed|nonzero|filter|unique|uniqueAll)\(/.test(test.code))
     return false;
   return (
     mode !== 'symbolic' ||
@@ -80,6 +82,15 @@ function makeOperand(lib, input, mode) {
   // Equal sizes share a symbol. A symbol never broadcasts, so 1 stays a number.
   const sizeFor = (size) => (mode === 'symbolic' && size !== 1 ? lib.dim(`n${size}`) : size);
   return lib.slot(input.shape.map(sizeFor), input.dtype);
+}
+
+/** Builds a case under `vmap`, over some of its operands, and takes the second of two examples. */
+function buildMapped(lib, test, build, operands) {
+  const choice = 1 + (Number(test.id.split('/')[1]) % (2 ** operands.length - 1));
+  const inAxes = operands.map((_, at) => ((choice >> at) & 1 ? -1 : null));
+  const batches = operands.map((x, at) => (inAxes[at] === null ? x : lib.stack([x, x], -1)));
+  const results = lib.vmap((...examples) => build(lib, ...examples), { inAxes })(...batches);
+  return results.map((result) => result.slice(1));
 }
 
 function run(lib, test, mode, roots, operands) {
@@ -127,7 +138,8 @@ export async function check(lib, test, mode) {
   let stage = 'build';
   try {
     const operands = test.inputs.map((input) => makeOperand(lib, input, mode));
-    const roots = build(lib, ...operands);
+    const roots =
+      mode === 'mapped' ? buildMapped(lib, test, build, operands) : build(lib, ...operands);
     stage = 'run';
     const results = await run(lib, test, mode, roots, operands);
     if (test.error) return `no error, expected ${test.error}`;

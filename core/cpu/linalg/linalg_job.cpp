@@ -141,9 +141,9 @@ class LinalgWriter {
     const Region x = loaded(n_, sides_, kernels::kLoadSecond);
     needsScaling_ = true;
     const Region shifts =
-        normalize(x, kernels::kEachColumn, sides_, notes.columnRange(kernels::kColumnShifts, 1));
+        normalize(x, kernels::kEachColumn, sides_, notes.columnRange(kernels::kRowShifts, 1));
     solveTriangle(program_, turned.transposed(), isUpper ? kernels::kUpper : kernels::kLower, x);
-    restore(x, shifts, notes.columnRange(kernels::kRowShifts, 1));
+    restore(x, shifts, notes.columnRange(kernels::kColumnShifts, 1));
     program_.copy(Region::output(0, sides_, n_), x.transposed());
   }
 

@@ -160,6 +160,8 @@ std::byte* Tape::inLanes(Node& node, const Extent& extent, Index count) {
 
 std::byte* Tape::addMap(Node& node, Opcode opcode) {
   if (opcode == Opcode::Copy) return contiguous(*node.inputs[0]);
+  // Its loop may report a fault, which only a plan's run raises.
+  if (opcode == Opcode::Pow && !isFloat(node.dtype)) return nullptr;
   const Extent extent = extentOf(node.shape);
   Index count = 1;
   for (int axis = 0; axis < extent.rank; ++axis) count *= extent.sizes[axis];

@@ -114,7 +114,14 @@ LAZULI_COMPACT void prepareTriangle(const LinalgCall& call) {
                  "solveTriangular: only the other triangle of matrix {} is filled; see { lower }",
                  call.item, 0);
   }
-  if (isExtreme) equilibrate(call);
+  if (!isExtreme) return;
+  // `a` is stored transposed, and only scaling the equations first keeps the unknowns in range.
+  for (const bool isBack : {false, true}) {
+    for (Index j = 0; j < a.rows; ++j) {
+      for (Index i = 0; i < j; ++i) std::swap(a(i, j), a(j, i));
+    }
+    if (!isBack) equilibrate(call);
+  }
 }
 
 LAZULI_COMPACT void checkSymmetry(const LinalgCall& call) {

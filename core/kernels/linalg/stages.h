@@ -104,7 +104,7 @@ enum SymmetryOption : uint8_t { kSymmetryOfCholesky, kSymmetryOfEigh };
 void checkSymmetry(const LinalgCall& call);
 
 // Reports a zero on the diagonal of `a`, or that only the triangle that the TriangleOption does not
-// name is filled. If the diagonal is far from 1, it equilibrates. `b` has the notes.
+// name is filled. If the diagonal is far from 1, it equilibrates the transpose. `b` has the notes.
 void prepareTriangle(const LinalgCall& call);
 
 // Elimination (elimination.cpp). The leaves of the recursive algorithms have at most this size.

@@ -100,7 +100,7 @@ class LoopBatching {
       if (isHistory && outputs_[at]) {
         results[at] = swapAxes(results[at], 0, 1);
       } else if (at >= loop_.states || !isMapped(at)) {
-        results[at] = {};
+        results[at] = each({}, results[at].get());
       }
     }
     return results;

@@ -8,7 +8,6 @@ namespace lazuli::batching {
 
 // One for each result. The node is not a View, a Result or a Loop.
 Values batchOperation(const Node& node, const Values& inputs, Dim size);
-// Nothing stands for a result that all examples share.
 Values batchLoop(const Node& loop, const Values& inputs, Dim size);
 
 // `batched`, or if that is nothing, `shared` for each example.

@@ -299,13 +299,17 @@ Values gradients(const Value& loss, const Values& values) {
   Values results = std::move(differentiation).run();
   for (size_t index = 0; index < values.size(); ++index) {
     const Value& value = values[index];
-    const Value g = results[index] ? results[index] : filled(value.shape(), 0, value.dtype());
-    const bool isPlain =
-        layoutOf(g).isContiguous() && offsetOf(*g) == 0 && baseOf(*g)->kind != Kind::Constant;
-    // The reshape makes each a value of its own, and never a run-time number.
-    results[index] = ops::reshape(isPlain ? g : makeCopy(g), value.shape());
+    results[index] =
+        asResult(results[index] ? results[index] : filled(value.shape(), 0, value.dtype()));
   }
   return results;
+}
+
+Value asResult(const Value& x) {
+  const Kind base = baseOf(*x)->kind;
+  const bool isPlain = layoutOf(x).isContiguous() && offsetOf(*x) == 0 && base != Kind::Constant &&
+                       base != Kind::Size;
+  return ops::reshape(isPlain ? x : makeCopy(x), x.shape());
 }
 
 Values gradientsWhereAny(const Value& loss, const Values& values) {

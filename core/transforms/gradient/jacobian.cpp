@@ -37,15 +37,16 @@ Value jacobian(const Value& y, const Value& x) {
   // A selection, so that an infinite slope stays in its own row.
   const Value isChosen = makeSlot(DType::Bool, y.shape());
   const Value row = gradientsWhereAny(sum(where(isChosen, y, 0.0), {}), {x})[0];
-  if (!row) return makeCopy(filled(shape, 0, x.dtype()));
+  if (!row) return asResult(filled(shape, 0, x.dtype()));
   // A few parameters of many residuals, as in fitting a curve, are far cheaper by columns.
   const bool isTall = !x.size().isSymbolic() && !y.size().isKnownBelow(2 * x.size().value() + 1);
   if (!isTall || isComplex(x.dtype()) || !layoutOf(x).isContiguous())
-    return reshape(asContiguous(forEachElement(row, isChosen)), shape);
+    return asResult(reshape(forEachElement(row, isChosen), shape));
   const Replacement seed{x.get(), makeSlot(x.dtype(), x.shape())};
   const Value column = tangentsWhereAny({y}, std::span(&seed, 1))[0];
-  if (!column) return makeCopy(filled(shape, 0, x.dtype()));
-  return reshape(cast(swapAxes(forEachElement(column, seed.value), 0, 1), x.dtype()), shape);
+  if (!column) return asResult(filled(shape, 0, x.dtype()));
+  const Value columns = convert(forEachElement(column, seed.value), x.dtype());
+  return asResult(reshape(swapAxes(columns, 0, 1), shape));
 }
 
 }  // namespace lazuli::autodiff

@@ -12,7 +12,7 @@ from .sampling import rng, shape, values
 FUNCTIONS = {
     name: getattr(np, name)
     for name in "exp expm1 log log2 log10 log1p sqrt sin cos tan sinh cosh tanh".split()
-} | dict(asin=np.arcsin, acos=np.arccos, atan=np.arctan)
+} | {f"a{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()}
 # Each is a few real functions of up to 4 ulp, and a few roundings between them.
 ULPS = 8
 
@@ -301,7 +301,8 @@ def gradients():
     right = grid("c128", [0.5, 0.75], [0, 0.5, -0.75, 2])
     points = np.concatenate([right, grid("c128", [0, -0.5], [0.5, -0.75])])
     for method, function in (FUNCTIONS | dict(abs=np.abs, angle=np.angle, conj=np.conj)).items():
-        gradient_case(f"a.{method}()", function, points)
+        # Left of 1, the real axis is a cut of acosh.
+        gradient_case(f"a.{method}()", function, points + (method == "acosh"))
         if method in "exp expm1 log1p sin cos tan sinh cosh tanh asin acos atan".split():
             gradient_case(f"a.{method}()", function, np.zeros(1, "c16"))
     others = np.roll(points, 5)
@@ -347,6 +348,46 @@ def gradients():
     )
 
 
+def everyday():
+    for name, dtype in COMPLEX.items():
+        a, b = sample(name, (3, 3)), sample(name, (3, 3))
+        slack = sum_error(a.size * np.abs(a).max() * (1 + np.abs(b).max()), a.real.dtype, a.size)
+        for code, function in [
+            ("a.square()", lambda a, b: a * a),
+            ("a.reciprocal()", lambda a, b: 1 / a),
+            ("a.outer(b)", np.outer),
+            ("a.kron(b)", np.kron),
+        ]:
+            rounded_case(code, [a, b], function, ulps=ULPS)
+        for code, function in [
+            ("a.vecdot(b)", np.vecdot),
+            ("a.cross(b)", np.cross),
+            ("a.tensordot(b, 1)", lambda a, b: np.tensordot(a, b, 1)),
+            ("a.trace()", lambda a, b: np.trace(a)),
+            ("a.diff()", lambda a, b: np.diff(a)),
+            ("a.gradient(0)", lambda a, b: np.gradient(a, axis=0)),
+            ("a.trapezoid()", lambda a, b: np.trapezoid(a)),
+            ("a.average(0)", lambda a, b: np.average(a, 0)),
+            ("a.average(0, { weights: b.abs() })", lambda a, b: np.average(a, 0, abs(b))),
+            ("a.slice(0, ':2').polyval(b)", lambda a, b: np.polyval(a[0, :2], b)),
+        ]:
+            rounded_case(code, [a, b], function, group="complex-layout", atol=slack)
+        rounded_case(
+            "lib.linalg.matrixPower(a, 2)", [a], lambda a: a @ a, atol=slack * np.abs(a).max()
+        )
+        case(
+            "complex-layout",
+            "a.roll(1), a.repeat(2, 0), a.tril(), a.triu(), a.diagonal(), a.slice(0).diag()",
+            [a],
+            [np.roll(a, 1), a.repeat(2, 0), np.tril(a), np.triu(a), a.diagonal(), np.diag(a[0])],
+        )
+        big = np.finfo(dtype).max
+        z = grid(name, [0, big, np.inf, np.nan], [0, big, -np.inf, np.nan])
+        case("complex", "a.isInf(), a.countNonzero()", [z], [np.isinf(z), np.int32(15)])
+        near = (a + rng.choice([0, 1e-9j, 1e-2j, 1e-2], a.shape)).astype(dtype)
+        case("complex", "a.isClose(b)", [a, near], np.isclose(a, near))
+
+
 WRITERS = [
     parts_and_casts,
     arithmetic,
@@ -357,4 +398,5 @@ WRITERS = [
     solvers,
     layout,
     gradients,
+    everyday,
 ]

@@ -134,7 +134,6 @@ REFUSED = dict(
         "lib.concat([a, 1])",
         "lib.zeros([-1])",
         "lib.zeros([1.5])",
-        "lib.zeros(3)",
         "lib.arange(0, 5, 0)",
         "lib.arange(NaN)",
         "lib.linspace(0, 1, -1)",

@@ -123,7 +123,7 @@ def errors():
         for b in (np.ones(3), np.ones((3, 2)), np.ones(())):
             case("linalg", code, [square, b], error="InvalidArgument")
         case("linalg", code, [np.ones((3, 2, 2)), np.ones((4, 2, 1))], error="CannotBroadcast")
-        case("linalg", f"lib.linalg.{name}(a, [1, 2])", [square], error="InvalidArgument")
+        case("linalg", f"lib.linalg.{name}(a, '1')", [square], error="InvalidArgument")
     case("linalg", "lib.linalg.solve(a, b)", [oblong, np.ones(2)], error="InvalidArgument")
     case("linalg", "lib.linalg.norm(a, 2)", [square], error="AxesOutOfBounds")
     singular = np.array([[1.0, 2], [2, 4]])
