@@ -42,7 +42,11 @@ const loops = {
   ],
   'Compiled, 20 small results': [Array.from({ length: 20 }, (_, i) => tensor(i)), compiled, 5000],
   'Compiled, 1 MiB': [[random([2 ** 17], 1)], compiled, 3000],
-  'Uploading 1 MiB a step': [[random([2 ** 17], 1)], ([y]) => [y.add(tensor(noise)).materialize()], 1500],
+  'Uploading 1 MiB a step': [
+    [random([2 ** 17], 1)],
+    ([y]) => [y.add(tensor(noise)).materialize()],
+    1500,
+  ],
 };
 
 function timeLoop([first, step, count], disposes) {

@@ -1,5 +1,5 @@
-// Operations on a function that was traced over slots. Its tracer in `js/ops` has checked the shapes
-// and dtypes.
+// Operations on a function that was traced over slots. Its tracer in `js/ops` has checked the
+// shapes and dtypes.
 #include "bindings/operations.h"
 #include "core/transforms/batching/batching.h"
 #include "core/transforms/gradient/gradient.h"

@@ -12,7 +12,13 @@ export function lorenzStep(s) {
   const k2 = slope(s.add(k1.mul(dt / 2)));
   const k3 = slope(s.add(k2.mul(dt / 2)));
   const k4 = slope(s.add(k3.mul(dt)));
-  return s.add(k1.add(k2.mul(2)).add(k3.mul(2)).add(k4).mul(dt / 6));
+  return s.add(
+    k1
+      .add(k2.mul(2))
+      .add(k3.mul(2))
+      .add(k4)
+      .mul(dt / 6),
+  );
 }
 
 export const everyday = {
@@ -65,7 +71,11 @@ export const everyday = {
   conjugate_gradient() {
     const n = 20_000;
     const b = random([n], 1);
-    const apply = (v) => v.mul(2.01).sub(v.slice('1:').pad([0, 1])).sub(v.slice(':-1').pad([1, 0]));
+    const apply = (v) =>
+      v
+        .mul(2.01)
+        .sub(v.slice('1:').pad([0, 1]))
+        .sub(v.slice(':-1').pad([1, 0]));
     return () => {
       let [x, r, p, norm] = [zeros([n]), b, b, b.matmul(b)];
       for (let step = 0; step < 200; step++) {
@@ -80,7 +90,9 @@ export const everyday = {
   },
 
   knapsack() {
-    const [weights, values] = [1, 2].map((seed) => random([1000], seed).mul(200).floor().add(1).toArray());
+    const [weights, values] = [1, 2].map((seed) =>
+      random([1000], seed).mul(200).floor().add(1).toArray(),
+    );
     return () => {
       let best = zeros([20_001]);
       for (const [item, weight] of weights.entries()) {

@@ -36,7 +36,10 @@ from everyday import *`);
 async function measure(name, make) {
   const run = make();
   await numpy.execute(`run = ${name}()`);
-  const [sum, expected] = [checksum(run().map((x) => x.data())), await numpy.evaluate('checksum(run())')];
+  const [sum, expected] = [
+    checksum(run().map((x) => x.data())),
+    await numpy.evaluate('checksum(run())'),
+  ];
   if (!(Math.abs(sum / expected - 1) <= TOLERANCE))
     throw new Error(`${name}: the checksum is ${sum}, and NumPy's ${expected}`);
   let [ours, theirs] = [Infinity, Infinity];
@@ -51,7 +54,9 @@ async function measure(name, make) {
 
 console.log(`Node ${process.versions.node}; ${numpy.title}; ${describeCpu().model}`);
 for (const [title, group] of Object.entries(groups)) {
-  const names = Object.keys(group).filter((name) => positionals.length === 0 || positionals.includes(name));
+  const names = Object.keys(group).filter(
+    (name) => positionals.length === 0 || positionals.includes(name),
+  );
   if (names.length === 0) continue;
   console.log();
   printRow(title, 'Lazuli ms', 'NumPy ms', 'Our speed');

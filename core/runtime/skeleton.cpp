@@ -89,9 +89,8 @@ Skeleton::Skeleton(const Values& outputs, Values slots)
     if (const int number = slotNumbers[inputs_.arguments[index]->position]; number >= 0)
       slotArguments_[number] = index;
   }
-  mayBeSmall_ = std::ranges::none_of(trace.order, [](Node* node) {
-                  return node->symbolic && !symbolicSizesOf(*node).empty();
-                });
+  mayBeSmall_ = std::ranges::none_of(
+      trace.order, [](Node* node) { return node->symbolic && !symbolicSizesOf(*node).empty(); });
 }
 
 std::vector<int> Skeleton::numberSlots(const Trace& trace) const {

@@ -36,7 +36,8 @@ int64_t bytesIn(const Node& node) { return sizeOf(node.shape).value() * bytesOf(
 
 // Of a tensor that is pinned.
 std::byte* addressIn(Node& tensor) {
-  return offsetBy(baseOf(tensor)->storage->data(), offsetOf(tensor).value() * bytesOf(tensor.dtype));
+  return offsetBy(baseOf(tensor)->storage->data(),
+                  offsetOf(tensor).value() * bytesOf(tensor.dtype));
 }
 
 // Whether it changes parts of a value that is too large to copy for that.

@@ -5,7 +5,8 @@ import {
   cellFor,
   collectCells,
   currentCall,
-  forEachPart, forEachPartOf,
+  forEachPart,
+  forEachPartOf,
   reachableCells,
   type Recipe,
 } from './cells.js';

@@ -108,8 +108,7 @@ export function matrixPower(a: Term, n: number): Term {
   checkSquares(call('cast', a, 'bool'));
   if (!Number.isSafeInteger(n)) throw invalid('', 'n', 'an integer', n);
   // Through `where`, so that it keeps the batch, and has a gradient of zeros.
-  if (n === 0)
-    return call('zeros', [], 'bool').where(a, identity(sideOf(a, -1), a.dtype));
+  if (n === 0) return call('zeros', [], 'bool').where(a, identity(sideOf(a, -1), a.dtype));
   let square = n < 0 ? call('inv', a) : a.cast(a.dtype);
   let product: Term | undefined;
   for (let rest = Math.abs(n); ; square = square.matmul(square)) {

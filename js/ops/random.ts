@@ -58,7 +58,10 @@ export interface Rng {
   ): Lazy<NoInfer<D>, HasSlot<T>>;
 
   /** Integers from `low` up to but not including `high`, each exactly as likely as the others. */
-  integers<T extends Shape | Size, D extends Exclude<DType, FloatDType | ComplexDType | 'u128'> = 'i64'>(
+  integers<
+    T extends Shape | Size,
+    D extends Exclude<DType, FloatDType | ComplexDType | 'u128'> = 'i64',
+  >(
     shape: T,
     options: IntegersOptions<D>,
   ): Lazy<NoInfer<D>, HasSlot<T>>;

@@ -48,7 +48,11 @@ function mapExamples(fn: Traced, axes: readonly (number | null)[], args: unknown
     const batch = examplesOf(leaf, axis, place);
     const [size, first] = [batch, batches[0] ?? batch].map(({ shape }) => String(shape[0]));
     if (size !== first)
-      refuse('vmap', `${place} has ${size} examples, and an earlier one ${first}`, 'CannotBroadcast');
+      refuse(
+        'vmap',
+        `${place} has ${size} examples, and an earlier one ${first}`,
+        'CannotBroadcast',
+      );
     batches.push(batch);
     slots.push(slot(batch.shape.slice(1), batch.dtype));
     return slots[slots.length - 1];

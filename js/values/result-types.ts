@@ -104,8 +104,8 @@ export type DTypeOf<T> = T extends { readonly dtype: infer D extends DType }
       : T extends Complex
         ? 'c128'
         : T extends readonly unknown[] | ArrayBufferView
-        ? DefaultDType<T>
-        : 'i64';
+          ? DefaultDType<T>
+          : 'i64';
 
 // Only a literal can tell.
 type IsFraction<T> = T extends number
@@ -120,14 +120,14 @@ export type Beside<D extends DType, T> = T extends { readonly dtype: infer E ext
   : T extends Complex
     ? ComplexOf<D>
     : T extends ArrayBufferView
-    ? Promote<D, DTypeOf<T>>
-    : IsFraction<T> extends true
-      ? FloatOf<D>
-      : D extends 'bool'
-        ? T extends Nested<number>
-          ? 'i32'
-          : DTypeOf<T>
-        : D;
+      ? Promote<D, DTypeOf<T>>
+      : IsFraction<T> extends true
+        ? FloatOf<D>
+        : D extends 'bool'
+          ? T extends Nested<number>
+            ? 'i32'
+            : DTypeOf<T>
+          : D;
 
 /** The same in a product, where only floats give a plain array their dtype. */
 export type WithFactor<D extends DType, T> = Extract<

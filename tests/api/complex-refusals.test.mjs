@@ -111,7 +111,11 @@ test('each method refuses them as its subject and as any operand, unless it is l
 test.each([
   ['linalg', linalg, []],
   ['fft', fft, ['fftfreq', 'rfftfreq']],
-  ['lazuli', lazuli, [...words('arange blackman broadcastShapes geomspace hamming hanning linspace logspace')]],
+  [
+    'lazuli',
+    lazuli,
+    [...words('arange blackman broadcastShapes geomspace hamming hanning linspace logspace')],
+  ],
 ])('so does each function of %s that takes tensors', (_, owner, takingNone) => {
   const invoke = (name, given) => owner[name](...given);
   expectRefusals([...functionsOf(owner)], invoke, argumentLists(), takingNone);

@@ -113,7 +113,9 @@ test('repeated and zero values matter only to a loss that depends on their vecto
     const error = errorOf(() => gradientsOf(result, [a]));
     expect([error.code, error.message]).toEqual([
       'SingularMatrix',
-      expect.stringMatching(/grad: the vectors of eig, eigh or svd.* two values are equal, or s is 0$/),
+      expect.stringMatching(
+        /grad: the vectors of eig, eigh or svd.* two values are equal, or s is 0$/,
+      ),
     ]);
   }
 });

@@ -217,7 +217,15 @@ test.each([
   ['fft', fft],
 ])('every function of %s refuses a surplus argument and an unknown option', (_, namespace) => {
   const a = eye(2);
-  const operands = { solve: [a, a], lstsq: [a, a], solveTriangular: [a, a], matrixPower: [a, 2], norm: [a, 0], fftfreq: [2], rfftfreq: [2] };
+  const operands = {
+    solve: [a, a],
+    lstsq: [a, a],
+    solveTriangular: [a, a],
+    matrixPower: [a, 2],
+    norm: [a, 0],
+    fftfreq: [2],
+    rfftfreq: [2],
+  };
   for (const [name, routine] of Object.entries(namespace)) {
     const given = operands[name] ?? [a];
     routine(...given, undefined, undefined);

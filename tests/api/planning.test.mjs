@@ -26,7 +26,9 @@ test('materializing a tensor gives a new handle, and computes nothing', () => {
   expect(cost).toMatchObject({ cpuSteps: 0, liveBytes: 0, plansBuilt: 0 });
   expect(materialize([])).toEqual([]);
   const tree = materialize({ list: [x.neg()], map: new Map([['key', x]]) });
-  expect([tree.list[0], tree.map.get('key'), materialize(x)]).toEqual(Array(3).fill(expect.any(Tensor)));
+  expect([tree.list[0], tree.map.get('key'), materialize(x)]).toEqual(
+    Array(3).fill(expect.any(Tensor)),
+  );
   expect(codeOf(() => materialize([x, 1]))).toBe('InvalidArgument');
 });
 
@@ -178,7 +180,9 @@ describe('plans are cached by structure', () => {
   test('in a bounded cache', () => {
     // A chain of operations that spells its number in binary.
     const run = (number) =>
-      [...number.toString(2)].reduce((y, bit) => (bit === '1' ? y.neg() : y.abs()), x.cumsum()).data();
+      [...number.toString(2)]
+        .reduce((y, bit) => (bit === '1' ? y.neg() : y.abs()), x.cumsum())
+        .data();
     for (let number = 1; number <= 2000; number++) run(number);
     expect([costOf(() => run(2000)).plansBuilt, costOf(() => run(1)).plansBuilt]).toEqual([0, 1]);
   });

@@ -16,10 +16,9 @@ const looped = (fn, ...batches) =>
 
 describe('vmap', () => {
   test('takes and gives trees, along any axis, beside arguments that it leaves alone', () => {
-    const affine = vmap(
-      ({ x }, scale, rows) => ({ y: [x.mul(scale).add(rows.get('b'))], n: 7 }),
-      { inAxes: [1, null, 0] },
-    );
+    const affine = vmap(({ x }, scale, rows) => ({ y: [x.mul(scale).add(rows.get('b'))], n: 7 }), {
+      inAxes: [1, null, 0],
+    });
     const x = arange(6).reshape([2, 3]);
     const { y, n } = affine({ x }, 10, new Map([['b', tensor([1, 2, 3])]]));
     expect(y[0].toArray()).toEqual([[1, 31], [12, 42], [23, 53]]); // prettier-ignore
@@ -75,10 +74,14 @@ describe('vmap', () => {
 
   test('maps a loop with its history', () => {
     const grow = (rate) =>
-      iterate(({ x, t }) => ({ x: x.mul(rate), t: t.add(1) }), { x: 1, t: 0 }, {
-        count: 3,
-        record: (state) => state,
-      });
+      iterate(
+        ({ x, t }) => ({ x: x.mul(rate), t: t.add(1) }),
+        { x: 1, t: 0 },
+        {
+          count: 3,
+          record: (state) => state,
+        },
+      );
     const { state, history, steps } = materialize(vmap(grow)(tensor([2, 3])));
     expect([state.x, history.x, history.t, steps].map((each) => each.toArray())).toEqual([
       [8, 27],
@@ -150,7 +153,10 @@ describe('jvp', () => {
     const [x, cube] = [tensor(2), (t) => t.pow(3)];
     expect(slopeOf(slopeOf(cube))(x).item()).toBe(12);
     expect(grad(slopeOf(cube)(x), [x])[0].item()).toBe(12);
-    const first = (t) => stack([t, t.mul(0)]).softmax().slice(0);
+    const first = (t) =>
+      stack([t, t.mul(0)])
+        .softmax()
+        .slice(0);
     const s = 1 / (1 + Math.exp(-2));
     expectClose(grad(slopeOf(first)(x), [x])[0].data(), [s * (1 - s) * (1 - 2 * s)], 1e-13);
   });

@@ -5,7 +5,15 @@ const EPSILON = { bf16: 2 ** -7, f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
 const SMALLEST = { bf16: 2 ** -133, f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
 
 /** The modes that need no GPU. There is also `gpu`. */
-export const CPU_MODES = ['plain', 'strided', 'offset', 'skeleton', 'offset-skeleton', 'symbolic', 'mapped'];
+export const CPU_MODES = [
+  'plain',
+  'strided',
+  'offset',
+  'skeleton',
+  'offset-skeleton',
+  'symbolic',
+  'mapped',
+];
 
 // The code of other groups spells out sizes that must match its inputs'.
 const GENERIC_GROUPS = [

@@ -1,12 +1,12 @@
 #include "core/transforms/batching/rules.h"
 
 #include "core/base/error.h"
+#include "core/ops/convolution.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
 #include "core/ops/layout.h"
 #include "core/ops/matmul.h"
-#include "core/ops/convolution.h"
 
 namespace lazuli::batching {
 namespace {
@@ -121,7 +121,8 @@ class Rules {
     NodeList operands = node_.inputs;
     for (int input = 0; input < operands.size(); ++input) {
       if (!inputs_[input]) continue;
-      operands[input] = held.emplace_back(withExampleRank(inputs_[input], node_.shape.size())).get();
+      operands[input] =
+          held.emplace_back(withExampleRank(inputs_[input], node_.shape.size())).get();
     }
     return finishNode(node_.withSamePrimitive(), node_.dtype, shape_, operands);
   }
@@ -195,7 +196,8 @@ class Rules {
 
   Value scatter() const {
     auto [combiner, addressing] = node_.as<prim::Scatter>();
-    const auto rank = static_cast<int>(std::ranges::count(addressing.walkedAxes, Addressing::kNone));
+    const auto rank =
+        static_cast<int>(std::ranges::count(addressing.walkedAxes, Addressing::kNone));
     skipBatchAxis(addressing.walkedAxes);
     skipBatchAxis(addressing.indexedAxes);
     addressing.walkedAxes.insert(0, Addressing::kNone);

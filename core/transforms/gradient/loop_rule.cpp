@@ -5,9 +5,9 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/indexing.h"
 #include "core/ops/layout.h"
+#include "core/transforms/counterparts.h"
 #include "core/transforms/gradient/gradient.h"
 #include "core/transforms/gradient/rules.h"
-#include "core/transforms/counterparts.h"
 
 namespace lazuli::autodiff {
 namespace {

@@ -57,7 +57,11 @@ function expectJacobian(random, label, fn, inputs) {
   const y = fn(...inputs);
   const weights = random.uniform('f64', y.shape);
   const [expected] = grad(y.mul(weights).sum(), [inputs[0]]);
-  expectSame(`the Jacobian of ${label}`, weights.tensordot(jacobian(y, inputs[0]), y.rank), expected);
+  expectSame(
+    `the Jacobian of ${label}`,
+    weights.tensordot(jacobian(y, inputs[0]), y.rank),
+    expected,
+  );
 }
 
 /** Checks the first and second derivatives of a nonlinear function of what `fn` gives. */
