@@ -81,8 +81,8 @@ function(add_engines name)
       list(FILTER sources ${${layer}_filter} REGEX "/bindings/[a-z_]+.cpp$")
       set(target ${name}-${layer}-${part})
       add_library(${target} OBJECT ${sources})
-      # Only embind asks for the names of types.
-      target_compile_options(${target} PRIVATE ${ARGN} $<IF:$<STREQUAL:${part},quick>,-Os,-Oz>
+      # Only embind asks for the names of types. Link-time optimisation finds what cannot throw.
+      target_compile_options(${target} PRIVATE -flto ${ARGN} $<IF:$<STREQUAL:${part},quick>,-Os,-Oz>
                              $<$<STREQUAL:${layer},core>:-fno-rtti>)
       compile_by_layer(${target} ${sources})
       list(APPEND objects $<TARGET_OBJECTS:${target}>)

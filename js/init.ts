@@ -117,12 +117,13 @@ export async function initGpu(options?: GpuOptions): Promise<boolean> {
   if (typeof allowSoftware !== 'boolean')
     throw invalid('initGpu', 'allowSoftware', 'true or false', allowSoftware);
   await starting;
-  engine('initGpu');
+  const { loadGpuPart } = engine('initGpu');
   const { connect } = await import('./gpu/connect.js').catch((cause: unknown) => {
     throw new OpError('LoadFailed', `initGpu: cannot load the driver (${messageOf(cause)})`, {
       cause,
     });
   });
+  await loadGpuPart();
   return connect(gpu as GPU | undefined, allowSoftware);
 }
 

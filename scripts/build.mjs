@@ -5,6 +5,7 @@ import { announce, installPackages, root, runPackage } from './commands.mjs';
 import { buildWithCmake, emscriptenEnvironment } from './toolchain.mjs';
 
 const ENGINES = ['lazuli', 'lazuli-relaxed', 'lazuli-threads', 'lazuli-threads-relaxed'];
+const SHRINKERS = ['shrink', 'function-order', 'gpu-part'].map((name) => `scripts/${name}.mjs`);
 
 function lastChange(path) {
   if (!existsSync(join(root, path))) return 0;
@@ -34,7 +35,7 @@ if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
 // Only now, since it needs what `installPackages` installs.
 const { shrinkEngine } = await import('./shrink.mjs');
 for (const engine of engines) {
-  const inputs = [`build/wasm/${engine}.wasm`, 'scripts/shrink.mjs', 'scripts/function-order.mjs'];
+  const inputs = [`build/wasm/${engine}.wasm`, ...SHRINKERS];
   if (isStale(`dist/wasm/${engine}.wasm`, inputs)) await shrinkEngine(engine, env);
 }
 

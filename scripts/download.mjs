@@ -15,7 +15,7 @@ export const downloadOf = (build) =>
 /** The files and total of whichever build is largest. */
 export const largestDownload = () =>
   readdirSync(join(root, 'dist/wasm'))
-    .filter((name) => name.endsWith('.wasm'))
-    .map((name) => downloadOf(name.replace('.wasm', '')))
+    .filter((name) => name.endsWith('.js'))
+    .map((name) => downloadOf(name.replace('.js', '')))
     .map((files) => ({ files, bytes: files.reduce((sum, file) => sum + file.bytes, 0) }))
     .sort((a, b) => b.bytes - a.bytes)[0];

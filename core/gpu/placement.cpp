@@ -111,6 +111,18 @@ void weigh(std::vector<StepPlace>& places, const Plan& plan, const Bindings& bin
   }
 }
 
+// `scripts/gpu-part.mjs` names it, as a way into the code that only `initGpu` loads.
+[[gnu::noinline]] std::vector<StepPlace> placeBesideGpu(const Plan& plan, const Bindings& bindings,
+                                                        const Values& arguments, bool weighs) {
+  std::vector<StepPlace> places;
+  for (const Step& step : plan.steps) {
+    const std::string why = wgsl::whyUnsupported(step.substitute(bindings), plan.buffers);
+    places.push_back({why.empty(), why.empty() ? "the GPU was asked for" : why});
+  }
+  if (weighs) weigh(places, plan, bindings, arguments);
+  return places;
+}
+
 }  // namespace
 
 std::vector<StepPlace> placeSteps(const Plan& plan, const Bindings& bindings,
@@ -124,13 +136,7 @@ std::vector<StepPlace> placeSteps(const Plan& plan, const Bindings& bindings,
   if (choice == DeviceChoice::Auto && std::ranges::any_of(plan.symbolicShapes, isUnbound)) {
     return allOnCpu("the choice is made at each run, once the sizes are known");
   }
-  std::vector<StepPlace> places;
-  for (const Step& step : plan.steps) {
-    const std::string why = wgsl::whyUnsupported(step.substitute(bindings), plan.buffers);
-    places.push_back({why.empty(), why.empty() ? "the GPU was asked for" : why});
-  }
-  if (choice == DeviceChoice::Auto) weigh(places, plan, bindings, arguments);
-  return places;
+  return placeBesideGpu(plan, bindings, arguments, choice == DeviceChoice::Auto);
 }
 
 }  // namespace lazuli

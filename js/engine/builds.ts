@@ -5,6 +5,8 @@ import { asFilePath, importNode, isFilePath } from './platform.js';
 export interface Build {
   importScript: () => Promise<typeof import('../wasm/lazuli.js')>;
   wasm: () => URL;
+  /** The functions that plan for a GPU and write its shaders. */
+  gpuPart: () => URL;
   /** The same script again, as a file for workers to load. */
   script?: () => URL;
 }
@@ -14,19 +16,23 @@ export const BUILDS = {
   lazuli: {
     importScript: () => import('../wasm/lazuli.js'),
     wasm: () => new URL('../wasm/lazuli.wasm', import.meta.url),
+    gpuPart: () => new URL('../wasm/lazuli-gpu.wasm', import.meta.url),
   },
   'lazuli-relaxed': {
     importScript: () => import('../wasm/lazuli-relaxed.js'),
     wasm: () => new URL('../wasm/lazuli-relaxed.wasm', import.meta.url),
+    gpuPart: () => new URL('../wasm/lazuli-relaxed-gpu.wasm', import.meta.url),
   },
   'lazuli-threads': {
     importScript: () => import('../wasm/lazuli-threads.js'),
     wasm: () => new URL('../wasm/lazuli-threads.wasm', import.meta.url),
+    gpuPart: () => new URL('../wasm/lazuli-threads-gpu.wasm', import.meta.url),
     script: () => new URL('../wasm/lazuli-threads.js', import.meta.url),
   },
   'lazuli-threads-relaxed': {
     importScript: () => import('../wasm/lazuli-threads-relaxed.js'),
     wasm: () => new URL('../wasm/lazuli-threads-relaxed.wasm', import.meta.url),
+    gpuPart: () => new URL('../wasm/lazuli-threads-relaxed-gpu.wasm', import.meta.url),
     script: () => new URL('../wasm/lazuli-threads-relaxed.js', import.meta.url),
   },
 } satisfies Record<string, Build>;
@@ -55,20 +61,26 @@ async function readWasm(location: string | URL): Promise<BufferSource> {
   throw new Error(/^\s*</.test(start) ? 'it is an HTML page' : 'it is some other kind of file');
 }
 
-const failure = (what: string, cure: string) => (cause: unknown) => {
-  throw new OpError('LoadFailed', `init: cannot ${what} (${messageOf(cause)}). ${cure}`, { cause });
+const failure = (operation: string, what: string, cure: string) => (cause: unknown) => {
+  const message = `${operation}: cannot ${what} (${messageOf(cause)}). ${cure}`;
+  throw new OpError('LoadFailed', message, { cause });
 };
 
-export async function compileWasm(location: string | URL): Promise<WebAssembly.Module> {
+export async function compileWasm(
+  operation: string,
+  location: string | URL,
+): Promise<WebAssembly.Module> {
   const what = `WebAssembly from ${String(location)}`;
   const bytes = await readWasm(location).catch(
     failure(
+      operation,
       `load ${what}`,
       "Serve that file as it is in the package's dist/wasm, or say where it is with init({ locateFile })",
     ),
   );
   return WebAssembly.compile(bytes).catch(
     failure(
+      operation,
       `compile ${what}`,
       'The file must be whole, the runtime needs WebAssembly SIMD and exceptions, and a ' +
         "Content-Security-Policy needs 'wasm-unsafe-eval' in script-src",
@@ -79,4 +91,21 @@ export async function compileWasm(location: string | URL): Promise<WebAssembly.M
 export const importScript = (name: keyof typeof BUILDS): ReturnType<Build['importScript']> =>
   BUILDS[name]
     .importScript()
-    .catch(failure(`import ${name}.js`, "Serve it as JavaScript, from the package's dist/wasm"));
+    .catch(
+      failure('init', `import ${name}.js`, "Serve it as JavaScript, from the package's dist/wasm"),
+    );
+
+/** Links it into the engine, whose table it fills in. */
+export async function linkGpuPart(
+  location: string | URL,
+  primary: WebAssembly.Exports,
+): Promise<void> {
+  const module = await compileWasm('initGpu', location);
+  await WebAssembly.instantiate(module, { primary }).catch(
+    failure(
+      'initGpu',
+      `link ${String(location)}`,
+      'It must be from the same version as the engine',
+    ),
+  );
+}

@@ -102,6 +102,8 @@ export type SizeOperation = 'add' | 'sub' | 'mul' | 'floorDiv' | 'ceilDiv' | 'mo
 export interface Instance {
   native: Native;
   memory: WebAssembly.Memory;
+  /** Until this has resolved, the engine must not be told of a GPU. */
+  loadGpuPart: () => Promise<void>;
 }
 
 let instance: Instance | undefined;
@@ -146,7 +148,9 @@ export function copyFromHeap(address: number, length: number): Uint8Array | unde
 const decoder = new TextDecoder();
 
 /** The text of the last failure, or of the last call that gives text. */
-export function lastMessage({ native: { Engine }, memory } = engine()): string {
+export function lastMessage(
+  { native: { Engine }, memory }: Omit<Instance, 'loadGpuPart'> = engine(),
+): string {
   // A copy, since shared memory cannot be decoded.
   return decoder.decode(
     new Uint8Array(memory.buffer, Engine.messageAddress(), Engine.messageLength()).slice(),

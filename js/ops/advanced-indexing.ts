@@ -250,7 +250,7 @@ export abstract class AdvancedIndexingMethods<D extends DType, S extends boolean
 > {
   /** NumPy's `x[...]`: selects by ranges, integer tensors and masks. With a mask, it runs at once. */
   at<const T extends readonly Index[]>(...indices: T): Selected<D, S, T> {
-    return composite('at', () => at(this as unknown as Value, indices)) as never;
+    return composite('at', () => at(this as unknown as Value, indices));
   }
 
   /**
@@ -262,8 +262,6 @@ export abstract class AdvancedIndexingMethods<D extends DType, S extends boolean
     values: V,
     options?: ScatterOptions,
   ): LazyWith<D, S, T | V> {
-    return composite('withAt', () =>
-      withAt(this as unknown as Value, indices, values, options),
-    ) as never;
+    return composite('withAt', () => withAt(this as unknown as Value, indices, values, options));
   }
 }

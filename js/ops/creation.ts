@@ -9,7 +9,7 @@ import type { DefaultDType, DTypeOf, HasSlot, Nested, PromoteAll } from '../valu
 import { scope } from '../values/scope.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { fitShape, upload, uploadBytes, type NestedValues } from '../values/upload.js';
-import type { Lazy, Numbers, Operand, RealScalar, Scalar, Shape } from '../values/value-base.js';
+import type { Lazy, Numbers, Operand, Scalar, Shape } from '../values/value-base.js';
 import {
   PROMISES,
   SLOTS,

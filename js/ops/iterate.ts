@@ -65,9 +65,10 @@ function checkCount(count: unknown, isRecorded: boolean): unknown {
   if (count instanceof Dim) return count;
   if (Number.isInteger(count) && (count as number) >= 0 && (count as number) <= MOST_STEPS)
     return count;
-  if (!(count instanceof Value) || isRecorded || !/^[iu]/.test(count.dtype) || count.size !== 1)
+  const given = count instanceof Value ? (count as Value) : undefined;
+  if (!given || isRecorded || !/^[iu]/.test(given.dtype) || given.size !== 1)
     throw invalid(operation, 'count', `an integer from 0 to ${MOST_STEPS}`, count);
-  return (count as Value).reshape([]).cast('f64').clamp(0, MOST_STEPS).cast('i32');
+  return given.reshape([]).cast('f64').clamp(0, MOST_STEPS).cast('i32');
 }
 
 /**

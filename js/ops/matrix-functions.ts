@@ -16,8 +16,8 @@ const call = (operation: string, ...items: unknown[]): Term =>
   build(PROMISES, operation, items) as Term;
 
 const sideOf = (a: Term, axis: -1 | -2): Size => a.shape[a.rank + axis];
-const sizeAsValue = (size: Size): Term => full([], size) as Term;
-const identity = (size: Size, dtype: DType): Term => eye(size, { dtype }) as Term;
+const sizeAsValue = (size: Size): Term => full([], size);
+const identity = (size: Size, dtype: DType): Term => eye(size, { dtype });
 const cast = (x: Term, dtype: DType): Term => (x.dtype === dtype ? x : x.cast(dtype));
 
 /** These two refuse what `svd` and `det` do, and give the dtype of results. */

@@ -20,10 +20,8 @@ import type { ReduceOptions, VarianceOptions } from './reductions.js';
 
 function extreme(x: Term, name: 'max' | 'min', axis?: Axes, options?: ReduceOptions): never {
   if (!isInexact(x)) return x[name](axis, options) as never;
-  const best = x
-    .isNaN()
-    .where(name === 'max' ? -Infinity : Infinity, x)
-    [name](axis, options);
+  const known = x.isNaN().where(name === 'max' ? -Infinity : Infinity, x);
+  const best = known[name](axis, options);
   return x.isNaN().all(axis, options).where(NaN, best) as never;
 }
 

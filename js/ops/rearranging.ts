@@ -1,6 +1,6 @@
 // Layout operations that are composed of the engine's.
 import type { DType } from '../base/dtype.js';
-import { Dim, type Size } from '../values/dim.js';
+import { Dim } from '../values/dim.js';
 import type { SumOf } from '../values/result-types.js';
 import { ValueBase, type Lazy, type LazyWith } from '../values/value-base.js';
 import { isList } from './array-operands.js';
@@ -148,9 +148,9 @@ export abstract class RearrangingMethods<D extends DType, S extends boolean> ext
     const size = x.shape[at];
     if (!isList(sections)) {
       const length = floorDiv(size, integer('the count', sections, 1));
-      if (typeof size === 'number' && size % (sections as number) > 0)
-        fail(`axis ${at} of ${shapeText(x)} is not ${sections as number} equal parts`);
-      return regrouped(x, at, 1, sections as number, length).unstack(at) as never;
+      if (typeof size === 'number' && size % sections > 0)
+        fail(`axis ${at} of ${shapeText(x)} is not ${sections} equal parts`);
+      return regrouped(x, at, 1, sections, length).unstack(at) as never;
     }
     const cuts = Array.from(sections as number[], (cut) => integer('a position', cut));
     return [0, ...cuts].map((start, part) => between(x, at, start, cuts[part])) as never;

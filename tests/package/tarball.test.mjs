@@ -50,7 +50,7 @@ test('it has the licence, the browser bundles and one copy of each build', () =>
   const files = readdirSync(installed, { recursive: true });
   const bundles = ['lazuli', 'io', 'secure'].map((name) => join('dist', 'browser', `${name}.js`));
   expect(files).toEqual(expect.arrayContaining(['LICENSE', ...bundles]));
-  expect(files.filter((name) => name.endsWith('.wasm'))).toHaveLength(4);
+  expect(files.filter((name) => name.endsWith('.wasm'))).toHaveLength(8);
 });
 
 test('a page that calls init() downloads at most 400 kB, gzipped', () => {
