@@ -45,8 +45,12 @@ void locate(Lowered& all, LoweredNode& entry) {
 // `node` as the graph of `round` sees it. A view is made again there, so that it is never stored.
 Value readIn(Lowered& all, Node* node, int round) {
   if (!node->symbolic) return Value(node);
-  if (node->kind == Kind::View)
-    return remakeNode(*node, {readIn(all, node->inputs[0], round).get()});
+  if (node->kind == Kind::View) {
+    // It is cut off from its origin, and so may not share that one's offset.
+    prim::View view = node->as<prim::View>();
+    view.reach = prim::View::Reach::Anywhere;
+    return makeNode(view, node->dtype, node->shape, {readIn(all, node->inputs[0], round).get()});
+  }
   LoweredNode& entry = all[node->position];
   if (hasRole(*node, Role::Check) || hasRole(*node, Role::Link))
     return makeCopy(readIn(all, node->inputs[0], round));

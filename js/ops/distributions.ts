@@ -144,13 +144,9 @@ export abstract class DistributionMethods<D extends DType, S extends boolean> ex
    */
   histogram2d<
     Y extends Numbers,
-    B extends Size | Numbers,
+    B extends Size | Numbers | readonly [Size | Numbers, Size | Numbers],
     W extends Numbers | undefined = undefined,
-  >(
-    y: Y,
-    bins: B | readonly [B, B],
-    options?: Histogram2dOptions<W>,
-  ): LazyWith<CountOf<NoInfer<W>>, S, Y | B | W> {
+  >(y: Y, bins: B, options?: Histogram2dOptions<W>): LazyWith<CountOf<NoInfer<W>>, S, Y | B | W> {
     const { range, weights } = settings(options, { range: undefined, weights: undefined });
     const points = [this, y].map((each) => checkRank(term(each), 'each coordinate', 1));
     checkSame(points[0].size === points[1].size, points[0], points[1]);

@@ -48,6 +48,7 @@ export interface DiagonalOptions {
   axis2?: number;
 }
 
+/** One item, or a list of them. */
 type OneOrMore<T> = T | readonly T[];
 
 const bandOf = (options?: BandOptions): number => integer('k', settings(options, { k: 0 }).k);

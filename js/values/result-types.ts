@@ -2,6 +2,7 @@
 import type { Dim } from './dim.js';
 import type { Complex, DType } from '../base/dtype.js';
 
+/** The real floats. */
 export type FloatDType = 'f16' | 'bf16' | 'f32' | 'f64';
 export type ComplexDType = 'c64' | 'c128';
 type Inexact = FloatDType | ComplexDType;

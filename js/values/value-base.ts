@@ -9,6 +9,7 @@ import { send } from '../engine/sending.js';
 import type { Nested, Or, slotted } from './result-types.js';
 import type { SkeletonPromise, TensorPromise } from './classes.js';
 
+/** A scalar that is not complex. */
 export type RealScalar = number | bigint | boolean;
 /** A JavaScript value that stands for a tensor of rank 0, and takes the dtype beside it. */
 export type Scalar = RealScalar | Complex;

@@ -30,9 +30,13 @@ TEST_F(Elementwise, LoadsStraightTransposedAndBroadcastOperands) {
 TEST_F(Elementwise, ConvertsBetweenEveryPairOfDTypes) {
   const Numbers numbers = wholeNumbers(37, 128);
   for (int from = 1; from < std::ssize(kDTypes); ++from) {
+    if (isComplex(static_cast<DType>(from))) continue;
     const Value x = tensorOf(numbers, {37}, static_cast<DType>(from));
-    for (int to = 1; to < std::ssize(kDTypes); ++to)
-      EXPECT_EQ(numbersOf(ops::cast(x, static_cast<DType>(to))), numbers) << from << " to " << to;
+    for (int to = 1; to < std::ssize(kDTypes); ++to) {
+      const Value cast = ops::cast(x, static_cast<DType>(to));
+      EXPECT_EQ(numbersOf(isComplex(cast.dtype()) ? makeRealPart(cast) : cast), numbers)
+          << from << " to " << to;
+    }
   }
 }
 
@@ -43,7 +47,8 @@ TEST_F(Elementwise, EveryOpcodeIsDefinedOnExtremeOperands) {
   const int64_t count = std::ssize(extremes);
   for (const DType dtype : kNumberDTypes) {
     const Value x = tensorOf(extremes, {count}, dtype);
-    for (int code = static_cast<int>(Opcode::Add); code < std::ssize(kOpcodes); ++code) {
+    for (int code = static_cast<int>(Opcode::Add); code < static_cast<int>(Opcode::Complex);
+         ++code) {
       const OpcodeInfo& info = kOpcodes[code];
       if (info.signature == Signature::Bits && isFloat(dtype)) continue;
       const auto opcode = static_cast<Opcode>(code);

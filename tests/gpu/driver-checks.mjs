@@ -19,7 +19,7 @@ export async function complexAndBf16StayOnTheCpu(lib) {
   const x = product(lib);
   const z = lib.complex(x, 1).materialize();
   const cases = [
-    [lib.complex(x, x).mul(z).real(), 'gpu,cpu', /c64/],
+    [lib.complex(x, x).mul(z).real(), 'cpu', /c64/],
     [x.cast('bf16').matmul(x.transpose()), 'gpu,cpu,cpu', /bf16/],
     [z.bitcast('f32').mul(2), 'gpu', /asked/],
   ];
