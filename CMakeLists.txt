@@ -66,7 +66,7 @@ string(JOIN "|" quick_names
        "primitives/(elementwise|indexing|products|reductions|sources)"
        "ops/(operand|elementwise|layout|matmul|axes|slice)" trace common_subexpressions
        "runtime/(run|small_run|skeleton|compiled_plan|plan_cache|tensor)" tape patch loop_run execution thread_pool reducer
-       "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution)_job"
+       "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution|attention)_job"
        exchange embind descriptions allocator operations "(promises|skeletons|tensors)_class")
 list(FILTER quick_sources INCLUDE REGEX "/(${quick_names}).cpp$")
 list(REMOVE_ITEM small_sources ${quick_sources})

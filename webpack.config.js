@@ -8,6 +8,8 @@ export default {
     lazuli: './dist/index.js',
     // The engine's state is in its modules, so there must be one copy of them.
     io: { import: './dist/io/index.js', dependOn: 'lazuli' },
+    nn: { import: './dist/nn/index.js', dependOn: 'lazuli' },
+    onnx: { import: './dist/onnx/index.js', dependOn: 'lazuli' },
     secure: { import: './dist/secure/index.js', dependOn: 'lazuli' },
   },
   experiments: { outputModule: true },

@@ -1,8 +1,11 @@
 // Gradients, convolution, pooling, and einsum.
 #include "bindings/operations.h"
+#include "core/graph/view.h"
 #include "core/ops/convolution.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/einsum.h"
+#include "core/ops/matmul.h"
+#include "core/transforms/attention.h"
 #include "core/transforms/gradient/gradient.h"
 #include "core/transforms/gradient/tangents.h"
 
@@ -50,6 +53,12 @@ std::string specOf(Argument bytes) {
   return spec;
 }
 
+// `js/nn/attention.ts` has checked the inputs.
+Value attention(const prim::Attention& how, const Values& inputs) {
+  return inputs[0].dtype() == DType::F64 ? attentionInBands(how, inputs)
+                                         : makeAttention(how, inputs);
+}
+
 // clang-format off
 constexpr Operation kLearningOperations[] = {
     OPERATION("grad", autodiff::gradients(a[0].value("the loss"), a[1].values("the values"))),
@@ -58,6 +67,10 @@ constexpr Operation kLearningOperations[] = {
     OPERATION("conv2d", conv2d(a[0].value(), a[1].value("the kernel"), windowOptions(a), a[5].integer("groups", 1))),
     OPERATION("maxPool2d", maxPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
     OPERATION("avgPool2d", avgPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
+    OPERATION("attention", attention({a[1].number(""), a[2].integer("") != 0}, a[0].values(""))),
+    OPERATION("pack", packPanels(a[0].value())),
+    OPERATION("storedPanels", alias(Value(panelsOf(*a[0].value())))),
+    OPERATION("withPanels", withStoredPanels(a[0].value(), a[1].value(), static_cast<int>(a[2].integer("")))),
     OPERATION("einsum", einsum(specOf(a[0]), a[1].values("the operands"))),
     OPERATION("convTranspose2d", convTranspose2d(a[0].value(), a[1].value("the kernel"), windowOptions(a), a[5].integer("groups", 1), forBothAxes(a[6], "outputPadding"))),
 };

@@ -63,6 +63,7 @@ export * from './ops/linalg.js';
 export { materialize, materializeAsync, type TensorTree } from './ops/materialize.js';
 export { einsum } from './ops/products.js';
 export { canCast, resultType } from './ops/promotion.js';
+export { QuantizedMatrix, type QuantizeOptions } from './ops/quantization.js';
 export {
   rng,
   type IntegersOptions,

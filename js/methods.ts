@@ -26,6 +26,7 @@ import { MissingValueMethods } from './ops/missing-values.js';
 import { NumericsMethods } from './ops/numerics.js';
 import { OrderingMethods } from './ops/ordering.js';
 import { ProductMethods } from './ops/products.js';
+import { QuantizeMethod } from './ops/quantization.js';
 import { ReadingMethods, SymbolicIterationMethod } from './ops/reading.js';
 import { RearrangingMethods } from './ops/rearranging.js';
 import { ReductionMethods } from './ops/reductions.js';
@@ -116,9 +117,10 @@ export interface RunnableMethods<D extends DType>
     SelectionMethods<D>,
     ImmediateSetMethods<D>,
     ReadingMethods<D>,
+    QuantizeMethod<D>,
     ImageMethods<D>,
     ProfileMethod<D> {}
-addMethods(Runnable, [ReadingMethods, ImageMethods, ProfileMethod]);
+addMethods(Runnable, [ReadingMethods, QuantizeMethod, ImageMethods, ProfileMethod]);
 // Other values have these too, though not in their types, so that they can say why they refuse.
 addMethods(Value, [SelectionMethods]);
 

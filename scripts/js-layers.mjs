@@ -15,12 +15,21 @@ const LAYERS = [
   'js/init.ts',
   'js/index.ts',
   'js/io/',
+  'js/nn/',
+  'js/onnx/',
   'js/secure/language/',
   'js/secure/transport/',
   'js/secure/session/',
   'js/secure/index.ts',
 ];
-const LOADED_SEPARATELY = ['js/gpu/', 'js/io/', 'js/secure/'];
+// Each is a download of its own, and only the folders listed with it may use it.
+const LOADED_SEPARATELY = {
+  'js/gpu/': [],
+  'js/io/': ['js/onnx/'],
+  'js/nn/': ['js/onnx/'],
+  'js/onnx/': [],
+  'js/secure/': [],
+};
 
 const layerOf = (path) => LAYERS.findIndex((layer) => path.startsWith(layer));
 
@@ -43,8 +52,9 @@ function checkImport(file, { target, kind }) {
   const hasClasses = ['js/values/classes.ts', 'js/values/skeleton.ts'].includes(file);
   if (kind === 'type' && hasClasses && target === 'js/methods.ts') return;
   if (layerOf(target) > layerOf(file)) return 'that is a later layer';
-  const separate = LOADED_SEPARATELY.find((folder) => target.startsWith(folder));
-  if (separate && !file.startsWith(separate) && kind !== 'dynamic')
+  const separate = Object.keys(LOADED_SEPARATELY).find((folder) => target.startsWith(folder));
+  if (!separate || kind === 'dynamic') return;
+  if (![separate, ...LOADED_SEPARATELY[separate]].some((folder) => file.startsWith(folder)))
     return `${separate} is a download of its own`;
 }
 

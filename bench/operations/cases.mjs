@@ -6,6 +6,7 @@
 // instead; the Python sees the results as `out`.
 import * as lazuli from '../../dist/index.js';
 import { EVERYDAY } from './everyday.mjs';
+import { LINALG } from './linalg.mjs';
 
 const { arange, concat, einsum, eye, fft, full, linalg, linspace, rng, stack } = lazuli;
 
@@ -190,10 +191,15 @@ const GROUPS = [
     ['maxPool2d', 'pooled(images, np.maximum)', ({ images }) => images.maxPool2d(2)],
     ['avgPool2d', 'pooled(images, np.add) / 4', ({ images }) => images.avgPool2d(2)],
     ['norm', 'np.linalg.norm(x)', ({ x }) => linalg.norm(x)],
-    ['fft', 'pairs(np.fft.fft(spectra.view(np.result_type(T, 1j))[..., 0]))', ({ spectra }) => fft.fft(spectra)],
-    ['ifft', 'pairs(np.fft.ifft(spectra.view(np.result_type(T, 1j))[..., 0]))', ({ spectra }) => fft.ifft(spectra)],
-    ['rfft', 'pairs(np.fft.rfft(signals))', ({ signals }) => fft.rfft(signals)],
-    ['irfft', 'np.fft.irfft(spectra.view(np.result_type(T, 1j))[:, :513, 0])', ({ spectra }) => fft.irfft(spectra.slice(null, ':513'))],
+    ['fft', 'np.fft.fft(spectra)', ({ spectra }) => fft.fft(spectra)],
+    ['ifft', 'np.fft.ifft(spectra)', ({ spectra }) => fft.ifft(spectra)],
+    ['rfft', 'np.fft.rfft(signals)', ({ signals }) => fft.rfft(signals)],
+    ['irfft', 'np.fft.irfft(spectra[:, :513])', ({ spectra }) => fft.irfft(spectra.slice(null, ':513'))],
+    ['mul(complex)', 'spectra * spectra', ({ spectra }) => spectra.mul(spectra)],
+    ['div(complex)', '1 / spectra', ({ spectra }) => spectra.reciprocal()],
+    ['abs(complex)', 'abs(spectra)', ({ spectra }) => spectra.abs()],
+    ['exp(complex)', 'np.exp(spectra)', ({ spectra }) => spectra.exp()],
+    ['sqrt(complex)', 'np.sqrt(spectra)', ({ spectra }) => spectra.sqrt()],
   ]],
   // NumPy does these in f64, whatever the dtype.
   [['f64'], [
@@ -239,7 +245,7 @@ const GROUPS = [
   ]],
 ];
 
-export const CASES = [...GROUPS, ...EVERYDAY].flatMap(([dtypes, rows]) =>
+export const CASES = [...GROUPS, ...EVERYDAY, ...LINALG].flatMap(([dtypes, rows]) =>
   rows.flatMap(([name, theirs, ours, options]) =>
     dtypes.map((dtype) => ({ name: `${name} ${dtype}`, dtype, theirs, ours, ...options })),
   ),

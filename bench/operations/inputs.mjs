@@ -12,8 +12,6 @@ def numbers(shape=N):
 def gram(a):
     return a @ a.T + np.eye(len(a), dtype=T)
 windows = np.lib.stride_tricks.sliding_window_view
-def pairs(z):
-    return z.view(z.real.dtype).reshape(*z.shape, 2)
 def changed(array, change):
     copy = array.copy()
     change(copy)
@@ -60,7 +58,7 @@ export const INPUTS = {
   definite: 'gram(between(-0.1, 0.1, (256, 256)))',
   tall: 'numbers((1000, 100))',
   signals: 'numbers((1024, 1024))',
-  spectra: 'numbers((1024, 1024, 2))',
+  spectra: 'numbers((1024, 1024)) + 1j * numbers((1024, 1024))',
   images: 'numbers((4, 128, 128, 16))',
   filters: 'numbers((3, 3, 16, 16))',
 };

@@ -11,7 +11,7 @@ import { INPUTS, PRELUDE } from './inputs.mjs';
 
 const NUMPY_DTYPES = { f32: 'f4', f64: 'f8', i32: 'i4', i64: 'i8', bool: '?' };
 // Of the largest result. NumPy adds some f32 sums in order, and then is the less exact of the two.
-const TOLERANCES = { f32: 2e-3, f64: 1e-9 };
+const TOLERANCES = { f32: 2e-3, f64: 1e-9, c64: 2e-3, c128: 1e-9 };
 const WORST_SHOWN = 10;
 
 const { values, positionals } = parseArgs({
@@ -28,7 +28,7 @@ if (cases.length === 0) throw new Error(`No case matches ${positionals.join(' or
 
 await init({ threads: 1 });
 const numpy = await startNumpy();
-await numpy.execute(`import scipy.ndimage, scipy.special\n${PRELUDE}`);
+await numpy.execute(`import scipy.linalg, scipy.ndimage, scipy.special\n${PRELUDE}`);
 
 async function makeInputs({ dtype, theirs, ours }) {
   const tensors = {};
@@ -41,6 +41,8 @@ async function makeInputs({ dtype, theirs, ours }) {
   return tensors;
 }
 
+const wide = (x) => x.cast(x.dtype.startsWith('c') ? 'c128' : 'f64');
+
 async function check({ name, theirs, compared, tolerance }, compute) {
   await numpy.execute(`out = ${theirs}`);
   const [expected] = await numpy.tensors(compared?.[0] ?? 'out');
@@ -48,10 +50,10 @@ async function check({ name, theirs, compared, tolerance }, compute) {
     const actual = compared ? compared[1](compute()) : compute();
     if (String(actual.shape) !== String(expected.shape))
       throw new Error(`${name}: the shape is [${actual.shape}], and NumPy's [${expected.shape}]`);
-    const error = actual.cast('f64').sub(expected).maxAbs().item();
+    const error = wide(actual).sub(expected).abs().max().item();
     const allowed =
       tolerance ?? Math.max(...[actual, expected].map((x) => TOLERANCES[x.dtype] ?? 0));
-    if (!(error <= allowed * expected.cast('f64').maxAbs().item()))
+    if (!(error <= allowed * wide(expected).abs().max().item()))
       throw new Error(`${name}: differs from NumPy by ${error}`);
   });
   expected.dispose();

@@ -145,6 +145,9 @@ Value convolve(const Value& x, const Value& kernel, const prim::Convolution& geo
   if (isFloat(dtype) && shape[2] == 1 && shape[3] == groups) {
     const int64_t lanes = 16 / bytesOf(dtype);
     prepared = tile(convert(kernel, dtype), {lanes / std::gcd(lanes, groups)});
+  } else if (Node* panels = panelsOf(*kernel); panels != nullptr && panels->shape.size() == 1 &&
+                                               panels->dtype == dtype && groups == 1) {
+    prepared = unsqueeze(Value(panels), 0);
   } else {
     const Value matrices =
         reshape(kernel, {sizeOf(shape.slice(0, 3)), groups, shape[3].floorDiv(groups)});

@@ -18,12 +18,28 @@ Value withBatch(const Value& x, const Shape& batch, int ownAxes) {
   return shape == x.shape() ? x : broadcast(x, shape);
 }
 
-Value panelsFor(const Value& a, const Value& b, DType element) {
-  Node* attached = panelsOf(*b);
-  if (attached != nullptr && attached->dtype == element) return Value(attached);
+bool widensTo(const Node& panels, DType element) {
+  if (panels.dtype == element) return true;
+  const bool isByte = bytesOf(panels.dtype) == 1;
+  if (element != DType::F32) return isByte && element == DType::I16;
+  return isByte || lanesOf(panels.dtype) == DType::F32 || CodeFormat::of(panels.dtype, 0).bits != 0;
+}
+
+// Weights that widen exactly to `element` stay in their own dtype.
+Value packFor(DType element, const Value& b) {
+  const Value own = packPanels(b);
+  return widensTo(*own, element) ? own : makePack(element, b);
+}
+
+Value panelsFor(const Value& a, const Value& b, DType element, prim::MatMul& product) {
+  if (Node* attached = panelsOf(*b); attached != nullptr && widensTo(*attached, element)) {
+    const auto [bits, groupSize] = CodeFormat::of(attached->dtype, attached->shape.back());
+    product = {baseOf(*b)->kind != Kind::Input, bits, groupSize};
+    return bits == 0 ? Value(attached) : reshape(Value(attached), {sizeOf(attached->shape)});
+  }
   // A skeleton computes once whatever has no slot beneath it, so its weights are packed for free.
   const bool isMatrixVector = a.shape()[a.rank() - 2] == 1 || b.shape().back() == 1;
-  return a->symbolic && !b->symbolic && !isMatrixVector ? makePack(element, b) : Value();
+  return a->symbolic && !b->symbolic && !isMatrixVector ? packFor(element, b) : Value();
 }
 
 }  // namespace
@@ -54,10 +70,11 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
   const Value right = otherShape.size() == 1 ? unsqueeze(*b.tensor(), 1) : *b.tensor();
   Shape shape = broadcastShapes(left.shape().slice(0, left.rank() - 2),
                                 right.shape().slice(0, right.rank() - 2));
-  const Value panels =
-      panelsFor(left, right, PanelFormat::of(left.dtype(), right.dtype(), accumulator).element);
+  prim::MatMul how;
+  const Value panels = panelsFor(
+      left, right, PanelFormat::of(left.dtype(), right.dtype(), accumulator).element, how);
   const Value product =
-      makeMatMul(accumulator, withBatch(left, shape, 2), withBatch(right, shape, 2),
+      makeMatMul(how, accumulator, withBatch(left, shape, 2), withBatch(right, shape, 2),
                  panels ? withBatch(panels, shape, 1) : panels);
   if (a.rank() > 1) shape.push_back(left.shape()[left.rank() - 2]);
   if (otherShape.size() > 1) shape.push_back(right.shape().back());
@@ -69,7 +86,17 @@ Value matmul(const Value& a, const Operand& b, std::optional<DType> widened) {
 
 Value packPanels(const Value& b) {
   if (b.rank() < 2 || isComplex(b.dtype())) return {};
-  return makePack(PanelFormat::of(b.dtype(), b.dtype(), lanesOf(b.dtype())).element, b);
+  const DType dtype = b.dtype();
+  const Value panels = makePack(PanelFormat::of(dtype, dtype, lanesOf(dtype)).element, b);
+  const bool staysNarrow = isFloat(dtype) || dtype == DType::I8 || dtype == DType::U8;
+  return staysNarrow ? convert(panels, dtype) : panels;
+}
+
+Value withStoredPanels(const Value& b, const Value& stored, int codeBits) {
+  Shape shape = stored.shape();
+  const DType dtype = codeBits == 0 ? stored.dtype() : CodeFormat::dtypeFor(codeBits);
+  shape.back() = shape.back().floorDiv(bytesOf(dtype) / bytesOf(stored.dtype()));
+  return withPanels(b, makeInput(dtype, shape, baseOf(*stored)->storage));
 }
 
 }  // namespace lazuli::ops

@@ -27,7 +27,8 @@ void checkVector(const char* what, const Value& x) {
 // The groups of elements that a reduction combines, each sorted.
 class SortedGroups {
  public:
-  SortedGroups(const Value& x, const Over& over) : dtype_(floatDType(x.dtype())) {
+  SortedGroups(const Value& x, const Over& over, bool isForMedian = false)
+      : dtype_(floatDType(x.dtype())) {
     const Axes reduced = resolveAxes(over.axes, x.shape());
     Axes order;
     for (int axis = 0; axis < x.rank(); ++axis) {
@@ -41,7 +42,8 @@ class SortedGroups {
     order.append(reduced);
     count = sizeOf(permute(x.shape(), reduced));
     const Value rows = reshape(permuteAxes(x, order), {sizeOf(shape_), count});
-    columns = swapAxes(sort(convert(rows, lanesOf(x.dtype())), 1, false), 0, 1);
+    const Value keys = asContiguous(convert(rows, lanesOf(x.dtype())));
+    columns = swapAxes(makeSort({false, false, isForMedian}, keys, count), 0, 1);
   }
 
   // Each group's element at each rank, in f64, with the groups along the last axis.
@@ -112,7 +114,7 @@ Value quantile(const Value& x, const Operand& q, const Over& over) {
 }
 
 Value median(const Value& x, const Over& over) {
-  SortedGroups groups(x, over);
+  SortedGroups groups(x, over, true);
   if (groups.count.isSymbolic() || groups.count == 0) {
     // Counting from the end, only an empty group reaches this NaN.
     groups.columns =

@@ -99,7 +99,9 @@ class ValueNumbering {
     for (const Step& step : steps) {
       if (step.routine) {
         for (const Kernel& feeder : step.routine->feeders) addKernel(feeder);
-        for (const Access& input : step.routine->inputs) read(valueOf(input));
+        for (const Access& input : step.routine->inputs) {
+          if (input.buffer != kNoBuffer) read(valueOf(input));
+        }
         valueIn_[step.routine->output] = addOp(nameOf(*step.routine));
         for (const BufferId id : step.routine->laterOutputs) valueIn_[id] = count_ - 1;
       }

@@ -50,6 +50,13 @@ NodeList loadedInputs(const Node& node) {
   return node.kind == Kind::After ? node.inputs.slice(0, 1) : node.inputs;
 }
 
+bool isRead(const Node& node, int input) {
+  if (node.kind == Kind::View) return input == 0;
+  if (input != 1) return true;
+  return node.kind == Kind::MatMul ? !node.as<prim::MatMul>().readsOnlyPanels
+                                   : node.kind != Kind::Convolution;
+}
+
 bool hasOffsetArgument(const Node& input) {
   return input.kind == Kind::View && input.as<prim::View>().offset.isArgument() &&
          !isArgument(input);
@@ -73,12 +80,18 @@ std::vector<int> assignGroups(const Trace& trace) {
   // Until a node is reached, its entry holds the one group that reads it, if there is just one.
   std::vector<int> groups(count, kUnread);
   std::vector<int> members(count, 0);
-  for (const Value& root : trace.roots) groups[sourceOf(*root)->position] = kMustStore;
+  std::vector<int> isWanted(count, 0);
+  for (const Value& root : trace.roots) {
+    groups[sourceOf(*root)->position] = kMustStore;
+    isWanted[root->position] = 1;
+  }
 
   for (int position = count - 1; position >= 0; --position) {
     const Node& node = *trace.order[position];
     int& group = groups[position];
-    if (!isComputed(node)) {
+    for (int input = 0; !isArgument(node) && input < node.inputs.size(); ++input)
+      isWanted[node.inputs[input]->position] |= isRead(node, input) ? isWanted[position] : 0;
+    if (!isComputed(node) || isWanted[position] == 0) {
       group = kNotComputed;
       continue;
     }
@@ -87,9 +100,10 @@ std::vector<int> assignGroups(const Trace& trace) {
     if (!joins) group = position;
     ++members[group];
 
-    for (Node* input : node.inputs) {
+    for (int index = 0; index < node.inputs.size(); ++index) {
+      Node* const input = node.inputs[index];
       const Node& source = *sourceOf(*input);
-      if (!isElementwise(source)) continue;
+      if (!isElementwise(source) || !isRead(node, index)) continue;
       int& reader = groups[source.position];
       const bool isSoleReader = reader == kUnread || reader == group;
       reader =

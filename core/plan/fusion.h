@@ -8,7 +8,7 @@
 namespace lazuli {
 
 // For each position in the trace: the position of the stored node whose pass computes it. A stored
-// node names itself. Arguments and readings are never computed, and get kNotComputed.
+// node names itself. Arguments, readings and what nothing reads get kNotComputed.
 inline constexpr int kNotComputed = -1;
 std::vector<int> assignGroups(const Trace& trace);
 
@@ -17,6 +17,8 @@ const Shape& iterationShape(const Node& node);
 bool fusesItsInputs(const Node& node);
 // The inputs whose elements it reads. It only waits for the others.
 NodeList loadedInputs(const Node& node);
+// A product may want only the shape of its second input, whose elements it has in panels.
+bool isRead(const Node& node, int input);
 // Whether it is a view of a computed value or a slot, and its offset is given at each run.
 bool hasOffsetArgument(const Node& input);
 

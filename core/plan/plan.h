@@ -147,7 +147,9 @@ struct Step {
       for (const Kernel& feeder : routine->feeders) {
         for (const Access& load : feeder.loads) visit(load);
       }
-      for (const Access& input : routine->inputs) visit(input);
+      for (const Access& input : routine->inputs) {
+        if (input.buffer != kNoBuffer) visit(input);
+      }
     }
     for (const Kernel& kernel : kernels) {
       for (const Access& load : kernel.loads) visit(load);

@@ -118,8 +118,12 @@ class Planner {
       routine.laterOutputs.push_back(
           addBuffer(Buffer::Role::Temporary, several[index].dtype, several[index].shape));
     }
-    for (Node* input : node.inputs)
-      routine.inputs.push_back(accessTo(*input, readLayout(*input, node)));
+    for (int index = 0; index < node.inputs.size(); ++index) {
+      Node& input = *node.inputs[index];
+      routine.inputs.push_back(isRead(node, index)
+                                   ? accessTo(input, readLayout(input, node))
+                                   : Access{kNoBuffer, input.dtype, layoutOf(input)});
+    }
     if (node.kind == Kind::Assemble) addPlaces(routine, node);
     if (node.kind == Kind::Loop) routine.loop = planLoop(*node.as<prim::Loop>().body.graph);
   }

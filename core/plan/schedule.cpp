@@ -110,7 +110,7 @@ Selection selectionBy(const Plan& plan, const Step& reader, BufferId scores) {
     if (sort.kind() != Kind::Sort || !readsAll(plan, sort.inputs[0], scores) ||
         sort.shape.back().value() < 1 || sort.shape.back().value() > kMostSelected)
       return {};
-    const auto [descending, givesIndices] = sort.as<prim::Sort>();
+    const auto [descending, givesIndices, isForMedian] = sort.as<prim::Sort>();
     selection = {1, false, descending, static_cast<int>(sort.shape.back().value()),
                  sort.inputs[0].layout.shape.back()};
     (givesIndices ? selection.positions : selection.values) = sort.output;

@@ -31,7 +31,9 @@ Values findConstantSteps(const Values& outputs) {
   for (const Node* node : trace.order) {
     const int group = groups[node->position];
     if (group == kNotComputed || !trace.order[group]->symbolic) continue;
-    for (Node* input : node->inputs) consider(*input);
+    for (int input = 0; input < node->inputs.size(); ++input) {
+      if (isRead(*node, input)) consider(*node->inputs[input]);
+    }
   }
   return found;
 }

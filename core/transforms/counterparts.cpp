@@ -79,6 +79,30 @@ void Counterparts::follow(const Node& node) {
 
 void Counterparts::restoreOrder() const { renumber(order_); }
 
+Value StandIns::add(const Value& value) {
+  const Value& slot = slots.emplace_back(makeSlot(value.dtype(), value.shape()));
+  replacements.push_back({slot.get(), value});
+  return slot;
+}
+
+Values StandIns::addInputsOf(const Node& node) {
+  Values added;
+  for (Node* input : node.inputs) added.push_back(add(Value(input)));
+  return added;
+}
+
+Values StandIns::fill(Values built) const {
+  Values present;
+  for (const Value& value : built) {
+    if (value) present.push_back(value);
+  }
+  present = rewrite(present, replacements);
+  for (size_t at = 0, next = 0; at < built.size(); ++at) {
+    if (built[at]) built[at] = present[next++];
+  }
+  return built;
+}
+
 TracedStep reopen(const Node& loop) {
   const auto& form = loop.as<prim::Loop>();
   const LoopBody& body = *form.body.graph;

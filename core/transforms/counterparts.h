@@ -33,6 +33,17 @@ class Counterparts {
   size_t given_ = 0;
 };
 
+// Slots in the place of values, so that a pass over what is built on them walks nothing beneath.
+struct StandIns {
+  Value add(const Value& value);
+  Values addInputsOf(const Node& node);
+  // Puts the values back. Nothing stays nothing.
+  Values fill(Values built) const;
+
+  Values slots;
+  std::vector<Replacement> replacements;
+};
+
 // A loop's step over slots of its own, and over the values that the loop captures.
 TracedStep reopen(const Node& loop);
 // The count as it was given to `makeLoop`.

@@ -1,5 +1,5 @@
 // Turns a function of tensors into one that replays a skeleton.
-import { checkFunction, describe, isPlainObject } from '../base/arguments.js';
+import { checkFunction, describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { outsideScopes } from '../values/scope.js';
@@ -7,24 +7,33 @@ import { createSkeleton, type Skeleton } from '../values/skeleton.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { checkDepth, mapTree } from '../base/tree.js';
 import { SkeletonPromise, Value, type Runnable, type Tensor } from '../values/classes.js';
+import { slot, tensor } from './creation.js';
+import { QuantizedMatrix } from './quantization.js';
+import { generatorOf, Stream, streamOf, whileTracing, type Rng } from './random.js';
 
 const MAX_TRACES = 64;
 // What traces may hold that were made for one number, and have not been called again.
 const MAX_UNREPEATED_BYTES = 16 * 2 ** 20;
 
 /** What a compiled function takes where the traced one takes `T`. */
-export type CompiledInput<T> = T extends { readonly dtype: infer D extends DType }
-  ? Runnable<D>
-  : T extends object
-    ? { readonly [K in keyof T]: CompiledInput<T[K]> }
-    : T;
+export type CompiledInput<T> = T extends Rng | QuantizedMatrix
+  ? T
+  : T extends { readonly dtype: infer D extends DType }
+    ? Runnable<D>
+    : T extends ReadonlyMap<infer K, infer V>
+      ? ReadonlyMap<K, CompiledInput<V>>
+      : T extends object
+        ? { readonly [K in keyof T]: CompiledInput<T[K]> }
+        : T;
 
 /** What a compiled function gives where the traced one gives `T`. */
 export type CompiledOutput<T> = T extends { readonly dtype: infer D extends DType }
   ? Tensor<D>
-  : T extends object
-    ? { -readonly [K in keyof T]: CompiledOutput<T[K]> }
-    : T;
+  : T extends ReadonlyMap<infer K, infer V>
+    ? Map<K, CompiledOutput<V>>
+    : T extends object
+      ? { -readonly [K in keyof T]: CompiledOutput<T[K]> }
+      : T;
 
 const mapLeaves = (tree: unknown, replace: (leaf: unknown) => unknown): unknown =>
   tree instanceof Output ? replace(tree) : mapTree('compile', tree, replace);
@@ -35,7 +44,7 @@ const isPrimitive = (leaf: unknown): boolean =>
 function refuse(role: string, leaf: unknown): never {
   throw new OpError(
     'InvalidArgument',
-    `compile: ${role} may hold tensors and primitive values, in arrays and plain objects, but not ${describe(leaf)}`,
+    `compile: ${role} may hold tensors and primitive values, in arrays, plain objects and Maps, but not ${describe(leaf)}`,
   );
 }
 
@@ -47,14 +56,21 @@ class Output {
 interface Trace {
   skeleton: Skeleton<readonly DType[]>;
   results: unknown;
+  /** How far a call moves each of its generators. */
+  advances: bigint[];
   /** Equal for traces that differ in their numbers alone. */
   form: string;
   isRepeated: boolean;
 }
 
+// A quantised matrix is a constant of the trace, so each has traces of its own.
+const serialNumbers = new WeakMap<QuantizedMatrix, number>();
+let matricesSeen = 0;
+
 /** The arguments of one call, as far as they decide the trace. */
 class Signature {
   readonly values: Value[] = [];
+  readonly streams: Stream[] = [];
   form = '';
   numbers = '';
 
@@ -78,6 +94,20 @@ class Signature {
         this.add(item[key], depth + 1);
       }
       this.form += '}';
+    } else if (isMap(item)) {
+      this.form += '<';
+      for (const [key, entry] of item) {
+        if (!isPrimitive(key)) throw invalid('compile', "a Map's keys", 'primitive values', key);
+        this.add([key, entry], depth);
+      }
+      this.form += '>';
+    } else if (item instanceof QuantizedMatrix) {
+      if (!serialNumbers.has(item)) serialNumbers.set(item, matricesSeen++);
+      this.form += `matrix ${serialNumbers.get(item)};`;
+    } else if (streamOf(item)) {
+      const stream = streamOf(item) as Stream;
+      if (!this.streams.includes(stream)) this.streams.push(stream);
+      this.form += `rng ${this.streams.indexOf(stream)};`;
     } else {
       const text = isPrimitive(item) ? String(item) : refuse('arguments', item);
       this.form += `${typeof item} ${text.length}:${text}`;
@@ -85,37 +115,40 @@ class Signature {
   }
 }
 
-let tracingDepth = 0;
-
-/** Whether a compiled function is being traced. */
-export const isTracing = (): boolean => tracingDepth > 0;
-
-function whileTracing<T>(fn: () => T): T {
-  tracingDepth++;
-  try {
-    return fn();
-  } finally {
-    tracingDepth--;
-  }
-}
-
-function trace(fn: (...inputs: unknown[]) => unknown, inputs: unknown[], form: string): Trace {
+function trace(
+  fn: (...inputs: unknown[]) => unknown,
+  inputs: unknown[],
+  signature: Signature,
+): Trace {
   const slots: Value[] = [];
   // What `fn` makes is not disposed, since it may keep some of it for its later traces.
   return outsideScopes(() => {
+    const streams = signature.streams.map(() => new Stream(0n, slot([], 'u128')));
+    const generators = streams.map(generatorOf);
     try {
-      const traced = mapLeaves(inputs, (leaf) =>
-        leaf instanceof Value ? slots[slots.push((leaf as Value).toSlot()) - 1] : leaf,
-      );
+      const traced = mapLeaves(inputs, (leaf) => {
+        if (leaf instanceof Value) return slots[slots.push((leaf as Value).toSlot()) - 1];
+        const stream = streamOf(leaf);
+        return stream ? generators[signature.streams.indexOf(stream)] : leaf;
+      });
+      slots.push(...streams.map(({ start }) => start as Value));
       const outputs: Value[] = [];
       const returned = whileTracing(() => fn(...(traced as unknown[])));
       const results = mapLeaves(returned, (leaf) => {
         if (leaf instanceof Value) return new Output(outputs.push(leaf as Value) - 1);
         return isPrimitive(leaf) ? leaf : refuse('results', leaf);
       });
-      return { skeleton: createSkeleton(outputs, slots), results, form, isRepeated: false };
+      const advances = streams.map(({ offset }) => offset);
+      const { form } = signature;
+      return {
+        skeleton: createSkeleton(outputs, slots),
+        results,
+        advances,
+        form,
+        isRepeated: false,
+      };
     } finally {
-      for (const slot of slots) slot.dispose();
+      for (const placeholder of slots) placeholder.dispose();
     }
   });
 }
@@ -160,6 +193,7 @@ class Traces {
 /**
  * Returns a function that traces `fn` once for each combination of input shapes, dtypes and
  * primitive values, and otherwise only runs the plan. `scalar()` makes a number a run-time input.
+ * An `rng` among the arguments advances with each call.
  * Whatever `fn` captures is frozen as it was when it was traced.
  */
 export function compile<Inputs extends unknown[], Result>(
@@ -173,13 +207,19 @@ export function compile(fn: (...inputs: unknown[]) => unknown): (...inputs: unkn
   return (...inputs) => {
     const signature = new Signature();
     signature.add(inputs, 0);
-    const { values, form, numbers } = signature;
+    const { values, streams, form, numbers } = signature;
     // Inside another trace, it becomes part of that one.
-    if (values.some((value) => value instanceof SkeletonPromise)) return fn(...inputs);
+    if (
+      values.some((value) => value instanceof SkeletonPromise) ||
+      streams.some(({ isTraced }) => isTraced)
+    )
+      return fn(...inputs);
 
     const key = form + numbers;
-    const traced = traces.find(key) ?? traces.add(key, trace(fn, inputs, form));
+    const traced = traces.find(key) ?? traces.add(key, trace(fn, inputs, signature));
+    for (const { offset } of streams) values.push(tensor(offset, { dtype: 'u128' }));
     const outputs = traced.skeleton.run(values as Runnable[]);
+    streams.forEach((stream, at) => (stream.offset += traced.advances[at]));
     return mapLeaves(traced.results, (leaf) =>
       leaf instanceof Output ? outputs[leaf.index] : leaf,
     );

@@ -1,12 +1,13 @@
 // Gradients, as lazy graphs.
-import { invalid } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
+import { leavesOf, withLeaves } from '../base/tree.js';
 import { build, buildAll, type Wrappers } from '../engine/calls.js';
 import type { HasSlot } from '../values/result-types.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { ValueBase, type Lazy } from '../values/value-base.js';
 import { PROMISES, SkeletonPromise, Value } from '../values/classes.js';
 import { check, composite } from './composite.js';
+import type { LazyTree, Tree } from './value-trees.js';
 
 export abstract class GradientMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {
   /** An equal value that `grad` treats as a constant. */
@@ -20,18 +21,21 @@ const wrappersLike = (loss: Value): Wrappers<Value> =>
   loss instanceof SkeletonPromise ? [SkeletonPromise, SkeletonPromise] : PROMISES;
 
 /**
- * The gradient of a one-element float `loss` with respect to each of `values`, in that value's shape
- * and dtype. The results are lazy, and can be differentiated again.
+ * The gradient of a one-element float `loss` with respect to each of a tree of `values`, in that
+ * value's shape and dtype. The results have the same structure, are lazy, and can be differentiated again.
  */
-export function grad<L extends Value, const T extends readonly Value[]>(
+export function grad<L extends Value, const T extends Tree>(
   loss: L,
   values: T,
-): { -readonly [K in keyof T]: Lazy<T[K]['dtype'], HasSlot<L>> };
-export function grad(loss: Value, values: readonly Value[]): Value[] {
+): LazyTree<T, HasSlot<L>>;
+export function grad(loss: Value, values: Tree): unknown {
   refuseSurplus('grad', arguments, 2);
-  if (!Array.isArray(values)) throw invalid('grad', 'the values', 'an array', values);
-  if (values.length === 0) return [];
-  return buildAll<Value>(wrappersLike(loss), 'grad', [loss, values], values.length);
+  const leaves = leavesOf('grad', values);
+  const gradients =
+    leaves.length === 0
+      ? []
+      : buildAll<Value>(wrappersLike(loss), 'grad', [loss, leaves], leaves.length);
+  return withLeaves('grad', values, gradients);
 }
 
 /**

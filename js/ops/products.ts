@@ -7,12 +7,13 @@ import type { WithFactor } from '../values/result-types.js';
 import { ValueBase, type LazyWith, type Numbers } from '../values/value-base.js';
 import { besideEachOther, factorBeside } from './array-operands.js';
 import type { Joined } from './creation.js';
+import type { QuantizedMatrix } from './quantization.js';
 
 const encoder = new TextEncoder();
 
 export abstract class ProductMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {
   /** The matrix product, with NumPy's rules for batches and vectors. `dtype` widens the result, as from `i8` to `i32`. */
-  matmul<T extends Numbers, E extends DType = WithFactor<D, T>>(
+  matmul<T extends Numbers | QuantizedMatrix, E extends DType = WithFactor<D, T>>(
     other: T,
     options?: { dtype?: E },
   ): LazyWith<NoInfer<E>, S, T> {

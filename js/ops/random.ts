@@ -1,6 +1,5 @@
 // Seeded random numbers.
 import { checkOptions, invalid } from '../base/arguments.js';
-import { isTracing } from './compile.js';
 import type { Size } from '../values/dim.js';
 import type { DType } from '../base/dtype.js';
 import { build } from '../engine/calls.js';
@@ -83,39 +82,71 @@ export function whileInStep<T>(index: Value, trace: () => T): T {
   }
 }
 
+let tracingDepth = 0;
+
+/** Traces a compiled function, in which only the generators among its arguments may draw. */
+export function whileTracing<T>(trace: () => T): T {
+  tracingDepth++;
+  try {
+    return trace();
+  } finally {
+    tracingDepth--;
+  }
+}
+
 // Odd, so that each step adds a different number to the call's, and far from any that calls reach.
 const STEP_SPREAD = 0x9e3779b97f4a7c15n;
 
-function drawFor(call: bigint): bigint | Value {
-  let salt: Value | undefined;
-  for (const index of stepNumbers) {
-    const step = index.cast('u128').add(1n);
-    salt = (salt?.add(step) ?? step).mul(STEP_SPREAD);
+// A generator's state is its seed, with the number of its next call above that.
+const ONE_CALL = 2n ** 64n;
+
+/** A generator's next state is `start + offset`. Only one inside a trace has a `start`, a slot. */
+export class Stream {
+  constructor(
+    public offset: bigint,
+    readonly start?: Value,
+  ) {}
+
+  /** Whether a draw now would differ between the runs or steps of one graph. */
+  get isTraced(): boolean {
+    return this.start !== undefined || tracingDepth > 0 || stepNumbers.length > 0;
   }
-  return salt?.mul(2n ** 64n).add(call) ?? call;
+
+  draw(operation: string, items: unknown[]): never {
+    if (tracingDepth > 0 && !this.start) {
+      throw new OpError(
+        'InvalidArgument',
+        `${operation}: a compiled function would repeat the same random numbers at every call; pass the generator to it as an argument`,
+      );
+    }
+    let salt: Value | undefined;
+    for (const index of stepNumbers) {
+      const step = index.cast('u128').add(1n);
+      salt = (salt?.add(step) ?? step).mul(STEP_SPREAD);
+    }
+    const call = this.start?.add(this.offset) ?? this.offset;
+    const drawn = build(PROMISES, operation, [salt?.mul(ONE_CALL).add(call) ?? call, ...items]);
+    this.offset += ONE_CALL;
+    return drawn as never;
+  }
 }
+
+const streams = new WeakMap<object, Stream>();
+
+/** Undefined for anything but an `Rng`. */
+export const streamOf = (item: unknown): Stream | undefined => streams.get(item as object);
 
 /** A generator whose numbers follow from `seed`, an integer from 0 to 2^64 - 1. */
 export function rng(seed: number | bigint): Rng {
   refuseSurplus('rng', arguments, 1);
-  if (!(typeof seed === 'bigint' || Number.isInteger(seed)) || seed < 0 || seed >= 2n ** 64n)
+  if (!(typeof seed === 'bigint' || Number.isInteger(seed)) || seed < 0 || seed >= ONE_CALL)
     throw invalid('rng', 'the seed', 'an integer from 0 to 2^64 - 1', seed);
-  // The seed, with the number of the next call above it.
-  let next = BigInt(seed);
+  return generatorOf(new Stream(BigInt(seed)));
+}
 
-  function draw(operation: string, ...items: unknown[]): never {
-    if (isTracing()) {
-      throw new OpError(
-        'InvalidArgument',
-        `${operation}: a compiled function would repeat the same random numbers at every call; draw them outside it and pass them in`,
-      );
-    }
-    const drawn = build(PROMISES, operation, [drawFor(next), ...items]);
-    next += 2n ** 64n;
-    return drawn as never;
-  }
-
-  return guardMethods<Rng>({
+export function generatorOf(stream: Stream): Rng {
+  const draw = (operation: string, ...items: unknown[]): never => stream.draw(operation, items);
+  const methods = guardMethods<Rng>({
     uniform(shape, options) {
       const known = ['low', 'high', 'dtype'] as const;
       const { low = 0, high = 1, dtype } = checkOptions('uniform', options, known);
@@ -132,4 +163,8 @@ export function rng(seed: number | bigint): Rng {
     },
     permutation: (count) => draw('permutation', count),
   });
+  // Not a plain object, so that it is a leaf of any tree.
+  const generator = Object.assign(Object.create({}) as object, methods);
+  streams.set(generator, stream);
+  return generator;
 }

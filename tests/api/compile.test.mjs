@@ -1,5 +1,17 @@
 import { jest } from '@jest/globals';
-import { arange, compile, dim, ones, scalar, scope, slot, stats, Tensor, tensor } from 'lazuli';
+import {
+  arange,
+  compile,
+  dim,
+  ones,
+  rng,
+  scalar,
+  scope,
+  slot,
+  stats,
+  Tensor,
+  tensor,
+} from 'lazuli';
 import { costOf, startEngine } from './support/engine.mjs';
 import { codeOf } from './support/errors.mjs';
 
@@ -171,9 +183,45 @@ test('errors in the function pass through, and what cannot be traced is refused'
   expect(codeOf(() => compile((x) => x.sum(5))(tensor([1])))).toBe('AxesOutOfBounds');
   for (const call of [
     () => compile(3),
-    () => compile((x) => x)(new Map()),
+    () => compile((x) => x)(new Set()),
     () => compile(async (x) => x)(tensor(1)),
   ]) {
     expect(codeOf(call)).toBe('InvalidArgument');
   }
+});
+
+test('a generator among the arguments gives the numbers that it would outside, and advances', () => {
+  const draw = (first, { second }) => [first.integers([3], { high: 1000 }), second.normal([2])];
+  const inner = compile(draw);
+  for (const compiled of [inner, compile((...given) => inner(...given))]) {
+    const [ours, theirs, other, itsTwin] = [7, 7, 8, 8].map(rng);
+    for (const [a, b] of [
+      [ours, theirs],
+      [other, itsTwin],
+      [other, itsTwin],
+      [ours, theirs],
+    ]) {
+      const read = (results) => results.map((result) => result.toArray());
+      expect(read(compiled(ours, { second: a }))).toEqual(read(draw(theirs, { second: b })));
+    }
+  }
+});
+
+test('Maps go in and come out, and their keys are part of the signature', () => {
+  const doubled = compile((map) => new Map([...map].map(([key, x]) => [key, x.mul(2)])));
+  expect(
+    doubled(new Map([['a', tensor(1)]]))
+      .get('a')
+      .item(),
+  ).toBe(2);
+  expect(
+    doubled(new Map([[1, tensor(2)]]))
+      .get(1)
+      .item(),
+  ).toBe(4);
+  expect(
+    doubled(new Map([['1', tensor(3)]]))
+      .get('1')
+      .item(),
+  ).toBe(6);
 });

@@ -164,7 +164,7 @@ describe('refusals', () => {
       () => grad(x, [x]),
       () => grad(x.argmax(), [x]),
       () => grad(1, [x]),
-      () => grad(x.sum(), x),
+      () => grad(x.sum(), { x, rate: 1 }),
       () => grad(x.sum(), [1]),
     ])
       expect(codeOf(call)).toBe('InvalidArgument');

@@ -46,6 +46,8 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
       return jobs.push_back(makeGatherJob(routine));
     case Kind::Convolution:
       return jobs.push_back(makeConvolutionJob(routine, epilogue));
+    case Kind::Attention:
+      return jobs.push_back(makeAttentionJob(routine));
     case Kind::Solver:
       if (isComplex(routine.dtype)) return jobs.push_back(makeComplexDeterminantJob(routine));
       [[fallthrough]];

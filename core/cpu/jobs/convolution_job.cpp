@@ -144,9 +144,9 @@ class ConvolutionJob final : public Job {
         static_cast<Index>(std::min<int64_t>(blockDepth_, depths_.total - k)),
         accumulates,
         format_,
-        addressOf(weights_, memory,
-                  group * weights_.layout.shape[1].value() + k * format_.columns()),
-        static_cast<Index>(depths_.total * PanelFormat::kRowBytes)};
+        {addressOf(weights_, memory, group * weights_.layout.shape[1].value()),
+         static_cast<Index>(depths_.total * PanelFormat::kRowBytes), format_.element},
+        static_cast<Index>(k)};
     for (int64_t pixel = first; pixel < last; pixel += patchRows_) {
       product.rows = static_cast<Index>(std::min<int64_t>(patchRows_, last - pixel));
       product.c = offsetBy(memory.buffers[output_], (pixel * outputs_ + group * columns) * width_);

@@ -40,7 +40,7 @@ class MatMulJob final : public Job {
     // A part of a product must have the bits that it has in the whole.
     const std::vector<Access>& whole =
         routine.wholeInputs.empty() ? routine.inputs : routine.wholeInputs;
-    chooseMethod(whole[0], whole[1], routine.dtype);
+    chooseMethod(whole, routine.dtype);
     if (!isByRowVector_) foldBatchIntoRows(a.layout, b.layout);
     const int64_t rows = a.layout.shape[a.layout.rank() - 2].value();
     const int64_t depth = a.layout.shape.back().value();
@@ -48,16 +48,22 @@ class MatMulJob final : public Job {
 
     a_ = MatrixOperand(a, format_.element);
     b_ = MatrixOperand(b, format_.element);
-    if (routine.inputs.size() > 2 && method_ == Method::Blocked) {
+    if (routine.inputs.size() > 2 && (method_ == Method::Blocked || method_ == Method::Row)) {
       const Access& panels = routine.inputs[2];
-      panels_ = panels.buffer;
+      const auto& product = routine.as<prim::MatMul>();
+      const int64_t count = ceilDiv(columns, format_.columns());
+      panelBuffer_ = panels.buffer;
       panelBatches_ = Walk(panels.layout.axes(0, b.layout.rank() - 2));
-      panelBytes_ =
-          static_cast<Index>(ceilDiv(depth, format_.rowsPerStep()) * PanelFormat::kRowBytes);
+      panels_ = {
+          nullptr,
+          static_cast<Index>(panels.layout.shape.back().value() / count * bytesOf(panels.dtype)),
+          panels.dtype,
+          {product.codeBits, product.groupSize}};
     }
     chooseUnits(countOf(routine.shape) / (rows * columns), rows, depth, columns);
     // Either way, the output adds up at most about 500 blocks.
-    totals_ = RunningTotals(*this, routine, method_ == Method::Blocked ? 64 : 1);
+    totals_ = RunningTotals(*this, routine,
+                            panelBuffer_ != kNoBuffer || method_ == Method::Blocked ? 64 : 1);
 
     ScratchLayout scratch;
     scratch.add(method_ == Method::Tiny ? 0 : kernels::kProductScratchBytes);
@@ -111,7 +117,7 @@ class MatMulJob final : public Job {
   }
 
  private:
-  enum class Method : uint8_t { Blocked, Vector, Tiny };
+  enum class Method : uint8_t { Blocked, Row, Vector, Tiny };
 
   struct Tile {
     Index row;
@@ -120,7 +126,9 @@ class MatMulJob final : public Job {
     Index columns;
   };
 
-  void chooseMethod(Access a, Access b, DType dtype) {
+  void chooseMethod(const std::vector<Access>& inputs, DType dtype) {
+    Access a = inputs[0];
+    Access b = inputs[1];
     foldBatchIntoRows(a.layout, b.layout);
     const int64_t rows = a.layout.shape[a.layout.rank() - 2].value();
     const int64_t depth = a.layout.shape.back().value();
@@ -128,8 +136,11 @@ class MatMulJob final : public Job {
     format_ = PanelFormat::of(a.dtype, b.dtype, dtype);
     const bool converts = a.dtype != dtype || b.dtype != dtype;
     const int64_t vectors = ceilDiv(columns * width_, 16);
-    if (!converts && depth * vectors <= kernels::kTinyVectors / (rows <= 8 ? 1 : 2) &&
-        (columns > 1 || rows <= 8)) {
+    // Panels that are narrow are quicker to read than the matrix itself.
+    if (inputs.size() > 2 && (b.buffer == kNoBuffer || inputs[2].dtype != format_.element)) {
+      method_ = rows == 1 && dtype == DType::F32 ? Method::Row : Method::Blocked;
+    } else if (!converts && depth * vectors <= kernels::kTinyVectors / (rows <= 8 ? 1 : 2) &&
+               (columns > 1 || rows <= 8)) {
       method_ = Method::Tiny;
     } else if (rows == 1 || columns == 1) {
       method_ = Method::Vector;
@@ -156,6 +167,7 @@ class MatMulJob final : public Job {
     // Depth is cut into phases so that no unit keeps an asynchronous run from pausing.
     const Index blockedDepth = kernels::tileRows(format_) == 1 ? kernels::kBlockSteps : 1024;
     depths_ = {depth, method_ == Method::Blocked ? blockedDepth : 1 << 18};
+    if (method_ == Method::Row) depths_.size = kernels::kLongestRow;
     phases = std::max<int64_t>(depths_.count(), 1);
     depth = std::clamp<int64_t>(depth, 1, depths_.size);
     rows_ = {rows, rows};
@@ -163,6 +175,10 @@ class MatMulJob final : public Job {
     const int64_t weight = method_ == Method::Blocked ? 1 : 8;
     batches_ = {batches, std::max<int64_t>(1, kUnitWork / (weight * rows * depth * columns + 512))};
     if (batches_.size > 1) return;
+    if (method_ == Method::Row) {
+      columns_.size = roundUp(ceilDiv(kUnitElements, depth), 32);
+      return;
+    }
     if (method_ != Method::Blocked) {
       // Wide enough to read long runs of a matrix that lies across the outputs, and a whole number
       // of cache lines and of the kernel's groups of rows.
@@ -201,15 +217,14 @@ class MatMulJob final : public Job {
   MatrixProduct productFor(const Memory& memory, int64_t batch, const Tile& tile, int64_t phase,
                            std::byte* c) const {
     const auto k = static_cast<Index>(depths_.first(phase));
-    const std::byte* panels = nullptr;
-    if (panels_ != kNoBuffer) {
-      panels = offsetBy(memory.buffers[panels_],
-                        int64_t{panelBatches_.locate(batch).offset} * bytesOf(format_.element) +
-                            int64_t{tile.column / format_.columns()} * panelBytes_ +
-                            int64_t{k / format_.rowsPerStep()} * PanelFormat::kRowBytes);
+    kernels::Panels panels = panels_;
+    const bool isPacked = panelBuffer_ != kNoBuffer;
+    if (isPacked) {
+      panels.data = offsetBy(memory.buffers[panelBuffer_],
+                             int64_t{panelBatches_.locate(batch).offset} * bytesOf(panels.dtype));
     }
     return {a_.matrix(memory, batch).at(tile.row, k),
-            b_.matrix(memory, batch).at(k, tile.column),
+            isPacked ? kernels::Matrix{} : b_.matrix(memory, batch).at(k, tile.column),
             c,
             selector_ ? tile.columns : static_cast<Index>(columns_.total),
             tile.rows,
@@ -217,8 +232,8 @@ class MatMulJob final : public Job {
             depths_.length(phase),
             totals_.continues(phase),
             format_,
-            panels,
-            panelBytes_};
+            panels.from(tile.column / format_.columns()),
+            k};
   }
 
   kernels::TinyBatch tinyBatchFrom(int64_t batch, int64_t last) const {
@@ -237,6 +252,8 @@ class MatMulJob final : public Job {
                         product.columns, width_);
     } else if (method_ == Method::Blocked) {
       kernels::multiplyBlocked(product, scratch);
+    } else if (method_ == Method::Row) {
+      kernels::multiplyRowByPanels(product, scratch);
     } else if (method_ == Method::Tiny) {
       kernels::multiplyTiny(product, together);
     } else {
@@ -255,9 +272,9 @@ class MatMulJob final : public Job {
   PanelFormat format_{};
   MatrixOperand a_;
   MatrixOperand b_;
-  BufferId panels_ = kNoBuffer;
+  BufferId panelBuffer_ = kNoBuffer;
   Walk panelBatches_;
-  Index panelBytes_ = 0;
+  kernels::Panels panels_;
   BufferId output_;
   int width_;
   Pieces batches_;

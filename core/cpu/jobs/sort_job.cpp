@@ -77,8 +77,14 @@ class Ordering : public Job {
   }
 
   void restoreZeros(const Memory& memory, int64_t row) const {
-    if (!options_.givesIndices)
-      sorter_.restoreZeros(resultsOf<Key>(memory, row), kept_, valuesOf(memory, row), length_);
+    restoreZeros(memory, row, 0, kept_);
+  }
+
+  // The results from `first` to `last` hold all of the row's zeros, or none.
+  void restoreZeros(const Memory& memory, int64_t row, Index first, Index last) const {
+    if (options_.givesIndices) return;
+    sorter_.restoreZeros(resultsOf<Key>(memory, row) + first, last - first, valuesOf(memory, row),
+                         length_);
   }
 
   prim::Sort options_;
@@ -235,7 +241,10 @@ class LongSort final : public Ordering<Key> {
     const int64_t row = phase / kStages;
     const int64_t stage = phase % kStages;
     const Partition& shared = partition(memory);
-    if (stage == kRestoreZeros) return this->restoreZeros(memory, row);
+    if (stage == kRestoreZeros) {
+      const auto [first, last] = wantedRun(shared);
+      return this->restoreZeros(memory, row, first, last);
+    }
     if (stage == kSortBuckets) return sortBucket(memory, scratch, row, unit);
     const auto first = static_cast<Index>(pieces_.first(unit));
     const Key* values = this->valuesOf(memory, row) + first;
@@ -248,6 +257,16 @@ class LongSort final : public Ordering<Key> {
   }
 
  private:
+  // A median wants only the buckets that hold the middle, and the last for its NaNs.
+  std::pair<Index, Index> wantedRun(const Partition& shared) const {
+    if (!this->options_.isForMedian) return {0, this->kept_};
+    const auto past = [&](Index place) {
+      return std::upper_bound(shared.bucketStarts, shared.bucketStarts + shared.buckets,
+                              static_cast<uint32_t>(place));
+    };
+    return {past((this->length_ - 1) / 2)[-1], *past(this->length_ / 2)};
+  }
+
   Partitioner partitioner() const { return {this->sorter_}; }
   static Partition& partition(const Memory& memory) {
     return *reinterpret_cast<Partition*>(memory.workspace);
@@ -287,6 +306,8 @@ class LongSort final : public Ordering<Key> {
     const auto first = static_cast<Index>(starts[0]);
     const auto count = static_cast<Index>(starts[1] - starts[0]);
     if (count == 0 || first >= this->kept_) return;
+    const auto [from, to] = wantedRun(partition(memory));
+    if ((first < from || first >= to) && first + count < this->length_) return;
     const auto spare =
         count <= kPiece ? cachedSpare_.in(scratch) : rooms_[1].in(memory.workspace) + first;
     this->write(memory, row,

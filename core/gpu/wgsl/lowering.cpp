@@ -34,6 +34,7 @@ bool hasShader(Kind kind) {
     case Kind::Assemble:
     case Kind::Pack:
     case Kind::Convolution:
+    case Kind::Attention:
     case Kind::Sort:
     case Kind::Gather:
     case Kind::Scatter:
@@ -57,6 +58,8 @@ bool hasShader(Kind kind) {
 std::string whyUnsupported(const Step& step, const std::vector<Buffer>& buffers) {
   if (step.routine && !hasShader(step.routine->kind()))
     return "the GPU has no kernel for this operation";
+  if (step.routine && step.routine->as<prim::MatMul>().readsOnlyPanels)
+    return "its weights are kept only in the form that the CPU reads";
   if (step.routine && step.routine->dtype != DType::F32) {
     return formatText("the GPU multiplies f32 and f16 matrices, not {}", step.routine->dtype);
   }

@@ -53,6 +53,7 @@
   X(MatMul, "matmul")               \
   X(Pack, "pack")                   \
   X(Convolution, "convolution")     \
+  X(Attention, "attention")         \
   X(Sort, "sort")                   \
   X(Gather, "gather")               \
   X(Scatter, "scatter")             \

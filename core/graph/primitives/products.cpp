@@ -3,12 +3,21 @@
 
 namespace lazuli {
 
-Value makeMatMul(DType accumulator, const Value& a, const Value& b, const Value& panels) {
+Value makeAttention(const prim::Attention& attention, const Values& inputs) {
+  Shape shape = inputs[prim::Attention::kQueries].shape();
+  shape.back() = inputs[prim::Attention::kValues].shape().back();
+  NodeList nodes;
+  for (const Value& input : inputs) nodes.push_back(input.get());
+  return makeNode(attention, DType::F32, shape, nodes);
+}
+
+Value makeMatMul(const prim::MatMul& product, DType accumulator, const Value& a, const Value& b,
+                 const Value& panels) {
   Shape shape = a.shape();
   shape.back() = b.shape().back();
   NodeList inputs{a.get(), b.get()};
   if (panels) inputs.push_back(panels.get());
-  return makeNode(prim::MatMul{}, accumulator, shape, inputs);
+  return makeNode(product, accumulator, shape, inputs);
 }
 
 Value makePack(DType element, const Value& b) {

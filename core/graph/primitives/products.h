@@ -9,7 +9,14 @@ namespace prim {
 
 // [...batch, m, k] by [...batch, k, n], in any dtypes that convert to the result's. A third input,
 // if there is one, is the second packed.
-struct MatMul {};
+struct MatMul {
+  // The second input is there for gradients, and is not computed.
+  bool readsOnlyPanels = false;
+  // See `CodeFormat`.
+  int codeBits = 0;
+  int groupSize = 0;
+  LAZULI_FIELDS(readsOnlyPanels, codeBits, groupSize)
+};
 
 // A product's right operand in panels, with shape [...batch, elements].
 struct Pack {};
@@ -33,9 +40,24 @@ struct Convolution {
   LAZULI_FIELDS(axes, groups)
 };
 
+// softmax(scale q kᵀ + bias) v in f32, a few rows at a time. A row that sees no key gives zeros.
+//
+// Inputs: q, k and v, [...batch, tokens, width]; how many keys count, i32 [...batch]; and perhaps
+// an f32 bias that broadcasts to the scores, in which -Infinity hides a key.
+struct Attention {
+  enum Input : uint8_t { kQueries, kKeys, kValues, kLengths, kBias };
+
+  double scale;
+  // The last query sees all the keys that count, and each before it one fewer.
+  bool isCausal;
+  LAZULI_FIELDS(scale, isCausal)
+};
+
 }  // namespace prim
 
-Value makeMatMul(DType accumulator, const Value& a, const Value& b, const Value& panels);
+Value makeAttention(const prim::Attention& attention, const Values& inputs);
+Value makeMatMul(const prim::MatMul& product, DType accumulator, const Value& a, const Value& b,
+                 const Value& panels);
 Value makePack(DType element, const Value& b);
 Value makeConvolution(const prim::Convolution& convolution, const Value& images,
                       const Value& kernel, const Value& prepared, Dim height, Dim width);

@@ -11,7 +11,9 @@ namespace prim {
 struct Sort {
   bool descending;
   bool givesIndices;
-  LAZULI_FIELDS(descending, givesIndices)
+  // Only the middle one or two elements and the last are sure to be written.
+  bool isForMedian = false;
+  LAZULI_FIELDS(descending, givesIndices, isForMedian)
 };
 
 // Inputs: a sorted vector and contiguous values, of one dtype that is not narrow. For each value,

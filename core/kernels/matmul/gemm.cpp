@@ -145,11 +145,16 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
   std::byte* const left = scratch;
   std::byte* const packScratch = left + 16 * 1024;
   std::byte* const block = packScratch + kPackScratchBytes;
-  const Index blockColumns = kBlockPanels * format.columns();
+  const Panels& panels = product.panels;
+  const bool widens = panels.data != nullptr && panels.dtype != format.element;
+  // For a few rows, what is widened should stay in L1.
+  const Index blockColumns = (widens && product.rows <= 24 ? 2 : kBlockPanels) * format.columns();
   // Equal blocks, so that a depth just past a multiple does not end in a sliver.
   const auto steps = static_cast<Index>(ceilDiv(product.depth, format.rowsPerStep()));
-  const auto blockDepth =
+  auto blockDepth =
       static_cast<Index>(ceilDiv(steps, ceilDiv(steps, kBlockSteps)) * format.rowsPerStep());
+  // Bytes lie in pairs of rows.
+  if (widens && bytesOf(panels.dtype) == 1) blockDepth += blockDepth % 2;
 
   for (Index column = 0; column < product.columns; column += blockColumns) {
     const Index columns = std::min(blockColumns, product.columns - column);
@@ -163,14 +168,20 @@ void multiplyBlocked(const MatrixProduct& product, std::byte* scratch) {
                   nullptr,
                   static_cast<Index>(int64_t{product.cStride} * width),
                   product.accumulates || k > 0};
-      if (product.panels == nullptr) {
-        strip.panelBytes = std::min(kBlockPanelBytes, (strip.steps + 2) * kRowBytes);
+      const Panels first = panels.from(column / format.columns());
+      strip.panelBytes = std::min(kBlockPanelBytes, (strip.steps + 2) * kRowBytes);
+      if (panels.data == nullptr) {
         packBlock(block, strip.panelBytes, product.b.at(k, column), depth, columns, format,
                   packScratch);
+      } else if (widens) {
+        for (Index panel = 0; panel * format.columns() < columns; ++panel) {
+          widenPanel(block + panel * strip.panelBytes, first.from(panel), product.firstRow + k,
+                     depth, format);
+        }
       } else {
-        strip.panelBytes = product.panelBytes;
-        strip.b = offsetBy(product.panels, int64_t{column / format.columns()} * product.panelBytes +
-                                               int64_t{k / format.rowsPerStep()} * kRowBytes);
+        strip.panelBytes = panels.panelBytes;
+        strip.b = offsetBy(first.data,
+                           int64_t{(product.firstRow + k) / format.rowsPerStep()} * kRowBytes);
       }
       for (Index row = 0; row < product.rows; row += fullRows) {
         const Index rows = std::min(fullRows, product.rows - row);

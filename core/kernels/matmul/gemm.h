@@ -2,7 +2,7 @@
 // and strides, so a product can be split into parts by rows or by columns in any way.
 #pragma once
 
-#include "core/kernels/matmul/pack.h"
+#include "core/kernels/matmul/small_weights.h"
 
 namespace lazuli::kernels {
 
@@ -17,9 +17,9 @@ struct MatrixProduct {
   Index depth;
   bool accumulates;
   PanelFormat format;
-  // `b` already packed, or null.
-  const std::byte* panels;
-  Index panelBytes;
+  // `b` already packed, and the row of those at which this product starts.
+  Panels panels{};
+  Index firstRow = 0;
 };
 
 inline constexpr Index kProductScratchBytes =
@@ -34,6 +34,10 @@ inline constexpr Index kLeftStride = kBlockSteps + 4;
 // those to `c` in order.
 void multiplyBlocked(const MatrixProduct& product, std::byte* scratch);
 int tileRows(PanelFormat format);
+
+// One f32 row of at most kLongestRow elements by panels. It streams each weight once.
+inline constexpr Index kLongestRow = 1024;
+void multiplyRowByPanels(const MatrixProduct& product, std::byte* scratch);
 
 // The two below take one element a step, so not the 16-bit format.
 

@@ -77,19 +77,26 @@ LAZULI_INLINE void addScaledRows(const Piece& piece, Index first) {
   using Vector = typename Arithmetic::Vector;
   constexpr Index kLanes = Arithmetic::kLanes;
   const Factor* rows = reinterpret_cast<const Factor*>(piece.matrix) + first * piece.stride;
+  // A cache line of each row at a time, so that stepping the pointers costs little.
+  constexpr Index kVectors = Rows > 1 && std::is_floating_point_v<Factor> ? 4 : 1;
   Vector scales[Rows];
   for (int row = 0; row < Rows; ++row) {
     scales[row] = Arithmetic::spread(load<Factor>(piece.vector + (first + row) * sizeof(Factor)));
   }
 #pragma GCC unroll 1
-  for (Index at = 0; at < piece.outputs; at += kLanes) {
-    Factor* out = reinterpret_cast<Factor*>(piece.out) + at;
-    auto sum = load<Vector>(out);
+  for (Index at = 0; at < piece.outputs; at += kVectors * kLanes) {
+#pragma GCC unroll 4
+    for (Index part = 0; part < kVectors; ++part) {
+      const Index lane = at + part * kLanes;
+      Factor* out = reinterpret_cast<Factor*>(piece.out) + lane;
+      auto sum = load<Vector>(out);
 #pragma GCC unroll 6
-    for (int row = 0; row < Rows; ++row) {
-      sum = Arithmetic::multiplyAdd(scales[row], load<Vector>(rows + row * piece.stride + at), sum);
+      for (int row = 0; row < Rows; ++row) {
+        sum = Arithmetic::multiplyAdd(scales[row], load<Vector>(rows + row * piece.stride + lane),
+                                      sum);
+      }
+      store(out, sum);
     }
-    store(out, sum);
   }
 }
 

@@ -78,6 +78,8 @@ class Rules {
         return product();
       case Kind::Convolution:
         return convolution();
+      case Kind::Attention:
+        return makeAttention(node_.as<prim::Attention>(), eachFrom(0));
       case Kind::Gather:
         return gather();
       case Kind::Scatter:
@@ -178,10 +180,10 @@ class Rules {
     return outOfLastAxis(run(images, intoLastAxis(inputs_[1])), size_, node_.shape);
   }
 
-  Values indicesFrom(int first) const {
-    Values indices;
-    for (int input = first; input < node_.inputs.size(); ++input) indices.push_back(each(input));
-    return indices;
+  Values eachFrom(int first) const {
+    Values all;
+    for (int input = first; input < node_.inputs.size(); ++input) all.push_back(each(input));
+    return all;
   }
 
   Value gather() const {
@@ -191,7 +193,7 @@ class Rules {
       skipBatchAxis(addressing.indexedAxes);
     }
     addressing.walkedAxes.insert(0, inputs_[0] ? 0 : Addressing::kNone);
-    return makeGather(given(0), indicesFrom(1), shape_, addressing);
+    return makeGather(given(0), eachFrom(1), shape_, addressing);
   }
 
   Value scatter() const {
@@ -203,7 +205,7 @@ class Rules {
     addressing.walkedAxes.insert(0, Addressing::kNone);
     addressing.indexedAxes.push_back(0);
     const Value updates = packed(1);
-    Values indices = indicesFrom(2);
+    Values indices = eachFrom(2);
     indices.push_back(broadcast(examples(rank), updates.shape().slice(0, rank + 1)));
     return makeScatter(combiner, each(0), updates, indices, addressing);
   }

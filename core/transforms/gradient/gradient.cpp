@@ -208,13 +208,16 @@ class Differentiation {
     total = total ? ops::add(total, stateOf(result).total) : stateOf(result).total;
   }
 
-  void throughLoop(const Value& node) {
+  // Its rule differentiates a graph of its own, for all its inputs at once.
+  void throughSubgraph(const Value& node) {
     Axes needed;
     for (int input = 0; input < node->inputs.size(); ++input) {
       if (needsGradient(*node->inputs[input])) needed.push_back(input);
     }
     if (needed.empty()) return;
-    const Values terms = loopGradients(node, stateOf(*node).resultTotals, needed);
+    const State& state = stateOf(*node);
+    const Values terms = node->kind == Kind::Loop ? loopGradients(node, state.resultTotals, needed)
+                                                  : attentionGradients(node, state.total, needed);
     // That has ordered other graphs.
     renumber(order_);
     for (const int input : needed) {
@@ -223,7 +226,7 @@ class Differentiation {
   }
 
   void throughResults(const Value& node) {
-    if (node->kind == Kind::Loop) return throughLoop(node);
+    if (node->kind == Kind::Loop) return throughSubgraph(node);
     for (int input = 0; input < node->inputs.size(); ++input) {
       if (!needsGradient(*node->inputs[input])) continue;
       accumulate(*node->inputs[input], inputGradient(node, stateOf(*node).resultTotals, input), {});
@@ -231,6 +234,7 @@ class Differentiation {
   }
 
   void throughOperation(const Value& node, Value reach) {
+    if (node->kind == Kind::Attention) return throughSubgraph(node);
     const State& state = stateOf(*node);
     Value g = state.isBeneathRoot ? withoutZeroNorms(node, state.total) : state.total;
     if (node->kind == Kind::Assemble && state.needsReach)

@@ -4,6 +4,10 @@
 #include "core/ops/layout.h"
 #include "core/ops/linalg.h"
 #include "core/ops/matmul.h"
+#include "core/ops/reduce.h"
+#include "core/transforms/attention.h"
+#include "core/transforms/counterparts.h"
+#include "core/transforms/gradient/gradient.h"
 #include "core/transforms/gradient/rules.h"
 
 namespace lazuli::autodiff {
@@ -41,6 +45,19 @@ Value productGradient(const Value& a, const Value& b, const Value& g, int input)
   const Layout own = layoutOf(input == 0 ? a : b);
   if (!own.axes(own.rank() - 2, own.rank()).isTransposed()) return matmul(left, right, g.dtype());
   return transposeMatrices(matmul(transposeMatrices(right), transposeMatrices(left), g.dtype()));
+}
+
+Values attentionGradients(const Value& node, const Value& g, const Axes& needed) {
+  StandIns standIns;
+  const Values inputs = standIns.addInputsOf(*node);
+  Values wanted;
+  for (const int input : needed) wanted.push_back(inputs[input]);
+  const Value result = attentionInBands(node->as<prim::Attention>(), inputs);
+  const Values terms =
+      standIns.fill(gradientsWhereAny(innerProduct(result, standIns.add(g)), wanted));
+  Values gradients(inputs.size());
+  for (int at = 0; at < needed.size(); ++at) gradients[needed[at]] = terms[at];
+  return gradients;
 }
 
 Value convolutionGradient(const Value& node, const Value& g, int input) {

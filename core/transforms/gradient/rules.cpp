@@ -62,6 +62,7 @@ Value inputGradient(const Value& node, const Value& g, int input) {
     case Kind::View:
     case Kind::Result:
     case Kind::Decomposition:
+    case Kind::Attention:
     case Kind::Loop:
     case Kind::Cache:
     case Kind::Pack:

@@ -15,6 +15,7 @@ Value inputGradient(const Value& node, const Value& g, int input);
 Value inputGradient(const Value& node, const Values& g, int input);
 // Of all a loop's inputs at once. Only the captured values among `needed` get one.
 Values loopGradients(const Value& node, const Values& g, const Axes& needed);
+Values attentionGradients(const Value& node, const Value& g, const Axes& needed);
 
 // In the node's shape: the caller sums it over the axes along which the input was broadcast.
 // Nothing stands for zeros.

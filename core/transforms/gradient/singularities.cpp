@@ -87,6 +87,7 @@ Value inputReach(const Value& node, const Value& reach, int input, bool isMasked
     case Kind::Solver:
     case Kind::Decomposition:
     case Kind::Fft:
+    case Kind::Attention:
     case Kind::Loop:
     // No gradient comes by these rules.
     case Kind::ArgReduce:

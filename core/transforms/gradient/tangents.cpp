@@ -10,6 +10,7 @@
 #include "core/ops/indexing.h"
 #include "core/ops/layout.h"
 #include "core/ops/matmul.h"
+#include "core/transforms/attention.h"
 #include "core/transforms/counterparts.h"
 #include "core/transforms/gradient/gradient.h"
 #include "core/transforms/gradient/rules.h"
@@ -82,34 +83,38 @@ Value productTangent(const Value& node, const Values& tangents) {
 // A gradient rule is linear in its seed, and its own gradient in that seed is the tangent. It works
 // on a copy of the node over slots, so that it walks none of the graph beneath.
 Values transposedRule(const Value& node, const Values& tangents) {
-  std::vector<Replacement> replacements;
-  Values slots;
-  const auto standIn = [&](const Value& value) {
-    const Value& slot = slots.emplace_back(makeSlot(value.dtype(), value.shape()));
-    replacements.push_back({slot.get(), value});
-    return slot;
-  };
+  StandIns standIns;
   NodeList inputs;
-  for (Node* input : node->inputs) inputs.push_back(standIn(Value(input)).get());
+  for (const Value& slot : standIns.addInputsOf(*node)) inputs.push_back(slot.get());
   const Value copy = remakeNode(*node, inputs);
-  replacements.push_back({copy.get(), node});
+  standIns.replacements.push_back({copy.get(), node});
   const Values results = resultTypesOf(*copy).empty() ? Values{copy} : resultsOf(copy);
   Values moved;
   for (size_t at = 0; at < results.size(); ++at) {
     // One result at a time, so that one without a derivative does not fail the others.
     Values seeds(results.size());
-    seeds[at] = standIn(filled(results[at].shape(), 1, results[at].dtype()));
+    seeds[at] = standIns.add(filled(results[at].shape(), 1, results[at].dtype()));
     Value loss = filled({}, 0, DType::F64);
     for (int input = 0; input < inputs.size(); ++input) {
       if (!tangents[input]) continue;
       const Value g = results[0].get() == copy.get() ? inputGradient(copy, seeds[0], input)
                                                      : inputGradient(copy, seeds, input);
-      if (g) loss = add(loss, innerProduct(g, standIn(tangents[input])));
+      if (g) loss = add(loss, innerProduct(g, standIns.add(tangents[input])));
     }
-    const Values tangent = gradientsWhereAny(loss, {seeds[at]});
-    moved.push_back(tangent[0] ? rewrite(tangent, replacements)[0] : Value());
+    moved.push_back(gradientsWhereAny(loss, {seeds[at]})[0]);
   }
-  return moved;
+  return standIns.fill(moved);
+}
+
+Values attentionTangent(const Node& node, const Values& tangents) {
+  StandIns standIns;
+  const Values inputs = standIns.addInputsOf(node);
+  std::vector<Replacement> seeds;
+  for (size_t at = 0; at < inputs.size(); ++at) {
+    if (tangents[at]) seeds.push_back({inputs[at].get(), standIns.add(tangents[at])});
+  }
+  return standIns.fill(
+      tangentsWhereAny({attentionInBands(node.as<prim::Attention>(), inputs)}, seeds));
 }
 
 // The tangents are more states and histories of a second loop.
@@ -180,6 +185,8 @@ Values tangentsOf(const Value& node, const Values& tangents) {
     case Kind::Solver:
     case Kind::Decomposition:
       return transposedRule(node, tangents);
+    case Kind::Attention:
+      return attentionTangent(*node, tangents);
     case Kind::Loop:
       return loopTangents(*node, tangents);
     // These have no float result or no float input, or no path leads to them.

@@ -1,6 +1,7 @@
 // Moves the buffers of runs at their pauses, and compares the results with those of unmoved runs.
 import { createHash } from 'node:crypto';
-import { complex, fft, full, linalg, scope } from 'lazuli';
+import { complex, fft, full, iterate, linalg, scope } from 'lazuli';
+import { attention } from 'lazuli/nn';
 import { startEngine } from '../support/engine.mjs';
 import { errorOf } from '../support/errors.mjs';
 import { Random } from '../support/random.mjs';
@@ -28,6 +29,8 @@ const values = {
   complexProducts: complex(0, random.uniform('f64', [2 ** 16]))
     .exp()
     .cumprod(),
+  loop: iterate((x) => x.matmul(square).tanh(), square, { count: 6 }).state,
+  attention: attention(image, image, image, { causal: true }),
   convolution: image.conv2d(random.uniform('f32', [3, 3, 8, 16])),
 };
 const digestOf = (value) => createHash('sha1').update(value.bytes()).digest('hex');
