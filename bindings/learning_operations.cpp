@@ -68,6 +68,7 @@ constexpr Operation kLearningOperations[] = {
     OPERATION("maxPool2d", maxPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
     OPERATION("avgPool2d", avgPool2d(a[0].value(), poolSize(a[1]), windowOptions(a))),
     OPERATION("attention", attention({a[1].number(""), a[2].integer("") != 0}, a[0].values(""))),
+    OPERATION("assuming", guarded(a[0].value(), a[1].dim(""), Guard::Reason::Assumed)),
     OPERATION("pack", packPanels(a[0].value())),
     OPERATION("storedPanels", alias(Value(panelsOf(*a[0].value())))),
     OPERATION("withPanels", withStoredPanels(a[0].value(), a[1].value(), static_cast<int>(a[2].integer("")))),

@@ -22,6 +22,10 @@ struct Skeletons {
   }
 
   static void release(int handle) { delete objectAt<Skeleton>(handle); }
+  static double check() {
+    kArguments[0].skeleton().check(kArguments[1].values("the inputs"));
+    return 0;
+  }
   static Values results() {
     return kArguments[0].skeleton().run(kArguments[1].values("the inputs"));
   }
@@ -39,6 +43,7 @@ EMSCRIPTEN_BINDINGS(skeletons) {
   emscripten::class_<Skeletons>("Skeletons")
       .GUARDED(Skeletons, create)
       .PLAIN(Skeletons, release)
+      .GUARDED(Skeletons, check)
       .GUARDED(Skeletons, rerun)
       .GUARDED(Skeletons, start);
   DIRECT_GUARDED(Skeletons, run);

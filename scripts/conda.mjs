@@ -13,7 +13,7 @@ export function condaEnvironment(...packages) {
   if (existsSync(marker)) return prefix;
   const installer = ['micromamba', 'mamba', 'conda'].find((name) => findOnPath(name));
   if (!installer) return undefined;
-  announce(`Installing ${packages.join(', ')} into ${prefix}`);
+  announce(`Installing ${packages.join(' ')} into ${prefix}`);
   rmSync(prefix, { recursive: true, force: true });
   run(installer, [
     'create',

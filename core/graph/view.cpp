@@ -58,6 +58,7 @@ void Guard::check(const Bindings& bindings) const {
       "a size does not fit the dtype beside it",
       "a size is negative",
       "the side that qr or svd took to be the longer is not",
+      "a model's graph, which depends on its sizes, was built for others",
   };
   if (!margin.substitute(bindings).isKnownBelow(0)) return;
   fail(ErrorCode::SlotMismatch, "with {}, {} (it needs {} >= 0)", bindings,

@@ -14,6 +14,8 @@ class Skeleton {
   // What it computed and no earlier skeleton shares.
   int64_t ownBytes() const { return ownBytes_; }
 
+  // Fails if inputs of these dtypes and shapes would not run.
+  void check(const Values& inputs) const { compiled_->plan().check(matchSlots(inputs)); }
   // Inputs that are promises are materialized first.
   Values run(const Values& inputs) const;
   Run start(const Values& inputs) const;

@@ -15,6 +15,7 @@ export type ErrorCode =
   | 'IncorrectSlotAmount'
   | 'SlotMismatch'
   | 'UnsupportedDType'
+  | 'UnsupportedOperator'
   | 'InvalidArgument'
   | 'InvalidFile'
   | 'LoadFailed'

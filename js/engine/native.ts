@@ -58,7 +58,8 @@ export interface Native {
     /** Items: outputs and slots. The message lists each storage's id and size. Leaves its own bytes. */
     create(): number;
     release(handle: number): void;
-    /** Items, for these three: the skeleton and the inputs. */
+    /** Items, for these four: the skeleton and the inputs. */
+    check(): number;
     run(): number;
     rerun(): number;
     start(): number;

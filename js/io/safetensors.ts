@@ -14,7 +14,8 @@ import {
 import { load, malformed, quote, withFile, within, type Input, type Job } from './loading.js';
 import { part } from './progress.js';
 import { METADATA, readHeader, writeHeader, type Entry } from './safetensors-header.js';
-import { isIndex, locateShard, readIndex } from './safetensors-index.js';
+import { locateBeside } from './neighbours.js';
+import { isIndex, readIndex } from './safetensors-index.js';
 import {
   byteLength,
   checkNamed,
@@ -93,7 +94,7 @@ async function loadShards(
   for (const [number, [shard, own]] of [...shards].entries()) {
     // A shard's size is not known until it is opened, so each gets the same share.
     const report = part(job.report, number / shards.size, (number + 1) / shards.size);
-    await withFile({ ...within(job, shard), report }, locateShard(index, shard), (input) =>
+    await withFile({ ...within(job, shard), report }, locateBeside(index, shard), (input) =>
       decodeShard(input, shard, own),
     );
   }

@@ -39,6 +39,9 @@ export interface Codes {
   scales: Term;
 }
 
+const recordsOf = (matrix: QuantizedMatrix): Term =>
+  build(PROMISES, 'storedPanels', [matrix]) as Term;
+
 /** A record's fields, as `[panels, groups, 8]` and, for the words, `[panels, groups, rows, 8]`. */
 function fieldsOf(records: Term): [words: Term, zeros: Term, scales: Term] {
   const words = records.bitcast('u32').slice('...', [HEADER_WORDS, null]);
@@ -83,7 +86,7 @@ export class QuantizedMatrix extends NodeReference {
 
   /** The weights that the codes stand for. */
   dequantize(): TensorPromise<'f32'> {
-    return composite('dequantize', () => decodeAll(this.#records(), this.bits, this.shape));
+    return composite('dequantize', () => decodeAll(recordsOf(this), this.bits, this.shape));
   }
 
   /** The rows at `indices`, or with `axis` 1 the columns. It decodes only those. */
@@ -99,19 +102,21 @@ export class QuantizedMatrix extends NodeReference {
           : [picked.unsqueeze(-1), columns];
       const [panel, lane] = [column.shiftRight(3), column.and(PANEL_COLUMNS - 1)];
       const [group, bit] = [row.floorDiv(groupSize), row.mod(groupSize).mul(bits)];
-      const [words, ...header] = fieldsOf(this.#records());
+      const [words, ...header] = fieldsOf(recordsOf(this));
       const [zeros, scales] = header.map((field) => field.at(panel, group, lane) as Term);
       const word = words.at(panel, group, bit.shiftRight(5), lane) as Term;
       return decode(word.shiftRight(bit.and(31).cast('u32')), zeros, scales, bits);
     });
   }
-
-  #records(): Term {
-    return build(PROMISES, 'storedPanels', [this]) as Term;
-  }
 }
 
 guardMethods(QuantizedMatrix.prototype);
+
+/** The codes as bytes, `[columns, groups, bytes]`, from each byte's lowest bits up. */
+export function codeBytesOf(matrix: QuantizedMatrix): Term {
+  const words = regrouped(fieldsOf(recordsOf(matrix))[0].moveAxis(3, 1), 0, 2, -1);
+  return words.slice([0, matrix.shape[1]]).asContiguous().bitcast('u8');
+}
 
 /** Stores the first `shape[0]` rows of codes that are known now. */
 export function storeCodes(

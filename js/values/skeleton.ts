@@ -56,6 +56,12 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
     return this.#shaped(withData('run', [handleOf('run', this), inputs], runSkeleton));
   }
 
+  /** @internal Whether inputs of these dtypes and shapes would run. */
+  accepts(inputs: readonly Value[]): boolean {
+    const items = [handleOf('run', this), inputs];
+    return withData('run', items, (native) => native.Skeletons.check() >= 0);
+  }
+
   /** Like `run`, but lets the event loop turn during long work. */
   async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
     const operation = 'runAsync';

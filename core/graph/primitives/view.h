@@ -17,7 +17,8 @@ struct Guard {
     Squeeze,
     Fits,
     Extent,
-    LongerSide
+    LongerSide,
+    Assumed
   };
 
   Dim margin;  // must not be negative
