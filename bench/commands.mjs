@@ -44,3 +44,8 @@ export async function release() {
   await prepared.release();
   prepared = undefined;
 }
+
+/** One of the commands of models/commands.mjs. */
+export async function onModel([command, argument]) {
+  return (await import('./models/commands.mjs'))[command](argument);
+}

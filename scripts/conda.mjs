@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { announce, findOnPath, run } from './commands.mjs';
 
-const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'lazuli');
+export const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'lazuli');
 
 /** The folder of an environment with these packages, or undefined if nothing can install it. */
 export function condaEnvironment(...packages) {

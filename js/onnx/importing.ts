@@ -15,7 +15,7 @@ import { ABSENT, linkGraph, sortSteps, type Constant, type Graph, type Step } fr
 import { readAttributes } from './operators/attributes.js';
 import { OPERATORS } from './operators/table.js';
 
-const [OLDEST_OPSET, NEWEST_OPSET] = [6, 29];
+const NEWEST_OPSET = 29;
 const MAX_STEPS = 200_000;
 const MAX_CALL_DEPTH = 64;
 
@@ -178,7 +178,7 @@ export class Importer {
     const refuse = (what = ''): void =>
       void this.unsupported.add(`${name.slice(0, 200)}${what && ` with ${what}`}`);
     if (!operator) refuse();
-    if (!name.includes('.') && (call.opset > NEWEST_OPSET || call.opset < OLDEST_OPSET))
+    if (!name.includes('.') && call.opset > NEWEST_OPSET)
       this.unsupported.add(`opset ${call.opset}`);
     const reads = call.inputs.filter((id) => id !== ABSENT);
     const attributes = readAttributes(operator?.attributes, given, {

@@ -256,7 +256,7 @@ export const LAYOUT: Record<string, Operator> = {
     const staysKnown = x instanceof Known && arePlain(shape) && isSmall(x.dtype, countOf(shape));
     return staysKnown ? x.picked(shape, (position) => position) : tensorOf(x).broadcast(shape);
   }),
-  Tile: operator({}, ([x, counts]) => tensorOf(x).tile(sizesIn(counts))),
+  Tile: operator({}, ([x, counts]) => tensorOf(x).tile(sizesIn(counts)), { inputs: 2 }),
   Pad: operator(
     { mode: oneOf('constant', 'reflect', 'edge', 'wrap'), pads: NUMBERS, value: 0 },
     ([given, list, value, chosen], how) => {
