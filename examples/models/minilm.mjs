@@ -18,11 +18,11 @@ export function tokenize(sentences) {
     rows.map((row) => Array.from({ length }, (_, at) => row[at] ?? 0)),
     { dtype: 'i64' },
   );
-  return { input_ids: ids, attention_mask: ids.greater(0), token_type_ids: ids.mul(0) };
+  return { input_ids: ids, attention_mask: ids.sign(), token_type_ids: ids.mul(0) };
 }
 
 /** A unit vector for each sentence: the mean over its tokens. */
 export function pool({ last_hidden_state }, { attention_mask }) {
-  const sums = last_hidden_state.mul(attention_mask.unsqueeze(-1)).sum(1);
+  const sums = last_hidden_state.mul(attention_mask.greater(0).unsqueeze(-1)).sum(1);
   return sums.div(linalg.norm(sums, 1).unsqueeze(1));
 }

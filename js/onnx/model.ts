@@ -16,7 +16,7 @@ import {
 import type { Lazy } from '../values/value-base.js';
 import type { DType } from '../base/dtype.js';
 import type { HasSlotIn } from '../ops/value-trees.js';
-import { outsideScopes, scope } from '../values/scope.js';
+import { scope } from '../values/scope.js';
 import { Evaluation, type Mode } from './evaluation.js';
 import type { Constant, Graph } from './graph.js';
 import { entriesOf, fitted, type ModelInputs, type Port } from './ports.js';
@@ -50,7 +50,6 @@ export class OnnxModel {
   readonly #imported: Imported;
   readonly #portsByName: ReadonlyMap<string, Port>;
   readonly #traces = new Traces((ports, slots) => this.#evaluate('run', ports, slots, 'traced'));
-  #weights: ReadonlyMap<string, Runnable> | undefined;
 
   /** @internal */
   constructor(imported: Imported) {
@@ -66,20 +65,16 @@ export class OnnxModel {
   /** The initializers, by name. To run with others, see `apply`. */
   get weights(): Map<string, Runnable> {
     const { weightNames, ids, constants } = this.#imported;
-    const valueOf = (name: string) =>
+    // New handles, so that disposing of one leaves the model whole.
+    const valueOf = (name: string): Runnable =>
       tensorOf(constants.get(ids.get(name) as number)?.datum).slice() as Value as Runnable;
-    this.#weights ??= outsideScopes(
-      () => new Map(weightNames.map((name) => [name, valueOf(name)])),
-    );
-    return new Map(this.#weights);
+    return new Map(weightNames.map((name) => [name, valueOf(name)]));
   }
 
   /** Computes the outputs, by name. */
   run(inputs: ModelInputs): Record<string, Tensor> {
-    return scope(() => {
-      const [skeleton, values] = this.#prepare('run', inputs);
-      return this.#named(skeleton?.run(values) ?? materializeAll(values));
-    });
+    const [skeleton, values] = this.#prepare('run', inputs);
+    return this.#named(skeleton?.run(values) ?? materializeAll(values));
   }
 
   /** Like `run`, but lets the event loop turn during long work. */

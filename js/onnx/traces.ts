@@ -80,12 +80,17 @@ export class Traces {
   /** The patterns that were too general for a trace, at sizes for which a narrower one was not. */
   private readonly hopeless = new Set<string>();
   private dependsOnElements = false;
+  /** The names and shapes of the last inputs, which the first trace took. */
+  private latest = '';
 
   constructor(private readonly evaluate: (ports: readonly Port[], slots: Term[]) => Term[]) {}
 
   /** A skeleton that takes these inputs, or undefined if the graph depends on their elements. */
   skeletonFor(ports: readonly Port[], inputs: readonly Term[]): ModelSkeleton | undefined {
     if (this.dependsOnElements) return;
+    const signature = inputs.map(({ shape }, at) => `${ports[at].name}[${shape.join()}]`).join();
+    if (signature === this.latest && this.traces.length > 0) return this.traces[0].skeleton;
+    this.latest = '';
     let failure: unknown;
     const tried: string[] = [];
     for (const generality of GENERALITIES) {
@@ -99,6 +104,7 @@ export class Traces {
           ) ?? this.add(pattern, ports, inputs);
         for (const key of tried) this.hopeless.add(key);
         this.traces.unshift(...this.traces.splice(this.traces.indexOf(trace), 1));
+        this.latest = signature;
         return trace.skeleton;
       } catch (error) {
         if (!(error instanceof OpError)) throw error;

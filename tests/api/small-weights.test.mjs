@@ -54,8 +54,10 @@ test.each(SEEDS)(
 
     const a = random.uniform('f32', [rows, depth]);
     const expected = a.cast('f64').matmul(decoded);
+    // A single row is first rounded to 16 bits, so each term is off by up to 2^-16 at random.
+    const error = 4e-7 * depth + (rows === 1 ? 2 ** -15 * Math.sqrt(depth) : 0);
     for (const product of [a.matmul(matrix), compile((x, m) => x.matmul(m))(a, matrix)])
-      expect(product.sub(expected).maxAbs().item()).toBeLessThan(4e-7 * depth);
+      expect(product.sub(expected).maxAbs().item()).toBeLessThan(error);
     expectValues(a.cast('f64').matmul(matrix).data(), expected.data());
     expectValues(matrix.take([[0, -1]]).data(), decoded.take([[0, -1]]).data());
     expectValues(matrix.take([-1, 0], 1).data(), decoded.take([-1, 0], 1).data());
@@ -106,4 +108,19 @@ test('bad input is refused', () => {
   expect(errorOf(() => tensor([1, 2]).quantize()).message).toMatch(/rank 2/);
   expect(codeOf(() => w.quantize().take([8]).data())).toBe('IndexOutOfBounds');
   expect(codeOf(() => w.matmul(w.quantize()))).toBe('CannotMatMul');
+});
+
+test('a row sees every f16, and what is not finite', () => {
+  const every = arange(2 ** 16, { dtype: 'u16' })
+    .bitcast('f16')
+    .reshape([1, -1]);
+  for (const factor of [1, 2 ** 20]) {
+    const row = tensor([[factor]], { dtype: 'f32' });
+    expectValues(row.matmul(every.packed()).data(), every.cast('f32').mul(factor).data());
+  }
+  const matrix = zeros([8, 1]).add(1).quantize();
+  for (const bad of [NaN, Infinity]) {
+    const row = zeros([1, 8], { dtype: 'f32' }).withSlice([0, 3], bad);
+    expect(row.matmul(matrix).isFinite().item()).toBe(false);
+  }
 });

@@ -176,7 +176,10 @@ class MatMulJob final : public Job {
     batches_ = {batches, std::max<int64_t>(1, kUnitWork / (weight * rows * depth * columns + 512))};
     if (batches_.size > 1) return;
     if (method_ == Method::Row) {
-      columns_.size = roundUp(ceilDiv(kUnitElements, depth), 32);
+      // Wide, for long streams of memory, while each thread still has a few.
+      const int64_t share = ceilDiv(columns, 2 * int64_t{threadPool().threads()});
+      columns_.size =
+          roundUp(std::clamp(share, kUnitElements / depth + 1, 16 * kUnitElements / depth), 32);
       return;
     }
     if (method_ != Method::Blocked) {

@@ -56,6 +56,7 @@ using F64 = Vec<double>;
 using I32 = Vec<int32_t>;
 using U32 = Vec<uint32_t>;
 using I16 = Vec<int16_t>;
+using U16 = Vec<uint16_t>;
 using Bytes = Vec<uint8_t>;
 
 template <typename To, typename From>

@@ -23,7 +23,7 @@ import {
   type Attributes,
   type Declared,
 } from './attributes.js';
-import { operator, type Operator } from './operator.js';
+import { onTensors, operator, type Operator } from './operator.js';
 
 /** An operator on one tensor, whose dtype it keeps. */
 export const mapping = <D extends Declared>(
@@ -155,7 +155,14 @@ export const ELEMENTWISE: Record<string, Operator> = {
   Min: operator({}, variadic('minimum')),
   Mean: operator({}, (inputs) => tensorOf(variadic('add')(inputs)).div(inputs.length)),
   Where: taking(3, 'where', (condition, x, y) => condition.where(x, y)),
-  PRelu: taking(2, '', (x, slope) => x.less(0).where(x.mul(slope), x)),
+  PRelu: onTensors(2, {}, ([input, slopes], _, { opset }) => {
+    // Before opset 7, a vector of slopes was for the channels.
+    const aligned =
+      opset < 7 && slopes.rank === 1
+        ? slopes.reshape([-1, ...input.shape.slice(2).fill(1)])
+        : slopes;
+    return combined('', [input, aligned], (x, slope) => x.less(0).where(x.mul(slope), x));
+  }),
   Clip: operator({ min: NUMBER, max: NUMBER }, ([x, low, high], { min, max }) =>
     inStoredOrder([tensorOf(x)], ([stored]) => {
       const [least, most] = [low, high].map((bound) => bound && tensorOf(bound).reshape([]));

@@ -1,7 +1,7 @@
 // Linear quantisation, and products and convolutions of its integers.
 import { dtypeInfo, type DType } from '../../base/dtype.js';
 import { along, as, counting, filled, type Term } from '../../ops/composite.js';
-import { arrayOf, constants, Known, tensorOf, type Given } from '../values/data.js';
+import { arrayOf, constants, sizesIn, tensorOf, type Given } from '../values/data.js';
 import { channelsFirst, channelsLast, inStoredOrder, lastTwoSwapped } from '../values/orders.js';
 import { DTYPE, oneOf } from './attributes.js';
 import { dequantized } from './block-quantized.js';
@@ -9,8 +9,18 @@ import { convolved, CONVOLVING } from './convolution.js';
 import { axisIn, onTensors, operator, type Operator } from './operator.js';
 import { matrixOperand, packsMatrix } from './products.js';
 
-const isZero = (datum: Given): boolean =>
-  !datum || (datum instanceof Known && datum.entries.every((entry) => entry === 0));
+const zeroness = new WeakMap<object, boolean>();
+
+/** Whether a zero point is missing, or a constant that is 0 throughout. */
+function isZero(datum: Given): boolean {
+  if (!datum || !constants.has(datum)) return !datum;
+  if (!zeroness.has(datum))
+    zeroness.set(
+      datum,
+      sizesIn(datum).every((entry) => entry === 0),
+    );
+  return zeroness.get(datum) as boolean;
+}
 
 /** A scale or a zero point, which is one number, one for each place along `axis`, or one for each block. */
 function spread(datum: Given, x: Term, axis = 1, blockSize = 0): Term {
