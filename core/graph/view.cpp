@@ -137,7 +137,7 @@ NodeList operandsOf(const Node& node) {
   if (node.kind == Kind::View)
     return derivationOf(node).form == Derivation::Form::Stop ? NodeList()
                                                              : NodeList{originOf(node)};
-  if (node.kind == Kind::After) return {node.inputs[0]};
+  if (node.kind == Kind::After || node.kind == Kind::WindowGradient) return {node.inputs[0]};
   const bool isProduct = node.kind == Kind::MatMul || node.kind == Kind::Convolution;
   return isProduct ? node.inputs.slice(0, 2) : node.inputs;
 }

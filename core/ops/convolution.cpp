@@ -238,7 +238,12 @@ Value convTranspose2d(const Value& x, const Value& kernel, const WindowOptions& 
 }
 
 Value maxPool2d(const Value& x, const Integers& size, const WindowOptions& options) {
-  return max(poolWindows(poolSweep(x, size, options), size, lowestOf(x.dtype())), {Integers{2, 4}});
+  Sweep windows = poolSweep(x, size, options);
+  const auto& [down, across] = windows.geometry.axes;
+  Derivation pooled{Derivation::Form::Pooled};
+  pooled.strides = {down.stride, across.stride, down.before, across.before};
+  windows.images = deriveView(windows.images, layoutOf(windows.images), pooled);
+  return max(poolWindows(windows, size, lowestOf(x.dtype())), {Integers{2, 4}});
 }
 
 Value avgPool2d(const Value& x, const Integers& size, const WindowOptions& options) {

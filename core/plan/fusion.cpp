@@ -52,6 +52,7 @@ NodeList loadedInputs(const Node& node) {
 
 bool isRead(const Node& node, int input) {
   if (node.kind == Kind::View) return input == 0;
+  if (node.kind == Kind::WindowGradient) return input != 0;
   if (input != 1) return true;
   return node.kind == Kind::MatMul ? !node.as<prim::MatMul>().readsOnlyPanels
                                    : node.kind != Kind::Convolution;

@@ -1,5 +1,5 @@
 // Convolutions that cross block and thread boundaries, against plain loops, and einsum's plans.
-import { dim, einsum, slot, stats, tensor, zeros } from 'lazuli';
+import { arange, dim, einsum, grad, slot, stats, tensor, zeros } from 'lazuli';
 import { expectValues } from './support/compare.mjs';
 import { opsOf, startEngine } from './support/engine.mjs';
 import { errorOf } from './support/errors.mjs';
@@ -196,3 +196,48 @@ describe('einsum', () => {
     expect(einsum('i', x).toArray()).toEqual(x.toArray());
   });
 });
+
+test.each(Array.from({ length: 40 }, (_, seed) => seed))(
+  'the f32 loops for gradients agree with the general forms in f64, seed %d',
+  (seed) => {
+    const random = new Random(seed);
+    const channels = random.pick([4, 5, 16, 19, 70]);
+    const [height, width] = random.pick([
+      [1, 300],
+      [7, 6],
+      [9, 12],
+      [40, 90],
+    ]);
+    const size = [Math.min(height, random.pick([1, 2, 3])), random.pick([2, 2, 3, 4])];
+    const options = {
+      stride: random.pick([1, 2, [3, 1]]),
+      padding: random.pick(['valid', 'same', [0, [1, 0]]]),
+    };
+    // Few values, so that there are ties.
+    const whole = random.whole('f32', [random.pick([1, 3]), height, width, channels]);
+    const kernel = random.whole('f32', [...size, 1, channels]);
+    const dilation = [1, random.pick([1, 2])];
+    const spoilt = whole
+      .equal(3)
+      .where(random.pick([3, NaN]), whole.equal(-3).where(-Infinity, whole))
+      .materialize();
+    const gradientsIn = (dtype) => {
+      const [x, pooled, k] = [whole, spoilt, kernel].map((each) => each.cast(dtype).materialize());
+      const weighted = (y) => y.mul(arange(y.size, { dtype }).mod(5).reshape(y.shape)).sum();
+      const [ofKernel] = grad(weighted(x.conv2d(k, { ...options, dilation, groups: channels })), [
+        k,
+      ]);
+      const [ofSquares] = grad(x.maxPool2d(size, options).square().sum(), [x]);
+      return [
+        ofKernel,
+        grad(weighted(pooled.maxPool2d(size, options)), [pooled])[0],
+        grad(weighted(ofKernel), [x])[0],
+        grad(weighted(ofSquares), [x])[0],
+      ];
+    };
+    const expected = gradientsIn('f64');
+    gradientsIn('f32').forEach((actual, at) =>
+      expect(actual.allClose(expected[at], { rtol: 1e-5, atol: 1e-5 })).toBe(true),
+    );
+  },
+);

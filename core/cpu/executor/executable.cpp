@@ -46,6 +46,8 @@ void addRoutine(Jobs& jobs, const Routine& routine, const Kernel* epilogue) {
       return jobs.push_back(makeGatherJob(routine));
     case Kind::Convolution:
       return jobs.push_back(makeConvolutionJob(routine, epilogue));
+    case Kind::WindowGradient:
+      return jobs.push_back(makeWindowGradientJob(routine));
     case Kind::Attention:
       return jobs.push_back(makeAttentionJob(routine));
     case Kind::Solver:

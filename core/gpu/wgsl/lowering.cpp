@@ -35,6 +35,7 @@ bool hasShader(Kind kind) {
     case Kind::Pack:
     case Kind::Convolution:
     case Kind::Attention:
+    case Kind::WindowGradient:
     case Kind::Sort:
     case Kind::Gather:
     case Kind::Scatter:

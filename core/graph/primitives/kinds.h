@@ -47,24 +47,25 @@
   X(ArgReduce, "argReduce")
 
 // Steps of their own, on stored inputs.
-#define LAZULI_ROUTINES(X)          \
-  X(Scan, "scan")                   \
-  X(Assemble, "assemble")           \
-  X(MatMul, "matmul")               \
-  X(Pack, "pack")                   \
-  X(Convolution, "convolution")     \
-  X(Attention, "attention")         \
-  X(Sort, "sort")                   \
-  X(Gather, "gather")               \
-  X(Scatter, "scatter")             \
-  X(SortedSearch, "searchSorted")   \
-  X(BinCount, "bincount")           \
-  X(TruePositions, "nonzero")       \
-  X(Solver, "solver")               \
-  X(Decomposition, "decomposition") \
-  X(Fft, "fft")                     \
-  X(Random, "random")               \
-  X(Loop, "iterate")                \
+#define LAZULI_ROUTINES(X)            \
+  X(Scan, "scan")                     \
+  X(Assemble, "assemble")             \
+  X(MatMul, "matmul")                 \
+  X(Pack, "pack")                     \
+  X(Convolution, "convolution")       \
+  X(Attention, "attention")           \
+  X(WindowGradient, "windowGradient") \
+  X(Sort, "sort")                     \
+  X(Gather, "gather")                 \
+  X(Scatter, "scatter")               \
+  X(SortedSearch, "searchSorted")     \
+  X(BinCount, "bincount")             \
+  X(TruePositions, "nonzero")         \
+  X(Solver, "solver")                 \
+  X(Decomposition, "decomposition")   \
+  X(Fft, "fft")                       \
+  X(Random, "random")                 \
+  X(Loop, "iterate")                  \
   X(Check, "require")
 
 #define LAZULI_PRIMITIVES(X) \

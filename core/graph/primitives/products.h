@@ -40,6 +40,17 @@ struct Convolution {
   LAZULI_FIELDS(axes, groups)
 };
 
+// A gradient that has a loop of its own in f32. Its first input is the same gradient as other
+// operations, which transforms see and no run computes. Then come the contiguous images and the
+// gradient of the result.
+struct WindowGradient {
+  // Of the images of a max pool, or else of a depthwise kernel.
+  bool isOfPool;
+  std::array<Convolution::Axis, 2> axes;
+  std::array<int64_t, 2> taps;
+  LAZULI_FIELDS(isOfPool, axes, taps)
+};
+
 // softmax(scale q kᵀ + bias) v in f32, a few rows at a time. A row that sees no key gives zeros.
 //
 // Inputs: q, k and v, [...batch, tokens, width]; how many keys count, i32 [...batch]; and perhaps

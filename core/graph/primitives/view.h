@@ -38,6 +38,7 @@ struct Derivation {
     Reshape,    // the same elements in the same order
     Stop,       // the same, but no gradient passes
     Peaked,     // the same, used only up to a shift along an axis, whose peak is 0
+    Pooled,     // the same, read only by a max pool, whose strides and padding before are `strides`
     Permute,    //
     Flip,       //
     Broadcast,  //

@@ -1,6 +1,8 @@
 // The inner loops of a convolution of NHWC images.
 #pragma once
 
+#include <algorithm>
+
 #include "core/base/dtype.h"
 #include "core/kernels/matmul/gemm.h"
 
@@ -15,6 +17,24 @@ struct ConvolutionAxis {
   int64_t dilation;
   int64_t before;
 };
+
+// The taps of one output that lie inside the image, and the position of tap 0.
+struct TapRange {
+  int64_t start;
+  Index first;
+  Index last;
+};
+
+LAZULI_INLINE TapRange tapsInside(const ConvolutionAxis& axis, int64_t output) {
+  const int64_t start = output * axis.stride - axis.before;
+  const auto firstFrom = [&](int64_t position) {
+    return static_cast<Index>(
+        std::clamp<int64_t>(ceilDiv(position - start, axis.dilation), 0, axis.taps));
+  };
+  const bool endsInside = start + (axis.taps - 1) * axis.dilation < axis.size;
+  return {start, start >= 0 ? 0 : firstFrom(0),
+          endsInside ? static_cast<Index>(axis.taps) : firstFrom(axis.size)};
+}
 
 struct Convolution {
   ConvolutionAxis down;

@@ -60,6 +60,8 @@ class Rules {
         return elementwise();
       case Kind::After:
         return makeAfter(each(0), given(1));
+      case Kind::WindowGradient:
+        return packed(0);
       case Kind::Check:
         return makeCheck(node_.as<prim::Check>().requirement, packed(0));
       case Kind::Reduce:

@@ -98,6 +98,8 @@ class Differentiation {
     Value total;
     // In place of `total`, for a node with several results.
     Values resultTotals;
+    // The max pool that alone reads it.
+    const Node* pool = nullptr;
   };
 
   State& stateOf(const Node& node) { return states_[node.position]; }
@@ -180,6 +182,8 @@ class Differentiation {
     State& state = stateOf(*origin);
     Value g = stateOf(*view).total;
     if (form == Form::Peaked) g = balancedAtPeak(view, g, derivationOf(*view).axes[0]);
+    if (const Node* pool = stateOf(*view).pool)
+      g = poolGradient(view, g, *pool, stateOf(*pool).total);
     addThroughView(view, *origin, g, state.gradient);
     if (!state.needsReach) return;
     const bool selects = form == Form::Select || form == Form::Window || form == Form::Unknown;
@@ -241,6 +245,8 @@ class Differentiation {
       reach = ops::asContiguous(reach ? reach : filled(node.shape(), 1, node.dtype()));
     // Once, however many parts take their gradients from it.
     if (node->kind == Kind::Assemble) g = ops::asContiguous(g);
+    if (const Node* images = pooledBy(*node); images != nullptr && g.get() == state.total.get())
+      stateOf(*images).pool = node.get();
     const bool isUnbounded = hasUnboundedSlope(*node);
     const bool isProduct = isMap(*node, Opcode::Mul);
     const NodeList operands = operandsOf(*node);

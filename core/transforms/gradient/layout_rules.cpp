@@ -125,6 +125,7 @@ Value viewGradient(const Value& node, const Value& g) {
       return windowGradient(g, shape, axes[0], derivation.windowStep);
     case Derivation::Form::Reshape:
     case Derivation::Form::Peaked:
+    case Derivation::Form::Pooled:
     // The pass itself deals with these.
     case Derivation::Form::Select:
     case Derivation::Form::Stop:

@@ -1,4 +1,7 @@
 // Gradients of matrix products and convolutions, which are again of the same kind.
+#include <algorithm>
+
+#include "core/graph/lineage.h"
 #include "core/ops/convolution.h"
 #include "core/ops/derived_views.h"
 #include "core/ops/layout.h"
@@ -36,6 +39,16 @@ Value kernelGradient(const Value& x, const Value& kernel, const Value& g,
   return permuteAxes(sums, batchThird);
 }
 
+// With fewer channels, most lanes of its loop would be idle.
+Value withOwnLoop(const prim::WindowGradient& how, const Value& gradient, const Value& images,
+                  const Value& g) {
+  const bool areF32 =
+      gradient.dtype() == DType::F32 && images.dtype() == DType::F32 && g.dtype() == DType::F32;
+  if (!areF32 || images.shape()[3].isKnownBelow(4)) return gradient;
+  return makeNode(how, DType::F32, gradient.shape(),
+                  {gradient.get(), asContiguous(images).get(), asContiguous(g).get()});
+}
+
 }  // namespace
 
 Value productGradient(const Value& a, const Value& b, const Value& g, int input) {
@@ -64,8 +77,44 @@ Value convolutionGradient(const Value& node, const Value& g, int input) {
   const auto geometry = node->as<prim::Convolution>();
   const Value x = inputOf(node, 0);
   const Value kernel = inputOf(node, 1);
-  if (input != 0) return kernelGradient(x, kernel, g, geometry);
-  return convolveTransposed(g, swapWithinGroups(kernel, geometry.groups), geometry, x.shape());
+  if (input == 0)
+    return convolveTransposed(g, swapWithinGroups(kernel, geometry.groups), geometry, x.shape());
+  const Value gradient = kernelGradient(x, kernel, g, geometry);
+  const Shape& shape = kernel.shape();
+  if (shape[2] != 1 || shape[3] != geometry.groups || anySymbolic(shape)) return gradient;
+  return withOwnLoop({false, geometry.axes, {shape[0].value(), shape[1].value()}}, gradient, x, g);
+}
+
+const Node* pooledBy(const Node& node) {
+  if (node.kind != Kind::Reduce || node.as<prim::Reduce>().combiner != Opcode::Maximum ||
+      node.shape.size() != 4)
+    return nullptr;
+  // Only the pool's own windows and padding lie between the two.
+  const Node* beneath = node.inputs[0];
+  for (int assemblies = 0;
+       beneath->kind == Kind::View || (beneath->kind == Kind::Assemble && assemblies++ < 2);) {
+    if (beneath->kind == Kind::Assemble) {
+      const auto isData = [](Node* part) { return baseOf(*part)->kind != Kind::Constant; };
+      const auto data = std::ranges::find_if(beneath->inputs, isData);
+      if (data == beneath->inputs.end()) break;
+      beneath = *data;
+    } else if (derivationOf(*beneath).form == Derivation::Form::Pooled) {
+      return beneath;
+    } else {
+      beneath = originOf(*beneath);
+    }
+  }
+  return nullptr;
+}
+
+Value poolGradient(const Value& images, const Value& gradient, const Node& pool, const Value& g) {
+  const Dims& numbers = derivationOf(*images).strides;
+  const Shape& windows = pool.inputs[0]->shape;
+  const prim::WindowGradient how{
+      true,
+      {{{numbers[0].value(), 1, numbers[2]}, {numbers[1].value(), 1, numbers[3]}}},
+      {windows[2].value(), windows[4].value()}};
+  return withOwnLoop(how, gradient, images, g);
 }
 
 }  // namespace lazuli::autodiff

@@ -28,6 +28,8 @@ Value inputGradient(const Value& node, const Value& g, int input) {
       return ops::where(ops::binary(Opcode::Equal, node, 0.0), 0.0, g);
     case Kind::After:
       return makeAfter(g, inputOf(node, 1));
+    case Kind::WindowGradient:
+      return g;
     case Kind::Reduce:
       return reduceGradient(node, g);
     case Kind::Scan:

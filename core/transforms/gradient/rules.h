@@ -15,6 +15,10 @@ Value inputGradient(const Value& node, const Value& g, int input);
 Value inputGradient(const Value& node, const Values& g, int input);
 // Of all a loop's inputs at once. Only the captured values among `needed` get one.
 Values loopGradients(const Value& node, const Values& g, const Axes& needed);
+// If `node` is a max pool's reduction, the `Pooled` view of its images.
+const Node* pooledBy(const Node& node);
+// The `gradient` of such images, in a quicker form if there is one. `g` is the pool's.
+Value poolGradient(const Value& images, const Value& gradient, const Node& pool, const Value& g);
 Values attentionGradients(const Value& node, const Value& g, const Axes& needed);
 
 // In the node's shape: the caller sums it over the axes along which the input was broadcast.

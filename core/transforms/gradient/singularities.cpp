@@ -62,6 +62,7 @@ Value inputReach(const Value& node, const Value& reach, int input, bool isMasked
       return picks(node->as<prim::Map>().opcode) || isMap(*node, Opcode::Where) ? selected()
                                                                                 : reach;
     case Kind::After:
+    case Kind::WindowGradient:
       return reach;
     case Kind::Relu:
     case Kind::Sort:

@@ -156,6 +156,7 @@ Values tangentsOf(const Value& node, const Values& tangents) {
       return {mapTangent(node, tangents)};
     case Kind::Relu:
     case Kind::After:
+    case Kind::WindowGradient:
       return {inputGradient(node, tangents[0], 0)};
     case Kind::Reduce:
       return {reduceTangent(node, tangents[0])};
