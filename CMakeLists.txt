@@ -66,7 +66,7 @@ string(JOIN "|" quick_names
        "primitives/(elementwise|indexing|products|reductions|sources)"
        "ops/(operand|elementwise|layout|matmul|axes|slice)" trace common_subexpressions
        "runtime/(run|small_run|skeleton|compiled_plan|plan_cache|tensor)" tape patch loop_run execution thread_pool reducer
-       "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution|attention)_job"
+       "(map|reduce|row|matmul|gather|scatter|scan|sort|copy|convolution|mask)_job"
        exchange embind descriptions allocator operations "(promises|skeletons|tensors)_class")
 list(FILTER quick_sources INCLUDE REGEX "/(${quick_names}).cpp$")
 list(REMOVE_ITEM small_sources ${quick_sources})
@@ -90,7 +90,8 @@ function(add_engines name)
   endforeach()
   foreach(engine ${name} ${name}-relaxed)
     add_executable(${engine} ${kernel_sources} ${objects})
-    target_compile_options(${engine} PRIVATE -O2 ${ARGN})
+    # The kernels unroll and inline by hand what pays.
+    target_compile_options(${engine} PRIVATE -Os ${ARGN})
     target_link_options(${engine} PRIVATE ${ARGN})
   endforeach()
   target_compile_options(${name}-relaxed PRIVATE -mrelaxed-simd)

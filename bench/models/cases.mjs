@@ -47,7 +47,7 @@ export const CASES = {
     ],
     stream: (at) => [1, 8 + at],
   },
-  // A sum that differs in its last bit can round to another byte.
+  // A sum that differs in its last bit can round to another byte, and that spreads.
   'minilm-quantized': {
     inputs: sentences,
     sizes: [

@@ -85,6 +85,8 @@ std::unique_ptr<Job> makeScanJob(const Routine& routine);
 std::unique_ptr<Job> makeSortJob(const Routine& routine);
 std::unique_ptr<Job> makeGatherJob(const Routine& routine);
 std::unique_ptr<Job> makeConvolutionJob(const Routine& routine, const Kernel* epilogue);
+// Null unless the kernel is logic on stored masks alone.
+std::unique_ptr<Job> makeMaskJob(const Kernel& kernel);
 std::unique_ptr<Job> makeWindowGradientJob(const Routine& routine);
 std::unique_ptr<Job> makeAttentionJob(const Routine& routine);
 std::unique_ptr<Job> makeLinalgJob(const Routine& routine);

@@ -1,5 +1,7 @@
 #include "core/ops/linalg.h"
 
+#include <cmath>
+
 #include "core/base/error.h"
 #include "core/graph/node.h"
 #include "core/graph/view.h"
@@ -90,13 +92,17 @@ Values decompose(prim::Decomposition::Method method, const Value& a) {
 
 Value norm(const Value& x, const Over& over) {
   const DType dtype = floatDType(x.dtype());
-  Value wide = convert(x, DType::F64);
+  const bool isSingle = lanesOf(dtype) == DType::F32;
+  Value wide = convert(x, lanesOf(dtype));
   Value scale;
-  // Only the squares of an f64 can leave its range. A power of two brings them back, exactly.
-  if (x.dtype() == DType::F64) {
-    const Value bulk = sum(unary(Opcode::Abs, x), {over.axes, true});
-    const Value raising = where(binary(Opcode::Less, bulk, 0x1p-400), 0x1p600, 1.0);
-    scale = where(binary(Opcode::Less, 0x1p400, bulk), 0x1p-600, raising);
+  // Squares can leave the range. A power of two brings them back, exactly.
+  if (isFloat(x.dtype())) {
+    const Value bulk = sum(unary(Opcode::Abs, wide), {over.axes, true});
+    const auto power = [&](int single, int twice) {
+      return Operand(std::ldexp(1.0, isSingle ? single : twice)).as(wide.dtype());
+    };
+    const Value raising = where(binary(Opcode::Less, bulk, power(-20, -400)), power(83, 600), 1.0);
+    scale = where(binary(Opcode::Less, power(62, 400), bulk), power(-83, -600), raising);
     wide = mul(wide, scale);
   }
   const Value squares = sum(mul(wide, wide), over);

@@ -1,5 +1,7 @@
 // Layout operations that are composed of the engine's.
 import type { DType } from '../base/dtype.js';
+import { accessBytes, allocate } from '../engine/tensors.js';
+import { Tensor } from '../values/classes.js';
 import { Dim } from '../values/dim.js';
 import type { SumOf } from '../values/result-types.js';
 import { ValueBase, type Lazy, type LazyWith } from '../values/value-base.js';
@@ -21,6 +23,7 @@ import {
   listOf,
   minus,
   plainSize,
+  plus,
   regrouped,
   settings,
   shapeText,
@@ -80,13 +83,22 @@ function rolled(x: Term, shift: number, axis: number): Term {
 function repeatedPositions(x: Term, axis: number, counts: Term): Term {
   checkSame(counts.rank < 2 && [1, x.shape[axis]].includes(counts.size), x, counts);
   const each = runnable(counts).broadcast(x.shape[axis]) as Term;
-  if (runnable(counts.less(0).any()).item()) fail('a count is negative');
-  const total = Number(runnable(each.sum()).item());
-  return each
-    .cumsum()
-    .bincount(total + 1)
-    .cumsum()
-    .slice(':-1');
+  const numbers = runnable(each.cast('f64')).data() as Float64Array;
+  if (!/^[biu]/.test(counts.dtype) || counts.dtype === 'bf16')
+    fail(`the counts must be integers, got ${counts.dtype}`, 'UnsupportedDType');
+  if (numbers.some((count) => count < 0)) fail('a count is negative');
+  const total = numbers.reduce((sum, count) => sum + count, 0);
+  if (total >= 2 ** 31) fail(`${total} elements are too many`, 'LimitExceeded');
+  const positions = allocate(Tensor, '', [total], 'i32');
+  accessBytes('', positions, 4 * total, ({ buffer, byteOffset }) => {
+    const places = new Int32Array(buffer, byteOffset, total);
+    for (let at = 0, end = 0; at < numbers.length; at++) {
+      // A call of `fill` costs as much as storing some dozens.
+      if (numbers[at] > 32) places.fill(at, end, (end += numbers[at]));
+      else for (let left = numbers[at]; left > 0; left--) places[end++] = at;
+    }
+  });
+  return term(positions);
 }
 
 export abstract class RearrangingMethods<D extends DType, S extends boolean> extends ValueBase<
@@ -181,8 +193,17 @@ export abstract class RearrangingMethods<D extends DType, S extends boolean> ext
     const x = checkRank(term(this), 'the tensor', 1, 2);
     const offset = bandOf(options);
     if (x.rank === 2) return x.diagonal({ offset }) as never;
-    const row = x.pad([Math.max(offset, 0), Math.max(-offset, 0)]);
-    return heights(row, options).equal(0).where(row, false) as never;
+    // In row-major order, a whole row of zeros follows each element.
+    const side = plus(x.size, Math.abs(offset));
+    const spread = flat(
+      x.unsqueeze(1).pad([
+        [0, 0],
+        [0, side],
+      ]),
+    );
+    const before = offset < 0 ? times(side, -offset) : offset;
+    const shifted = offset === 0 ? spread : spread.pad([before, times(side, Math.abs(offset))]);
+    return shifted.slice([0, times(side, side)]).reshape([side, side]) as never;
   }
 
   /** The diagonal of two axes, on a new last axis. */

@@ -1,6 +1,6 @@
 // Random graphs, large enough for generated loops, threads and bands of rows. Fused, each must give
 // the bits that it gives one operation at a time.
-import { arange, concat, materialize, scope } from 'lazuli';
+import { arange, concat, materialize, scope, tensor } from 'lazuli';
 import { expectBits } from './support/compare.mjs';
 import { startEngine } from './support/engine.mjs';
 import { Random, sizeOf } from './support/random.mjs';
@@ -114,4 +114,13 @@ test('fusion never changes a bit', () => {
       fused.forEach((root, i) => expectBits(root.data(), stepwise[i].data(), `graph ${seed}`));
     });
   }
+});
+
+test.each([1, 15, 5000, 300_001])('logic on %d stored flags', (length) => {
+  const flags = (period) =>
+    Uint8Array.from({ length: length + 1 }, (_, at) => Number(at % period === 0));
+  const [a, b, c] = [2, 3, 5].map(flags);
+  const [x, y, z] = [a, b, c].map((each) => tensor(each, { dtype: 'bool' }).slice('1:'));
+  const expected = a.map((flag, at) => ((flag & b[at]) | (c[at] ^ 1)) ^ flag).subarray(1);
+  expect(Buffer.from(x.and(y).or(z.not()).xor(x).data()).equals(expected)).toBe(true);
 });

@@ -27,6 +27,8 @@ const project = temporaryFolder();
 beforeAll(() => {
   mkdirSync(join(project, 'node_modules'));
   symlinkSync(ROOT, join(project, 'node_modules', 'lazuli'), 'junction');
+  const tokenizers = 'node_modules/@huggingface';
+  symlinkSync(join(ROOT, tokenizers), join(project, tokenizers), 'junction');
 });
 
 function runBlock(code) {

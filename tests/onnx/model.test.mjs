@@ -1,5 +1,5 @@
 // Loading, and the model's own API.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   arange,
@@ -15,6 +15,7 @@ import {
   tensor,
 } from 'lazuli';
 import { loadOnnx } from 'lazuli/onnx';
+import { OPERATORS } from '../../dist/onnx/operators/table.js';
 import { serveFiles } from '../../scripts/file-server.mjs';
 import { churn } from '../api/support/engine.mjs';
 import { errorOf } from '../api/support/errors.mjs';
@@ -264,4 +265,13 @@ test('a damaged file runs or gives an OpError', async () => {
       .catch((error) => error instanceof OpError || others.push(error.stack));
   }
   expect(others).toEqual([]);
+});
+
+test('the docs list the operators', () => {
+  const page = readFileSync(new URL('../../docs/onnx.md', import.meta.url), 'utf8');
+  const table = page.slice(page.indexOf('## Operators'), page.indexOf('These are refused'));
+  const listed = [...table.matchAll(/^\| (\w+).*`(.*)`/gm)].flatMap(([, family, names]) =>
+    names.split(' ').map((name) => (family === 'Microsoft' ? `com.microsoft.${name}` : name)),
+  );
+  expect(listed.sort()).toEqual([...OPERATORS.keys(), 'Constant'].sort());
 });

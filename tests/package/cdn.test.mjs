@@ -19,7 +19,7 @@ const serve = async (options) => servers[servers.push(await serveFiles(project, 
 
 function pageImportingFrom(origin) {
   const imports = { lazuli: origin + BUNDLE };
-  for (const name of ['io', 'secure'])
+  for (const name of ['io', 'nn', 'onnx', 'secure'])
     imports[`lazuli/${name}`] = origin + posix.join(BUNDLE, `../${name}.js`);
   return `${BLANK_PAGE}<script type="importmap" nonce="map">${JSON.stringify({ imports })}</script>
     <script type="module" src="page.js"></script>`;

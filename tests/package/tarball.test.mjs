@@ -1,7 +1,7 @@
 // What the packed package holds, and what checkers of packages make of it.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { largestDownload } from '../../scripts/download.mjs';
+import { gzippedBytes, largestDownload } from '../../scripts/download.mjs';
 import { installedProject, manifest } from './installed.mjs';
 import { outputOf, ROOT } from './programs.mjs';
 
@@ -48,11 +48,17 @@ test('installing it runs no script', () => {
 
 test('it has the licence, the browser bundles and one copy of each build', () => {
   const files = readdirSync(installed, { recursive: true });
-  const bundles = ['lazuli', 'io', 'secure'].map((name) => join('dist', 'browser', `${name}.js`));
+  const bundles = ['lazuli', 'io', 'nn', 'onnx', 'secure'].map((name) =>
+    join('dist', 'browser', `${name}.js`),
+  );
   expect(files).toEqual(expect.arrayContaining(['LICENSE', ...bundles]));
   expect(files.filter((name) => name.endsWith('.wasm'))).toHaveLength(8);
 });
 
 test('a page that calls init() downloads at most 400 kB, gzipped', () => {
   expect(largestDownload().bytes).toBeLessThanOrEqual(400_000);
+});
+
+test('lazuli/onnx adds at most 50 kB, gzipped', () => {
+  expect(gzippedBytes('dist/browser/onnx.js')).toBeLessThanOrEqual(50_000);
 });

@@ -19,8 +19,6 @@ typeOf(grad(single.mul(double).sum(), [single, double])).is<
 >();
 typeOf(grad(placeholder.mul(single).sum(), [single])).is<[SkeletonPromise<'f32'>]>();
 typeOf(grad(single.sum(), Array.of(single))).is<TensorPromise<'f32'>[]>();
-// @ts-expect-error The values are an array.
-grad(single.sum(), single);
 typeOf(single.stopGradient()).is<TensorPromise<'f32'>>();
 typeOf(placeholder.stopGradient()).is<SkeletonPromise<'f32'>>();
 

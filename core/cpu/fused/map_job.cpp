@@ -37,6 +37,7 @@ std::unique_ptr<Job> makeMapJob(const Kernel& kernel) {
   if (kernel.instructions.empty() && kernel.loads[0].buffer != kNoBuffer) {
     return makeCopyJob(kernel.loads[0], kernel.output, Layout::rowMajor(kernel.shape));
   }
+  if (std::unique_ptr<Job> masks = makeMaskJob(kernel)) return masks;
   return std::make_unique<MapJob>(kernel, kernel.output, nullptr);
 }
 

@@ -14,7 +14,7 @@ struct Line {
   double* data;
   Index step;
 
-  LAZULI_COMPACT [[gnu::noinline]] double peak(Index first, Index last, Index skipped = -1) const {
+  [[gnu::noinline]] double peak(Index first, Index last, Index skipped = -1) const {
     double largest = 0;
     for (Index i = first; i < last; ++i) {
       if (i != skipped) largest = std::max(largest, std::abs(data[i * step]));
@@ -23,7 +23,7 @@ struct Line {
   }
 };
 
-LAZULI_COMPACT [[gnu::noinline]] void exchangePlaces(const LinalgCall& call, Index i, Index j) {
+[[gnu::noinline]] void exchangePlaces(const LinalgCall& call, Index i, Index j) {
   const MatrixView& a = call.a;
   for (Index k = 0; k < a.rows; ++k) std::swap(a(k, i), a(k, j));
   for (Index k = 0; k < a.rows; ++k) std::swap(a(i, k), a(j, k));
@@ -32,7 +32,7 @@ LAZULI_COMPACT [[gnu::noinline]] void exchangePlaces(const LinalgCall& call, Ind
 
 }  // namespace
 
-LAZULI_COMPACT void balance(const LinalgCall& call) {
+void balance(const LinalgCall& call) {
   const MatrixView& a = call.a;
   const Index size = a.rows;
   const auto row = [&](Index i) { return Line{a.data + i, a.columnStep}; };
@@ -84,7 +84,7 @@ LAZULI_COMPACT void balance(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void finishEigenvectors(const LinalgCall& call) {
+void finishEigenvectors(const LinalgCall& call) {
   const Index size = call.b.rows;
   const int32_t* const shifts = integersOf(call.c, kUnits);
   for (Index j = call.column; j < call.column + call.a.columns; ++j) {

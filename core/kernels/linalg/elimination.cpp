@@ -6,7 +6,7 @@
 
 namespace lazuli::kernels {
 
-LAZULI_COMPACT void factorLuLeaf(const LinalgCall& call) {
+void factorLuLeaf(const LinalgCall& call) {
   const MatrixView a = call.a;
   for (Index j = 0; j < a.columns; ++j) {
     double* const column = &a(j, j);
@@ -49,7 +49,7 @@ LAZULI_COMPACT void factorLuLeaf(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void swapRows(const LinalgCall& call) {
+void swapRows(const LinalgCall& call) {
   constexpr int kAtOnce = 4;
   const MatrixView a = call.a;
   const MatrixView pivots = call.b;
@@ -80,7 +80,7 @@ LAZULI_COMPACT void swapRows(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void scaleByDeterminant(const LinalgCall& call) {
+void scaleByDeterminant(const LinalgCall& call) {
   // The exponent is kept apart, since a partial product can overflow where the whole does not.
   double fraction = 1;
   int exponent = 0;
@@ -112,7 +112,7 @@ LAZULI_COMPACT void scaleByDeterminant(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void factorCholeskyLeaf(const LinalgCall& call) {
+void factorCholeskyLeaf(const LinalgCall& call) {
   const MatrixView a = call.a;
   for (Index j = 0; j < a.columns; ++j) {
     double* const column = a.column(j);
@@ -129,7 +129,7 @@ LAZULI_COMPACT void factorCholeskyLeaf(const LinalgCall& call) {
 }
 
 // A strip of columns at a time, transposed so that each row of it is a few vectors.
-LAZULI_COMPACT void solveTriangleLeaf(const LinalgCall& call) {
+void solveTriangleLeaf(const LinalgCall& call) {
   constexpr Index kWidth = 8;
   const MatrixView a = call.a;
   const MatrixView triangle = call.b;

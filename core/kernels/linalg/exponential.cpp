@@ -13,7 +13,7 @@ double& squaringsOf(const LinalgCall& call) { return call.c.data[0]; }
 double* onesOf(const LinalgCall& call) { return call.c.data + 1; }
 
 // The 1-norm of one of the powers, which lie side by side.
-LAZULI_COMPACT double normOfPower(const MatrixView& powers, Index power) {
+double normOfPower(const MatrixView& powers, Index power) {
   double norm = 0;
   for (Index j = (power - 1) * powers.rows; j < power * powers.rows; ++j) {
     double sum = 0;
@@ -25,7 +25,7 @@ LAZULI_COMPACT double normOfPower(const MatrixView& powers, Index power) {
 
 }  // namespace
 
-LAZULI_COMPACT void scaleForSeries(const LinalgCall& call) {
+void scaleForSeries(const LinalgCall& call) {
   // Up to this norm, the terms that the series leaves out are below the rounding unit.
   constexpr double kReach = 0.75;
   const MatrixView& powers = call.a;
@@ -52,7 +52,7 @@ LAZULI_COMPACT void scaleForSeries(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void sumSeriesTerms(const LinalgCall& call) {
+void sumSeriesTerms(const LinalgCall& call) {
   const Index size = call.a.rows;
   double weights[kSeriesPowers];
   double factorial = 1;
@@ -69,7 +69,7 @@ LAZULI_COMPACT void sumSeriesTerms(const LinalgCall& call) {
 }
 
 // (F + D)^2 = F^2 + D F + F D + D.
-LAZULI_COMPACT void squareExponential(const LinalgCall& call) {
+void squareExponential(const LinalgCall& call) {
   if (call.option >= squaringsOf(call)) return;
   const double* const ones = onesOf(call);
   for (Index j = call.column; j < call.column + call.a.columns; ++j) {
@@ -85,7 +85,7 @@ LAZULI_COMPACT void squareExponential(const LinalgCall& call) {
   call.b.rows <= 6 ? multiplyThin(product) : multiplyMatrices(product);
 }
 
-LAZULI_COMPACT void adoptSquare(const LinalgCall& call) {
+void adoptSquare(const LinalgCall& call) {
   if (call.option >= squaringsOf(call)) return;
   copyMatrix(call);
   for (Index i = 0; i < call.a.rows; ++i) {
@@ -94,7 +94,7 @@ LAZULI_COMPACT void adoptSquare(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void finishExponential(const LinalgCall& call) {
+void finishExponential(const LinalgCall& call) {
   const Index size = call.a.rows;
   for (LinalgCall round = call; round.option < squaringsOf(call); ++round.option) {
     LinalgCall tile = round;

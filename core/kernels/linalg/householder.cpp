@@ -7,7 +7,7 @@ namespace lazuli::kernels {
 namespace {
 
 // Turns `x` into its reflector, and returns what that makes of its first element.
-LAZULI_COMPACT double reflectInPlace(double* x, Index count) {
+double reflectInPlace(double* x, Index count) {
   Index zeros = 1;
   while (zeros < count && x[zeros] == 0) ++zeros;
   if (zeros == count) return std::exchange(x[0], 0);
@@ -24,7 +24,7 @@ LAZULI_COMPACT double reflectInPlace(double* x, Index count) {
   return -length * unscale;
 }
 
-LAZULI_COMPACT void splitColumn(double* column, Index count, double* top, Index moved) {
+void splitColumn(double* column, Index count, double* top, Index moved) {
   setMultiple(top, column, 1, moved);
   clearDoubles(column, moved);
   if (moved < count) top[moved] = reflectInPlace(column + moved, count - moved);
@@ -32,11 +32,11 @@ LAZULI_COMPACT void splitColumn(double* column, Index count, double* top, Index 
 
 }  // namespace
 
-LAZULI_COMPACT void makeReflector(const LinalgCall& call) {
+void makeReflector(const LinalgCall& call) {
   splitColumn(call.a.data, call.a.rows, call.b.data, call.b.rows - 1);
 }
 
-LAZULI_COMPACT void applyReflector(const LinalgCall& call) {
+void applyReflector(const LinalgCall& call) {
   const double* const v = call.b.data;
   for (Index j = 0; j < call.a.columns; ++j) {
     double* const column = call.a.column(j);
@@ -45,7 +45,7 @@ LAZULI_COMPACT void applyReflector(const LinalgCall& call) {
 }
 
 // Reflecting both sides by v takes A to A + v w' + w v', where p = A v and w = (v'p / 2) v - p.
-LAZULI_COMPACT void reduceSymmetricColumn(const LinalgCall& call) {
+void reduceSymmetricColumn(const LinalgCall& call) {
   const Index count = call.a.rows;
   double* const column = call.a.data;
   double* const v = call.b.column(0);
@@ -63,7 +63,7 @@ LAZULI_COMPACT void reduceSymmetricColumn(const LinalgCall& call) {
 }
 
 // The update and the product share one pass, since memory is what limits both.
-LAZULI_COMPACT void updateSymmetric(const LinalgCall& call) {
+void updateSymmetric(const LinalgCall& call) {
   const Index count = call.a.rows;
   const double* const v = call.b.column(0);
   const double* const w = call.b.column(1);

@@ -4,9 +4,6 @@
 #include "core/kernels/linalg/stages.h"
 #include "core/kernels/simd/simd.h"
 
-// For a step whose time is spent in the loops below, so that the compiler does not unroll its own.
-#define LAZULI_COMPACT [[gnu::cold]]
-
 namespace lazuli::kernels {
 
 // Two registers and four, which give the processor independent chains of work.

@@ -8,7 +8,7 @@ namespace lazuli::kernels {
 namespace {
 
 // x = inverse(L U) x, or the same with the transpose.
-LAZULI_COMPACT void substitute(const MatrixView& lu, double* x, bool isTransposed) {
+void substitute(const MatrixView& lu, double* x, bool isTransposed) {
   const Index size = lu.rows;
   for (Index j = 0; j < size; ++j) {
     const double* const column = lu.column(j);
@@ -32,7 +32,7 @@ LAZULI_COMPACT void substitute(const MatrixView& lu, double* x, bool isTranspose
 // Whether the least singular value is above `tolerance`, by inverse iteration. Each step's growth
 // is at most the inverse's norm, and falls short of it by more than the margin only if the start
 // was nearly orthogonal to the vector sought. So one step settles most matrices.
-LAZULI_COMPACT bool isFarFromSingular(const MatrixView& lu, double* x, double tolerance) {
+bool isFarFromSingular(const MatrixView& lu, double* x, double tolerance) {
   const Index size = lu.rows;
   for (Index i = 0; i < size; ++i) x[i] = noiseAt(i);
   double length = std::sqrt(dotProduct(x, x, size));
@@ -49,7 +49,7 @@ LAZULI_COMPACT bool isFarFromSingular(const MatrixView& lu, double* x, double to
 
 }  // namespace
 
-LAZULI_COMPACT void checkPivots(const LinalgCall& call) {
+void checkPivots(const LinalgCall& call) {
   static constexpr const char* kMessages[] = {
       "solve: matrix {} is singular: pivot {} is zero",
       "inv: matrix {} is singular: pivot {} is zero", kSingularInGradient,
@@ -82,7 +82,7 @@ LAZULI_COMPACT void checkPivots(const LinalgCall& call) {
   fault.report(ErrorCode::SingularMatrix, kMessages[call.option], call.item, 0);
 }
 
-LAZULI_COMPACT void prepareTriangle(const LinalgCall& call) {
+void prepareTriangle(const LinalgCall& call) {
   const MatrixView& a = call.a;
   const bool isUpper = call.option == kUpper;
   bool isExtreme = false;
@@ -124,7 +124,7 @@ LAZULI_COMPACT void prepareTriangle(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void checkSymmetry(const LinalgCall& call) {
+void checkSymmetry(const LinalgCall& call) {
   // Columns that are read together, so that their mirror images share cache lines.
   constexpr Index kStrip = 4;
   const MatrixView a = call.a;

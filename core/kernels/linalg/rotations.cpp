@@ -54,7 +54,7 @@ struct BandBlock {
   return length * unscale;
 }
 
-LAZULI_COMPACT void sweepTridiagonal(const BandBlock& t, double* rotation) {
+void sweepTridiagonal(const BandBlock& t, double* rotation) {
   const Index m = t.last;
   // Wilkinson's shift: the eigenvalue of the last 2 by 2 block that is nearer to its corner.
   const double ratio = (t.d(m - 1) - t.d(m)) / (2 * t.e(m - 1));
@@ -78,7 +78,7 @@ LAZULI_COMPACT void sweepTridiagonal(const BandBlock& t, double* rotation) {
 }
 
 // Demmel and Kahan's sweep with no shift. It has no subtractions, and deflates a zero at once.
-LAZULI_COMPACT void sweepUnshifted(const BandBlock& b, double* left, double* right) {
+void sweepUnshifted(const BandBlock& b, double* left, double* right) {
   double rightCosine = 1;
   double leftCosine = 1;
   double leftSine = 0;
@@ -95,7 +95,7 @@ LAZULI_COMPACT void sweepUnshifted(const BandBlock& b, double* left, double* rig
   b.e(b.last - 1) = corner * leftSine;
 }
 
-LAZULI_COMPACT void sweepBidiagonal(const BandBlock& b, double* left, double* right) {
+void sweepBidiagonal(const BandBlock& b, double* left, double* right) {
   const Index m = b.last;
   double smallest = std::abs(b.d(m));
   double largest = smallest;
@@ -130,7 +130,7 @@ LAZULI_COMPACT void sweepBidiagonal(const BandBlock& b, double* left, double* ri
 }
 
 // Where the unreduced block that ends at `high` starts. What is negligible above it becomes 0.
-LAZULI_COMPACT Index findBlock(const BandBlock& band, Index high, double floor, double tolerance) {
+Index findBlock(const BandBlock& band, Index high, double floor, double tolerance) {
   Index low = high;
   // The second pass also splits it where a sweep would underflow. That goes by its own peak, since
   // another block's scale is nothing to it.
@@ -159,7 +159,7 @@ double* bandOf(const LinalgCall& call) { return call.c.data + kIterationState; }
 
 }  // namespace
 
-LAZULI_COMPACT void iterateBand(const LinalgCall& call) {
+void iterateBand(const LinalgCall& call) {
   IterationState& state = stateOf(call);
   const Index size = call.a.columns;
   const BandBlock band{bandOf(call), 1, size - 1};
@@ -216,7 +216,7 @@ LAZULI_COMPACT void iterateBand(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void applyRotations(const LinalgCall& call) {
+void applyRotations(const LinalgCall& call) {
   const MatrixView a = call.a;
   const double* const log = bandOf(call) + 2 * a.columns;
   const double* const end = log + stateOf(call).logged;
@@ -249,7 +249,7 @@ LAZULI_COMPACT void applyRotations(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void finishIteration(const LinalgCall& call) {
+void finishIteration(const LinalgCall& call) {
   LinalgCall right = call;
   right.a = call.b;
   right.option = kRightVectors;
@@ -260,7 +260,7 @@ LAZULI_COMPACT void finishIteration(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void placeInOrder(const LinalgCall& call) {
+void placeInOrder(const LinalgCall& call) {
   const double* const band = bandOf(call);
   const bool isSingular = (call.option & kBidiagonal) != 0;
   const auto keyOf = [&](Index i) { return isSingular ? -std::abs(band[2 * i]) : band[2 * i]; };
@@ -281,7 +281,7 @@ LAZULI_COMPACT void placeInOrder(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void divideBySingularValues(const LinalgCall& call) {
+void divideBySingularValues(const LinalgCall& call) {
   const MatrixView& a = call.a;
   const double* const band = bandOf(call);
   double largest = 0;

@@ -28,8 +28,7 @@ struct ExponentRange {
   int highest = -4096;
 
   // `shifts` may be null.
-  LAZULI_COMPACT [[gnu::noinline]] void include(const double* x, Index count, Index step,
-                                                const int32_t* shifts) {
+  [[gnu::noinline]] void include(const double* x, Index count, Index step, const int32_t* shifts) {
     int low = lowest;
     int high = highest;
     for (Index i = 0; i < count; ++i, x += step) {
@@ -51,8 +50,7 @@ struct ExponentRange {
 };
 
 // x[i] *= 2^(shift + shifts[i]), where `shifts` may be null.
-LAZULI_COMPACT [[gnu::noinline]] void shiftColumn(double* x, Index count, int shift,
-                                                  const int32_t* shifts) {
+[[gnu::noinline]] void shiftColumn(double* x, Index count, int shift, const int32_t* shifts) {
   for (Index i = 0; i < count; ++i) {
     const int total = shift + (shifts != nullptr ? shifts[i] : 0);
     x[i] = std::abs(total) < 1023 ? x[i] * simd::as<double>(int64_t{total + 1023} << 52)
@@ -68,7 +66,7 @@ LAZULI_INLINE const int32_t* shiftsIn(const MatrixView& x) {
   return nullptr;
 }
 
-LAZULI_COMPACT [[gnu::noinline]] double sumOfSquares(const MatrixView& a) {
+[[gnu::noinline]] double sumOfSquares(const MatrixView& a) {
   if (a.columnStep == a.rows) return dotProduct(a.data, a.data, a.rows * a.columns);
   double sum = 0;
   for (Index j = 0; j < a.columns; ++j) sum += dotProduct(a.column(j), a.column(j), a.rows);
@@ -85,7 +83,7 @@ class Matching {
       : a_(a), notes_(notes), large_(large) {}
 
   // Whether every column got a row. Unless it `mayShift`, it stops at the first that does not.
-  LAZULI_COMPACT [[gnu::noinline]] bool run(bool mayShift) {
+  [[gnu::noinline]] bool run(bool mayShift) {
     const Index size = a_.rows;
     int32_t* const owners = integersOf(notes_, kOwners);
     for (Index i = 0; i < size; ++i) owners[i] = -1;
@@ -119,7 +117,7 @@ class Matching {
   }
 
   // Moves columns along the shortest path from `first` to a free row, if that is within `limit`.
-  LAZULI_COMPACT [[gnu::noinline]] bool augment(Index first, int limit) {
+  [[gnu::noinline]] bool augment(Index first, int limit) {
     const Index size = a_.rows;
     int32_t* const owners = integersOf(notes_, kOwners);
     int32_t* const distances = integersOf(notes_, kDistances);
@@ -171,7 +169,7 @@ class Matching {
 
 }  // namespace
 
-LAZULI_COMPACT void equilibrate(const LinalgCall& call) {
+void equilibrate(const LinalgCall& call) {
   const MatrixView& a = call.a;
   const Index size = a.rows;
   int32_t* const rowShifts = integersOf(call.b, kRowShifts);
@@ -200,7 +198,7 @@ LAZULI_COMPACT void equilibrate(const LinalgCall& call) {
   squares = sumOfSquares(a);
 }
 
-LAZULI_COMPACT void raiseDiagonal(const LinalgCall& call) {
+void raiseDiagonal(const LinalgCall& call) {
   const MatrixView& a = call.a;
   for (Index i = 0; i < a.rows; ++i)
     integersOf(call.b)[i] = a(i, i) > 0 && a(i, i) < 0x1p-64 ? -exponentOf(a(i, i)) / 2 : 0;
@@ -209,7 +207,7 @@ LAZULI_COMPACT void raiseDiagonal(const LinalgCall& call) {
     shiftColumn(a.column(j), j + 1, shifts[j], shifts);
 }
 
-LAZULI_COMPACT void normalize(const LinalgCall& call) {
+void normalize(const LinalgCall& call) {
   const int32_t* const rowShifts = shiftsIn(call.b);
   const bool isTogether = call.option == kTogether;
   MatrixView group = call.a;
@@ -231,7 +229,7 @@ LAZULI_COMPACT void normalize(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void restoreScale(const LinalgCall& call) {
+void restoreScale(const LinalgCall& call) {
   const int32_t* const rowShifts = shiftsIn(call.b);
   for (Index j = 0; j < call.a.columns; ++j) {
     const int shift = integersOf(call.c)[call.column + j];

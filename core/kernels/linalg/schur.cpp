@@ -33,7 +33,7 @@ struct Roots {
   double imaginary;
 };
 
-LAZULI_COMPACT [[gnu::noinline]] Roots rootsOf(const Hessenberg& h, Index k) {
+[[gnu::noinline]] Roots rootsOf(const Hessenberg& h, Index k) {
   const double half = (h(k, k) - h(k + 1, k + 1)) / 2;
   const double b = h(k, k + 1);
   const double c = h(k + 1, k);
@@ -51,8 +51,8 @@ LAZULI_COMPACT [[gnu::noinline]] Roots rootsOf(const Hessenberg& h, Index k) {
 
 // Reflects rows and columns k to k + 2 of the block from `low` to `high`, so that (x, y, z) goes
 // onto its first axis. The padding lets it take three of each, and four rows at a time.
-LAZULI_COMPACT [[gnu::noinline]] void reflectBothSides(const Hessenberg& given, Index k, Index low,
-                                                       Index high, double x, double y, double z) {
+[[gnu::noinline]] void reflectBothSides(const Hessenberg& given, Index k, Index low, Index high,
+                                        double x, double y, double z) {
   if (y == 0 && z == 0) return;
   const Hessenberg h = given;
   const double scale = std::abs(x) + std::abs(y) + std::abs(z);
@@ -88,7 +88,7 @@ LAZULI_COMPACT [[gnu::noinline]] void reflectBothSides(const Hessenberg& given, 
 }
 
 // Where the unreduced block that ends at `high` starts. What is negligible before it becomes 0.
-LAZULI_COMPACT Index findHessenbergBlock(const Hessenberg& h, Index high, bool isImpatient) {
+Index findHessenbergBlock(const Hessenberg& h, Index high, bool isImpatient) {
   double peak = 0;
   for (Index k = high; k > 0; --k) {
     const double below = std::abs(h(k, k - 1));
@@ -108,7 +108,7 @@ LAZULI_COMPACT Index findHessenbergBlock(const Hessenberg& h, Index high, bool i
   return 0;
 }
 
-LAZULI_COMPACT void sweepHessenberg(const Hessenberg& h, Index low, Index high, int sweeps) {
+void sweepHessenberg(const Hessenberg& h, Index low, Index high, int sweeps) {
   // The shifts are a conjugate pair, or twice the real root that is nearer to the corner.
   const Roots roots = rootsOf(h, high - 1);
   double real = h(high, high) + roots.other;
@@ -143,13 +143,12 @@ struct Number {
 };
 
 // a - b c
-LAZULI_COMPACT [[gnu::noinline]] Number lessProduct(const Number& a, const Number& b,
-                                                    const Number& c) {
+[[gnu::noinline]] Number lessProduct(const Number& a, const Number& b, const Number& c) {
   return {a.real - (b.real * c.real - b.imaginary * c.imaginary),
           a.imaginary - (b.real * c.imaginary + b.imaginary * c.real)};
 }
 
-LAZULI_COMPACT [[gnu::noinline]] Number quotientOf(const Number& a, const Number& b) {
+[[gnu::noinline]] Number quotientOf(const Number& a, const Number& b) {
   const double size = b.size();
   const double x = b.real / size;
   const double y = b.imaginary / size;
@@ -177,7 +176,7 @@ struct BackSubstitution {
 
   // A repeated value gives a pivot of 0, for which one of rounding's size will do as well. All of
   // the vector shrinks if the quotient would be large.
-  LAZULI_COMPACT [[gnu::noinline]] void divide(Index i, Number pivot) const {
+  [[gnu::noinline]] void divide(Index i, Number pivot) const {
     const double least = std::max(kEpsilon64 * value.size(), kTiny);
     if (pivot.size() < least) pivot = {least};
     Number x = at(i);
@@ -191,7 +190,7 @@ struct BackSubstitution {
   }
 
   // Rows i and i + 1, by elimination with complete pivoting.
-  LAZULI_COMPACT void solvePair(Index i) const {
+  void solvePair(Index i) const {
     Index row = i;
     Index column = i;
     for (Index k = 1; k < 4; ++k) {
@@ -213,7 +212,7 @@ struct BackSubstitution {
   }
 
   // The rows from `first` on are known.
-  LAZULI_COMPACT void run(Index first) const {
+  void run(Index first) const {
     for (Index end = count; first > 0;) {
       for (Index j = first; j < end; ++j) {
         addMultiple(real, t.column(j), -real[j], first);
@@ -228,7 +227,7 @@ struct BackSubstitution {
 
 }  // namespace
 
-LAZULI_COMPACT void iterateHessenberg(const LinalgCall& call) {
+void iterateHessenberg(const LinalgCall& call) {
   const Index size = call.a.rows;
   const Hessenberg h{call.a.data, call.a.columnStep, size, call.b.rows};
   double* const real = call.c.column(kRealParts);
@@ -267,7 +266,7 @@ LAZULI_COMPACT void iterateHessenberg(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void solveSchurVectors(const LinalgCall& call) {
+void solveSchurVectors(const LinalgCall& call) {
   const MatrixView& t = call.b;
   for (Index j = call.column; j < call.column + call.a.columns; ++j) {
     const Number value{call.c(j, kRealParts), call.c(j, kImaginaryParts)};

@@ -73,7 +73,7 @@ using simd::store;
            fromStrides, rows, columns, sizeof(double));
 }
 
-LAZULI_COMPACT void loadInput(const LinalgCall& call) {
+void loadInput(const LinalgCall& call) {
   // A column of `a` is read as a row of the transpose.
   const Matrix& input = call.inputs[call.option & kLoadSecond];
   const Matrix tile =
@@ -86,13 +86,13 @@ LAZULI_COMPACT void loadInput(const LinalgCall& call) {
               a.columns, a.rows);
 }
 
-LAZULI_COMPACT void copyMatrix(const LinalgCall& call) {
+void copyMatrix(const LinalgCall& call) {
   const auto& [a, b] = std::tie(call.a, call.b);
   copyDoubles(a.data, {a.columnStep, a.rowStep}, &b(call.row, call.column),
               {b.columnStep, b.rowStep}, a.columns, a.rows);
 }
 
-LAZULI_COMPACT void fillMatrix(const LinalgCall& call) {
+void fillMatrix(const LinalgCall& call) {
   const MatrixView& a = call.a;
   for (Index j = 0; j < a.columns; ++j) {
     const Index diagonal = call.column + j - call.row;
@@ -106,7 +106,7 @@ LAZULI_COMPACT void fillMatrix(const LinalgCall& call) {
   }
 }
 
-LAZULI_COMPACT void multiplyMatrices(const LinalgCall& call) {
+void multiplyMatrices(const LinalgCall& call) {
   const auto& [a, b, c] = std::tie(call.a, call.b, call.c);
   if (call.option == kProductSubtractAbove && call.row >= call.column + a.columns) return;
   const Conversion plain(DType::F64, DType::F64);
@@ -132,7 +132,7 @@ LAZULI_COMPACT void multiplyMatrices(const LinalgCall& call) {
     addMultiple(a.column(j), tile + j * a.rows, -1, a.rows);
 }
 
-LAZULI_COMPACT void multiplyThin(const LinalgCall& call) {
+void multiplyThin(const LinalgCall& call) {
   const auto& [a, b, c] = std::tie(call.a, call.b, call.c);
   const double sign = call.option >= kProductSubtract ? -1 : 1;
   for (Index j = 0; j < a.columns; ++j) {
