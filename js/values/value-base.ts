@@ -25,8 +25,11 @@ export type Shape = readonly Size[];
 export type Lazy<D extends DType, S extends boolean> = S extends true
   ? SkeletonPromise<D>
   : TensorPromise<D>;
-/** The same, for an operation whose arguments `T` may bring a slot too. */
-export type LazyWith<D extends DType, S extends boolean, T> = Lazy<D, Or<S, T>>;
+/**
+ * The same, for an operation whose arguments `T` may bring a slot too. Inferring those from the
+ * result that is wanted would take the compiler seconds.
+ */
+export type LazyWith<D extends DType, S extends boolean, T> = Lazy<NoInfer<D>, Or<S, T>>;
 
 type SizeIf<S extends boolean> = S extends true ? Size : number;
 

@@ -1,19 +1,10 @@
-// Resizing, and sampling at given points.
-import {
-  as,
-  counting,
-  fail,
-  filled,
-  iota,
-  regrouped,
-  times,
-  type Term,
-} from '../../ops/composite.js';
+// Resizing.
+import { as, counting, fail, iota, regrouped, type Term } from '../../ops/composite.js';
 import { isFloat, numbersIn, tensorOf, type Given } from '../values/data.js';
-import { channelsFirst, channelsLast, inStoredOrder } from '../values/orders.js';
+import { inStoredOrder } from '../values/orders.js';
 import { fixed } from '../values/sizes.js';
 import { NUMBERS, oneOf, type Attributes } from './attributes.js';
-import { axisIn, onTensors, operator, type Operator } from './operator.js';
+import { axisIn, operator, type Operator } from './operator.js';
 import { widened } from './reductions.js';
 
 const RESIZE = {
@@ -83,7 +74,7 @@ function cubic(distance: Term, a: number): Term {
 }
 
 /** The points around each of `places`, on a new last axis, and their weights. A `scale` below 1 widens the filter. */
-function neighbours(places: Term, cubicCoefficient?: number, scale = 1): [Term, Term] {
+export function neighbours(places: Term, cubicCoefficient?: number, scale = 1): [Term, Term] {
   const reach = Math.ceil((cubicCoefficient === undefined ? 1 : 2) / scale);
   const points = places
     .floor()
@@ -166,66 +157,7 @@ function resize([given, ...lists]: Given[], declared: Resizing, opset: number): 
   });
 }
 
-const GRID = {
-  align_corners: 0,
-  mode: oneOf('linear', 'nearest', 'cubic', 'bilinear', 'bicubic'),
-  padding_mode: oneOf('zeros', 'border', 'reflection'),
-};
-
-/** For one axis: each tap's index and weight, on a new last axis. */
-function gridTaps(
-  coordinates: Term,
-  size: number,
-  { align_corners, mode, padding_mode }: Attributes<typeof GRID>,
-): [Term, Term] {
-  const [low, span] = align_corners ? [0, size - 1] : [-0.5, size];
-  const bounded = (points: Term): Term => {
-    const mirrored =
-      padding_mode === 'reflection' && span > 0
-        ? points
-            .sub(low)
-            .mod(2 * span)
-            .sub(span)
-            .abs()
-            .neg()
-            .add(span + low)
-        : points;
-    return mirrored.clamp(0, size - 1);
-  };
-  let places: Term = coordinates
-    .add(1)
-    .mul(span / 2)
-    .add(low);
-  if (padding_mode !== 'zeros' && !mode.endsWith('cubic')) places = bounded(places);
-  const [points, weights] =
-    mode === 'nearest'
-      ? [places.round().unsqueeze(-1), filled([...places.shape, 1], 1, places.dtype)]
-      : neighbours(places, mode.endsWith('cubic') ? -0.75 : undefined);
-  const indices = bounded(points);
-  return [
-    indices.cast('i32'),
-    padding_mode === 'zeros' ? indices.equal(points).where(weights, 0) : weights,
-  ];
-}
-
-const gridSample = onTensors(2, GRID, ([x, grid], how) => {
-  const count = x.rank - 2;
-  const points = regrouped(widened(grid), 1, count, grid.shape.slice(1, -1).reduce(times));
-  // Each axis's taps get an axis of their own. The grid lists the last axis first.
-  const taps = counting(count).map((at) =>
-    gridTaps(points.slice('...', count - 1 - at), fixed(x.shape[2 + at]), how).map((each) =>
-      regrouped(each, 2, 1, ...counting(count).map((other) => (other === at ? each.shape[2] : 1))),
-    ),
-  );
-  const examples = regrouped(iota(x.shape[0]), 1, 0, ...counting(count + 1).fill(1));
-  const values = channelsLast(x).at(examples, ...taps.map(([indices]) => indices)) as Term;
-  const weights = taps.map(([, own]) => own).reduce((a, b) => a.mul(b));
-  const y = values.mul(weights.unsqueeze(-1)).sum(counting(count).map((at) => at + 2));
-  return channelsFirst(as(y, x.dtype).reshape([...grid.shape.slice(0, -1), x.shape[1]]));
-});
-
 export const RESAMPLING: Record<string, Operator> = {
   Resize: operator(RESIZE, (inputs, how, { opset }) => resize(inputs, how, opset)),
   Upsample: operator(RESIZE, (inputs, how) => resize(inputs, how, 10)),
-  GridSample: gridSample,
 };

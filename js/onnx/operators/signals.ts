@@ -6,8 +6,11 @@ import { numbersIn, sizesIn, tensorOf } from '../values/data.js';
 import { DTYPE, NUMBER } from './attributes.js';
 import { axisIn, operator, type Operator } from './operator.js';
 
-const numbersOf = (x: Term): Term =>
-  x.shape.at(-1) === 1 ? x.squeeze(-1) : complex(x.slice('...', 0), x.slice('...', 1));
+// In f32, a weak bin can cancel to exactly 0, and models divide by it to find a phase.
+function numbersOf(given: Term): Term {
+  const x = as(given, 'f64');
+  return x.shape.at(-1) === 1 ? x.squeeze(-1) : complex(x.slice('...', 0), x.slice('...', 1));
+}
 
 function spectrum(x: Term, axis: number, n: number | undefined, isHalved: boolean): Term {
   const y = (isHalved ? fft.rfft : fft.fft)(x, { axis, n });
@@ -47,7 +50,7 @@ export const SIGNALS: Record<string, Operator> = {
   ),
   STFT: operator({ onesided: 1 }, ([given, hop, taper, length], { onesided }) => {
     const [x, window] = [tensorOf(given), taper && tensorOf(taper)];
-    const frames = (x.rank === 2 ? x : numbersOf(x)).slidingWindow(
+    const frames = numbersOf(x.rank === 2 ? x.unsqueeze(2) : x).slidingWindow(
       window?.size ?? numbersIn(length)[0],
       { step: numbersIn(hop)[0] },
     );

@@ -16,6 +16,7 @@ import { QUANTIZED } from './quantized.js';
 import { RECURRENT } from './recurrent.js';
 import { REDUCTIONS } from './reductions.js';
 import { RESAMPLING } from './resampling.js';
+import { SAMPLING } from './sampling.js';
 import { SELECTION } from './selection.js';
 import { SEQUENCES } from './sequences.js';
 import { SIGNALS } from './signals.js';
@@ -37,6 +38,7 @@ const FAMILIES: Record<string, Operator>[] = [
   RECURRENT,
   REDUCTIONS,
   RESAMPLING,
+  SAMPLING,
   SELECTION,
   SEQUENCES,
   SIGNALS,
