@@ -3,8 +3,8 @@
 import { LAZULI, PEAK, PEERS, usableThreads } from './libraries.mjs';
 
 const CURRENT_NODE_TARGETS = {
-  1: { geometricMean: 2.5, worst: 0.95 },
-  2: { geometricMean: 3.5, worst: 1.2 },
+  1: { geometricMean: 3, worst: 1 },
+  2: { geometricMean: 4.5, worst: 1.2 },
 };
 const OTHER_RUNTIME_TARGETS = { geometricMean: 2 };
 const PEAK_SHARE_TARGET = 0.8;

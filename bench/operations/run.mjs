@@ -1,5 +1,5 @@
 // Times every operation beside native NumPy, on one thread, and checks that the results agree.
-// Usage: node bench/operations/run.mjs [pattern...] [--rounds N] [--budget MS]
+// Usage: node bench/operations/run.mjs [pattern...] [--rounds N] [--budget MS] [--numpy-ts]
 // A pattern is a regular expression for the names of cases, such as '^tan' or 'sort.*f64'.
 import { parseArgs } from 'node:util';
 import { init, materialize, scope } from '../../dist/index.js';
@@ -15,7 +15,11 @@ const TOLERANCES = { f32: 2e-3, f64: 1e-9, c64: 2e-3, c128: 1e-9 };
 const WORST_SHOWN = 10;
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' }, budget: { type: 'string', default: '20' } },
+  options: {
+    rounds: { type: 'string', default: '3' },
+    budget: { type: 'string', default: '20' },
+    'numpy-ts': { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 const rounds = positiveInteger(values.rounds, 'rounds');
@@ -26,6 +30,7 @@ const cases = CASES.filter(
 );
 if (cases.length === 0) throw new Error(`No case matches ${positionals.join(' or ')}`);
 
+const { inNumpyTs } = values['numpy-ts'] ? await import('./numpy-ts.mjs') : {};
 await init({ threads: 1 });
 const numpy = await startNumpy();
 await numpy.execute(`import scipy.linalg, scipy.ndimage, scipy.special\n${PRELUDE}`);
@@ -64,21 +69,24 @@ async function measure(entry) {
   const compute = () => entry.ours({ ...tensors, T: entry.dtype });
   await check(entry, compute);
   const run = () => scope(() => void materialize([compute()].flat()));
-  let [ours, theirs] = [Infinity, Infinity];
+  const peer = inNumpyTs?.(entry, tensors);
+  let [ours, theirs, peers] = [Infinity, Infinity, Infinity];
   for (let round = 0; round < rounds; round++) {
     ours = Math.min(ours, leastTime(run, budgetMs));
     theirs = Math.min(theirs, await numpy.leastTime(entry.theirs, budgetMs));
+    if (peer) peers = Math.min(peers, leastTime(peer.run, budgetMs));
   }
+  peer?.release();
   for (const tensor of Object.values(tensors)) tensor.dispose();
-  return { name: entry.name, ours, theirs, share: theirs / ours };
+  return { name: entry.name, ours, theirs, share: theirs / ours, overPeer: peer && peers / ours };
 }
 
 const row = (name, ...cells) => name.padEnd(32) + cells.map((cell) => cell.padStart(11)).join('');
-const describe = ({ name, ours, theirs, share }) =>
-  row(name, ours.toFixed(3), theirs.toFixed(3), share.toFixed(2));
+const describe = ({ name, ours, theirs, share, overPeer }) =>
+  row(name, ours.toFixed(3), theirs.toFixed(3), share.toFixed(2), overPeer?.toFixed(2) ?? '');
 
 console.log(`Node ${process.versions.node}; ${numpy.title}; ${describeCpu().model}\n`);
-console.log(row('', 'Lazuli ms', 'NumPy ms', 'Our speed'));
+console.log(row('', 'Lazuli ms', 'NumPy ms', 'Our speed', inNumpyTs ? 'Over peer' : ''));
 const results = [];
 for (const entry of cases) {
   results.push(await measure(entry));

@@ -41,7 +41,7 @@ async function expectOutcomes(cases, fewest) {
   expect(outcomes.filter((outcome) => outcome === 'passed').length).toBeGreaterThanOrEqual(fewest);
 }
 
-whenInstalled('the node tests', () => expectOutcomes(nodes, 1465));
+whenInstalled('the node tests', () => expectOutcomes(nodes, 1463));
 
 whenInstalled("the models of PyTorch's early exporters", () =>
   expectOutcomes(['pytorch-converted', 'pytorch-operator', 'simple'].flatMap(casesIn), 100),

@@ -43,17 +43,14 @@ function unique(datum: Given, axis: number | undefined, isSorted: boolean): Term
   ];
 }
 
-/** Each axis's two ends. */
-type Box = [number, number][];
-
-const areaOf = ([rows, columns]: Box): number =>
-  Math.max(rows[1] - rows[0], 0) * Math.max(columns[1] - columns[0], 0);
+type Box = [top: number, bottom: number, left: number, right: number];
 
 function overlap(a: Box, b: Box): number {
-  const shared = areaOf(
-    a.map(([low, high], axis) => [Math.max(low, b[axis][0]), Math.min(high, b[axis][1])]),
-  );
-  return shared === 0 ? 0 : Math.fround(shared / (areaOf(a) + areaOf(b) - shared));
+  const height = Math.min(a[1], b[1]) - Math.max(a[0], b[0]);
+  const width = Math.min(a[3], b[3]) - Math.max(a[2], b[2]);
+  if (height <= 0 || width <= 0) return 0;
+  const areas = (a[1] - a[0]) * (a[3] - a[2]) + (b[1] - b[0]) * (b[3] - b[2]);
+  return Math.fround((height * width) / (areas - height * width));
 }
 
 function suppress([boxes, scores, ...limits]: Given[], areCentred: boolean): Term {
@@ -63,10 +60,10 @@ function suppress([boxes, scores, ...limits]: Given[], areCentred: boolean): Ter
   );
   const [examples, classes, count] = tensorOf(scores).shape as number[];
   const boxAt = (at: number): Box =>
-    [0, 1].map((axis) => {
+    [0, 1].flatMap((axis) => {
       const [a, b] = [corners[4 * at + axis], corners[4 * at + 2 + axis]];
       return areCentred ? [a - b / 2, a + b / 2] : [Math.min(a, b), Math.max(a, b)];
-    });
+    }) as Box;
   const chosen: number[][] = [];
   for (let row = 0; row < examples * classes; row++) {
     const [example, own] = [Math.floor(row / classes), all.slice(row * count, (row + 1) * count)];
