@@ -7,6 +7,7 @@ import {
   axesOf,
   floatOf,
   iota,
+  filled,
   isInexact,
   lanesOf,
   settings,
@@ -22,7 +23,12 @@ function extreme(x: Term, name: 'max' | 'min', axis?: Axes, options?: ReduceOpti
   if (!isInexact(x)) return x[name](axis, options) as never;
   const known = x.isNaN().where(name === 'max' ? -Infinity : Infinity, x);
   const best = known[name](axis, options);
-  return x.isNaN().all(axis, options).where(NaN, best) as never;
+  // A sum of floats is one generated loop, and a reduction of a mask is not.
+  const count = x
+    .isNaN()
+    .where(0, filled([], 1, x.dtype))
+    .sum(axis, options);
+  return count.where(best, NaN) as never;
 }
 
 function variance(x: Term, axis?: Axes, options?: VarianceOptions): Term {

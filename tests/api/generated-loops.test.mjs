@@ -1,7 +1,7 @@
 // A plan that has done 2^18 elements of work switches to generated loops, which must give the
 // interpreter's bits. A long input repeats a short one, which the interpreter runs.
 import { jest } from '@jest/globals';
-import { concat, scope } from 'lazuli';
+import { concat, scope, full } from 'lazuli';
 import { expectBits } from './support/compare.mjs';
 import { startEngine } from './support/engine.mjs';
 import { FLOATS, Random } from './support/random.mjs';
@@ -160,3 +160,39 @@ test('a small plan gives the same bits before and after it turns hot', async () 
   expectBits((await value.materializeAsync()).data(), cold);
   instances.mockRestore();
 });
+
+test.each(['f64', 'i64', 'u64'])(
+  'comparisons of %s choose rightly in a generated loop',
+  (dtype) => {
+    const random = new Random(4);
+    const [x, y] = [0, 1].map(() =>
+      dtype === 'f64' ? random.awkward(dtype, [300_001]) : random.bits(dtype, [300_001]),
+    );
+    const [a, b] = [x.data(), y.data()];
+    const isBelow = () => x.less(y);
+    const cases = [
+      [isBelow().where(x, y), (p, q) => (p < q ? p : q)],
+      [
+        x
+          .lessEqual(y)
+          .xor(x.notEqual(x).or(y.equal(0)))
+          .where(y, 7),
+        (p, q) => (p <= q !== (p !== p || q == 0) ? q : 7),
+      ],
+      // A comparison that leaves the loop, and one that meets a stored mask.
+      [isBelow().where(x, y).less(x), (p, q) => Number(q < p)],
+      [isBelow().and(y.greater(1).materialize()).where(x, 3), (p, q) => (p < q && q > 1 ? p : 3)],
+      [
+        isBelow()
+          .cast(dtype)
+          .add(isBelow().where(full([], 1, { dtype }), x)),
+        (p, q) => (p < q ? 2 : p),
+      ],
+    ];
+    for (const [value, expected] of cases) {
+      const isRight = (got, at) =>
+        got == expected(a[at], b[at]) || (got !== got && Number.isNaN(expected(a[at], b[at])));
+      expect(value.data().every(isRight)).toBe(true);
+    }
+  },
+);

@@ -116,7 +116,7 @@ const std::byte* Evaluator::interpretScaled(Index count) const {
 // `out` is the address of position `first`, or what the offsets of `place` count from.
 void Evaluator::sweep(std::byte* out, int64_t first, int64_t last, const kernels::Walk* place) {
   const Program& program = *program_;
-  const int width = program.calls_[0].width;
+  const int width = bytesOf(program.calls_[0].operation.lanes);
   const bool sums = program.sweepSums();
   const int64_t row = sums ? program.summedLength_ : program.rowLength_;
   while (first < last) {
@@ -168,7 +168,7 @@ const std::byte* Evaluator::evaluate(int64_t position, Index count, std::byte* o
       interpret(segment, count);
       continue;
     }
-    const int width = program.calls_[segment.first].width;
+    const int width = bytesOf(program.calls_[segment.first].operation.lanes);
     loop(locations_, count * width, 1, offsetBy(prefetched_, position * width));
   }
   return locations_[program.resultLocation_].address;

@@ -204,9 +204,10 @@ bool Program::generateSweep() const {
     if (loads_[location].buffer == kNoBuffer || (stride != 0 && stride != 1)) return false;
     if (stride == 0) source.uniform.push_back(location);
   }
+  if (source.wideBools.contains(resultLocation_)) return false;
   source.kept = {resultLocation_};
   source.sums = sweepSums();
-  source.prefetches = calls_[0].width == prefetchedWidth_;
+  source.prefetches = bytesOf(calls_[0].operation.lanes) == prefetchedWidth_;
   source.streams = resultLocation_ == outputLocation() && rowLength_ >= kStreamedRow;
   sweep_ = GeneratedLoop::of(source);
   return true;
@@ -224,9 +225,15 @@ void Program::generate() const {
   std::vector<Segment> segments;
   for (int first = 0; first < count; first = segments.back().last) {
     LoopSource source;
-    source.prefetches = first == 0 && calls_[0].width == prefetchedWidth_;
-    int last = first;
-    while (last < count && source.add(calls_[last].operation)) ++last;
+    int last = count + 1;
+    // The longest run that keeps no wide bool.
+    do {
+      const int end = last - 1;
+      source = {};
+      for (last = first; last < end && source.add(calls_[last].operation);) ++last;
+    } while (std::ranges::any_of(source.wideBools,
+                                 [&](int location) { return isReadFrom(location, last); }));
+    source.prefetches = first == 0 && bytesOf(calls_[0].operation.lanes) == prefetchedWidth_;
     for (const LaneOperation& operation : source.operations) {
       if (isReadFrom(operation.result, last) && !source.kept.contains(operation.result))
         source.kept.push_back(operation.result);

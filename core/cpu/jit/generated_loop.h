@@ -41,6 +41,9 @@ struct LoopSource {
   bool sums = false;         // keeps only the float sum of each span; see `kernels/reduce/reduce.h`
   SmallVector<int, 4> kept;  // results that are needed afterwards
   SmallVector<int, 4> uniform;  // locations that hold one value for each row
+  // Locations that end up with a comparison of 64-bit lanes. Elsewhere a bool has 32, so none of
+  // these may be kept.
+  SmallVector<int, 4> wideBools;
 
   // Refuses an operation that has no wasm form, or whose lanes have another width.
   bool add(const LaneOperation& operation);

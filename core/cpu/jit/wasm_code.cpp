@@ -3,8 +3,7 @@
 namespace lazuli::cpu::wasm {
 namespace {
 
-// The SIMD instruction for an opcode in each lane type, or 0 where the interpreter keeps it. A
-// bool is a 32-bit lane, so comparisons and Where exist for 32-bit operands alone.
+// The SIMD instruction for an opcode in each lane type, or 0 where the interpreter keeps it.
 struct Encoding {
   Opcode opcode;
   uint8_t f32 = 0, f64 = 0, i32 = 0, u32 = 0, i64 = 0;
@@ -14,7 +13,7 @@ constexpr Encoding kEncodings[] = {
     {Opcode::Copy},
     {Opcode::Cast},
     {Opcode::Bitcast},
-    {Opcode::Where, kBitSelect, 0, kBitSelect, kBitSelect, 0},
+    {Opcode::Where, kBitSelect, kBitSelect, kBitSelect, kBitSelect, kBitSelect},
     {Opcode::Add, 0xE4, 0xF0, 0xAE, 0xAE, 0xCE},
     {Opcode::Sub, 0xE5, 0xF1, 0xB1, 0xB1, 0xD1},
     {Opcode::Mul, 0xE6, 0xF2, 0xB5, 0xB5, 0xD5},
@@ -50,10 +49,10 @@ constexpr Encoding kEncodings[] = {
     {Opcode::Tanh},
     {Opcode::Erf},
     {Opcode::Sigmoid},
-    {Opcode::Equal, 0x41, 0, 0x37, 0x37, 0},
-    {Opcode::NotEqual, 0x42, 0, 0x38, 0x38, 0},
-    {Opcode::Less, 0x43, 0, 0x39, 0x3A, 0},
-    {Opcode::LessEqual, 0x45, 0, 0x3D, 0x3E, 0},
+    {Opcode::Equal, 0x41, 0x47, 0x37, 0x37, 0xD6},
+    {Opcode::NotEqual, 0x42, 0x48, 0x38, 0x38, 0xD7},
+    {Opcode::Less, 0x43, 0x49, 0x39, 0x3A, 0xD8},
+    {Opcode::LessEqual, 0x45, 0x4B, 0x3D, 0x3E, 0xDA},
     {Opcode::And, 0, 0, 0x4E, 0x4E, 0x4E},
     {Opcode::Or, 0, 0, 0x50, 0x50, 0x50},
     {Opcode::Xor, 0, 0, 0x51, 0x51, 0x51},
@@ -72,6 +71,7 @@ int instructionFor(Opcode opcode, DType lanes) {
   const Encoding& encoding = kEncodings[static_cast<int>(opcode)];
   if (bytesOf(lanes) == 16) return 0;
   if (isFloat(lanes)) return lanes == DType::F32 ? encoding.f32 : encoding.f64;
+  if (lanes == DType::U64 && (opcode == Opcode::Less || opcode == Opcode::LessEqual)) return 0;
   if (bytesOf(lanes) == 8) return encoding.i64;
   return lanes == DType::I32 ? encoding.i32 : encoding.u32;
 }

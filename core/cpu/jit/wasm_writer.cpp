@@ -1,4 +1,6 @@
 // Writes a generated loop as a wasm module.
+#include <algorithm>
+
 #include "core/cpu/jit/generated_loop.h"
 #include "core/cpu/jit/vector_writer.h"
 #include "core/kernels/reduce/reduce.h"
@@ -258,7 +260,7 @@ class BodyWriter {
     if (operands.size() == 1) return out_.apply(instruction, a);
     const Vectors b = read(operands[1]);
     // Negating turns a bool's 1 into a mask, and a mask back into 1.
-    const int negate = instructionFor(Opcode::Neg, DType::I32);
+    const int negate = instructionFor(Opcode::Neg, laneWidth() == 8 ? DType::I64 : DType::I32);
     if (opcode == Opcode::Where) {
       const Vectors mask = out_.apply(negate, a);
       return out_.apply(instruction, b, read(operands[2]), mask);
@@ -287,13 +289,22 @@ class BodyWriter {
 
 bool LoopSource::add(const LaneOperation& operation) {
   const auto& [opcode, lanes, result, operands] = operation;
-  if (!operations.empty() && bytesOf(operations[0].lanes) != bytesOf(lanes)) return false;
+  const bool isWide = bytesOf(lanes) == 8;
+  const auto isWideBool = [&](int location) { return wideBools.contains(location); };
+  const bool isLogic = opcode == Opcode::And || opcode == Opcode::Or || opcode == Opcode::Xor;
+  const bool joinsWideBools = isLogic && std::ranges::all_of(operands, isWideBool);
+  if (!operations.empty() && bytesOf(operations[0].lanes) != bytesOf(lanes) && !joinsWideBools)
+    return false;
+  if (opcode == Opcode::Where && isWide && !isWideBool(operands[0])) return false;
   if (canWriteFunction(opcode, lanes)) {
     if (functions == kMaxFunctions) return false;
     ++functions;
   } else if (instructionFor(opcode, lanes) == 0) {
     return false;
   }
+  if (isWideBool(result)) wideBools.erase(wideBools.indexOf(result));
+  if (joinsWideBools || (isWide && infoOf(opcode).signature == Signature::Comparison))
+    wideBools.push_back(result);
   operations.push_back(operation);
   return true;
 }
