@@ -35,7 +35,8 @@ struct TextPart {
     if constexpr (std::is_array_v<T>) {
       return {part, spellLetters};
     } else {
-      return {&part, [](const void* item) { return toString(*static_cast<const T*>(item)); }};
+      return {static_cast<const void*>(&part),
+              [](const void* item) { return toString(*static_cast<const T*>(item)); }};
     }
   }
   static std::string spellLetters(const void* item) { return static_cast<const char*>(item); }

@@ -11,9 +11,11 @@ const UNWRITABLE = /[\p{Control}\p{Surrogate}]/u;
 export const isPlainPath = (location: string | URL): location is string =>
   isFilePath(location) && !/^file:/.test(String(location));
 
+const isLocation = (source: Source): source is string | URL =>
+  typeof source === 'string' || tagOf(source) === 'URL';
+
 export const hasFolder = (source: Source): source is string | URL =>
-  (typeof source === 'string' || tagOf(source) === 'URL') &&
-  !/^(data|blob):/i.test(String(source as string | URL));
+  isLocation(source) && !/^(data|blob):/i.test(String(source));
 
 /** `name` without empty segments, or undefined if it is not that of a file within the folder. */
 export function pathWithinFolder(name: string): string | undefined {

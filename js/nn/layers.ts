@@ -93,7 +93,8 @@ export function gelu<X extends Value>(x: X, options?: GeluOptions): Activations<
 }
 
 /** `x` times its sigmoid. */
-export function silu<X extends Value>(x: X): Activations<X> {
+export function silu<X extends Value>(x: X): Activations<X>;
+export function silu(): unknown {
   return layer('silu', arguments, 1, (wide) => wide.mul(wide.sigmoid()));
 }
 

@@ -26,7 +26,10 @@ export async function complexAndBf16StayOnTheCpu(lib) {
   for (const [value, devices, reason] of cases) {
     const { steps } = value.explain(ON_GPU);
     const places = `${steps.map((step) => step.device)}`;
-    assert(places === devices && reason.test(steps.at(-1).why), `placed on ${places}`);
+    assert(
+      places === devices && reason.test(steps.at(-1).why),
+      `placed on ${places}: ${steps.at(-1).why}`,
+    );
     const [there, here] = [await value.materializeAsync(ON_GPU), value.materialize()];
     assertSame(places, there, here);
   }

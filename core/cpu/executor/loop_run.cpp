@@ -151,7 +151,8 @@ bool LoopRun::runBody(Execution& outer, double deadline) {
     stops_ = loop_.hasTest && *memory.buffers[roots.back().access.buffer] != std::byte{0};
     for (int state = 0; state < loop_.states; ++state) {
       const BufferId id = roots[state].access.buffer;
-      if ((state_[state] = body.takeBlock(id))) continue;
+      state_[state] = body.takeBlock(id);
+      if (state_[state]) continue;
       // Two of the state are equal, and the plan has computed them once.
       int first = 0;
       while (roots[first].access.buffer != id) ++first;

@@ -76,7 +76,7 @@ std::string whyUnsupported(const Step& step, const std::vector<Buffer>& buffers)
   for (const Kernel& kernel : step.kernels) {
     for (const Instruction& instruction : kernel.instructions) {
       check(instruction.dtype);
-      if (!supports(instruction.opcode))
+      if (why.empty() && !supports(instruction.opcode))
         why = formatText("the GPU has no {} that is right over its whole range",
                          infoOf(instruction.opcode).name);
     }

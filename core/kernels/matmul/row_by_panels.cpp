@@ -84,7 +84,7 @@ template <typename Weights>
   }
   if constexpr (std::is_same_v<Weights, Halves<false>>) {
     const F32 total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    return !simd::any(reader.largest >= 0xf800) && !simd::any(simd::isNaN(total - total));
+    return !simd::any(reader.largest >= 0xf800) && !simd::any(simd::isNaN(total * 0));
   }
   return true;
 }

@@ -79,7 +79,7 @@ Value convolutionGradient(const Value& node, const Value& g, int input) {
   const Value kernel = inputOf(node, 1);
   if (input == 0)
     return convolveTransposed(g, swapWithinGroups(kernel, geometry.groups), geometry, x.shape());
-  const Value gradient = kernelGradient(x, kernel, g, geometry);
+  Value gradient = kernelGradient(x, kernel, g, geometry);
   const Shape& shape = kernel.shape();
   if (shape[2] != 1 || shape[3] != geometry.groups || anySymbolic(shape)) return gradient;
   return withOwnLoop({false, geometry.axes, {shape[0].value(), shape[1].value()}}, gradient, x, g);

@@ -73,12 +73,7 @@ function randomOperators<D extends Declared>(
         const { shape, dtype, seed } = values as { shape?: number[]; dtype?: DType; seed?: number };
         const type = dtype ?? (like ? arrayOf(like).dtype : 'f32');
         return as(
-          draw(
-            call.random(seed),
-            shape ?? arrayOf(like).shape,
-            lanesOf(type),
-            values as Attributes<D>,
-          ),
+          draw(call.random(seed), shape ?? arrayOf(like).shape, lanesOf(type), values),
           type,
         );
       },

@@ -125,8 +125,8 @@ export const NORMALIZATION: Record<string, Operator> = {
     { alpha: 1e-4, beta: 0.75, bias: 1, size: required(NUMBER) },
     ([x], { alpha, beta, bias, size }) =>
       inStoredOrder([x], ([stored], [, axis]) => {
-        const widths = x.shape.map(
-          (_, at) => (at === axis ? [(size - 1) >> 1, size >> 1] : [0, 0]) as [number, number],
+        const widths = x.shape.map((_, at): [number, number] =>
+          at === axis ? [(size - 1) >> 1, size >> 1] : [0, 0],
         );
         const sums = stored.square().pad(widths).slidingWindow(size, { axis }).sum(-1);
         return stored.mul(

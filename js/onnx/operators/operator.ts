@@ -52,15 +52,14 @@ export const operator = <D extends Declared>(
   attributes: D,
   apply: (inputs: Given[], attributes: Attributes<D>, call: Call) => Results,
   { inputs = Infinity, outputs = 1, isImpure = false, ...rest }: Traits<D> = {},
-): Operator =>
-  ({
-    ...rest,
-    attributes,
-    apply,
-    isImpure,
-    inputs: among(inputs),
-    outputs: among(outputs),
-  }) as Operator;
+): Operator => ({
+  ...rest,
+  attributes,
+  apply,
+  isImpure,
+  inputs: among(inputs),
+  outputs: among(outputs),
+});
 
 /** One that takes all its inputs as tensors. The first `needed` must be there. */
 export const onTensors = <D extends Declared>(

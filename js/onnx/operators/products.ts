@@ -44,7 +44,7 @@ export const PRODUCTS: Record<string, Operator> = {
   MatMul: operator({}, product, { inputs: 2, packs: packsMatrix(1) }),
   Gemm: operator({ ...SCALED, beta: 1 }, product, { packs: packsMatrix(1) }),
   Einsum: onTensors(1, { equation: required(TEXT) }, (operands, { equation }) =>
-    as(einsum(equation, ...operands) as Term, operands[0].dtype),
+    as(einsum(equation, ...operands), operands[0].dtype),
   ),
   Det: onTensors(1, {}, ([x]) => as(linalg.det(x), x.dtype)),
   'com.microsoft.FusedMatMul': operator(

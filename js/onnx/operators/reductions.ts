@@ -76,9 +76,8 @@ const position = (name: 'argmax' | 'argmin'): Operator =>
     1,
     { axis: 0, keepdims: 1, select_last_index: 0 },
     ([x], { axis, keepdims, select_last_index }) => {
-      const found = (select_last_index ? x.flip(axis) : x)
-        [name](axis, { keepDims: keepdims !== 0 })
-        .cast('i64');
+      const searched = select_last_index ? x.flip(axis) : x;
+      const found = searched[name](axis, { keepDims: keepdims !== 0 }).cast('i64');
       return select_last_index ? found.neg().add(minus(x.shape[axisIn(x.rank, axis)], 1)) : found;
     },
   );
