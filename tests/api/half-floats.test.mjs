@@ -74,3 +74,12 @@ describe.each([
     expect([x.min().item(), x.max().item()]).toEqual([1, 2 - 2 ** -fractionBits]);
   });
 });
+
+test.each([37, 5001, 100_003])('%d integers of each width become bf16', (length) => {
+  const expected = Array.from({ length }, (_, at) => at % 128);
+  for (const dtype of ['i16', 'i32', 'u32', 'i64']) {
+    const halves = tensor(expected, { dtype }).cast('bf16');
+    expect(halves.data().every((value, at) => value === expected[at])).toBe(true);
+    expect(halves.max().item()).toBe(Math.min(length - 1, 127));
+  }
+});

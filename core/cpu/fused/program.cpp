@@ -57,6 +57,11 @@ Program::Program(const Kernel& kernel, Use use, const Axes& order, const kernels
   int widest = 4;
   for (int value = 0; value < kernel.valueCount(); ++value)
     widest = std::max(widest, bytesOf(kernel.dtypeOf(value)));
+  // Integers reach bf16 by way of f64.
+  for (const auto& [opcode, dtype, operands] : kernel.instructions) {
+    if (dtype == DType::BF16 && isInteger(kernel.dtypeOf(operands.back())))
+      widest = std::max(widest, 8);
+  }
   for (const Access& access : kernel.loads) {
     const kernels::Walk walk(order.empty() ? access.layout : access.layout.permuted(order));
     loads_.push_back({access.buffer, bytesOf(access.dtype), walk, 0, access.offsetArgument});
