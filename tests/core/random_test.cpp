@@ -11,8 +11,8 @@ using PhiloxBlock = std::array<uint32_t, 4>;
 
 // The block comes out the same in whichever lane it is made.
 void expectKnownAnswer(const PhiloxBlock& counter, uint64_t key, const PhiloxBlock& answer) {
-  for (uint32_t lane = 0; lane < 4; ++lane) {
-    alignas(16) std::array<PhiloxBlock, 4> blocks{};
+  for (uint32_t lane = 0; lane < kPhiloxWords / 4; ++lane) {
+    alignas(16) std::array<PhiloxBlock, kPhiloxWords / 4> blocks{};
     const Draw draw{key, uint64_t{counter[3]} << 32 | counter[2]};
     philox(blocks.data(), kPhiloxWords, draw, counter[0] - lane, counter[1]);
     EXPECT_EQ(blocks[lane], answer);
