@@ -15,6 +15,7 @@ import {
   settings,
   shapeText,
   term,
+  withRank,
   type Term,
 } from '../ops/composite.js';
 import { broadcastShapes } from '../ops/grids.js';
@@ -47,9 +48,6 @@ export interface Attending {
   lengths?: Term;
   bias?: Term;
 }
-
-const withRank = (x: Term, rank: number): Term =>
-  regrouped(x, 0, 0, ...Array<number>(Math.max(rank - x.rank, 0)).fill(1));
 
 /** 0 where a key is seen, and -Infinity where it is hidden. */
 export const hiding = (isSeen: Term): Term =>

@@ -143,6 +143,10 @@ export const flat = (x: ValueBase<DType, boolean>): Term => (x as Term).reshape(
 export const regrouped = (x: Term, axis: number, count: number, ...sizes: Size[]): Term =>
   x.reshape([...x.shape.slice(0, axis), ...sizes, ...x.shape.slice(axis + count)]);
 
+/** `x`, with leading axes of size 1 if it has fewer than `rank`. */
+export const withRank = (x: Term, rank: number): Term =>
+  x.rank >= rank ? x : regrouped(x, 0, 0, ...Array<number>(rank - x.rank).fill(1));
+
 /** Arithmetic that gives a number wherever no symbol is left. */
 const sizeBy =
   (operation: 'add' | 'sub' | 'mul' | 'floorDiv' | 'ceilDiv') =>

@@ -29,7 +29,7 @@ export interface QuantizeOptions {
   groupSize?: number;
 }
 
-const PANEL_COLUMNS = 8;
+export const PANEL_COLUMNS = 8;
 const HEADER_WORDS = 10;
 
 /** A weight is `(code - zero) * scale`. Each field is `[groups, rows in a group or 1, columns]`. */

@@ -1,5 +1,5 @@
 // Gathers and scatters.
-import { along, as, fail, iota, type Term } from '../../ops/composite.js';
+import { along, as, fail, iota, withRank, type Term } from '../../ops/composite.js';
 import type { Index } from '../../ops/advanced-indexing.js';
 import {
   arrayOf,
@@ -10,13 +10,12 @@ import {
   type Datum,
   type Given,
 } from '../values/data.js';
-import { withRank } from '../values/orders.js';
 import { isEqual } from '../values/sizes.js';
 import { oneOf } from './attributes.js';
 import { axisIn, onTensors, operator, type Operator } from './operator.js';
 
 /** The positions along one axis of `x`, which broadcast to its shape. */
-export const positionsAlong = (x: Term, axis: number): Term =>
+const positionsAlong = (x: Term, axis: number): Term =>
   iota(x.shape[axis], 'i64').reshape(x.shape.map((size, at) => (at === axis ? size : 1)));
 
 function gather([data, chosen]: Given[], given: number): Datum {

@@ -10,7 +10,7 @@ import { oneOf, required, TEXT } from './attributes.js';
 import { codedForm } from './block-quantized.js';
 import { onTensors, operator, type Operator, type Packing } from './operator.js';
 
-export const matrixAxes = (isTransposed: unknown): number[] => (isTransposed ? [1, 0] : [0, 1]);
+const matrixAxes = (isTransposed: unknown): number[] => (isTransposed ? [1, 0] : [0, 1]);
 
 /** For `packs`: the input at `at` is a right operand. */
 export const packsMatrix =

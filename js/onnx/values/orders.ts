@@ -2,7 +2,7 @@
 //
 // ONNX has channels first, and convolutions want them last. A transposed value remembers what it
 // views, and operators that do not care for the order work on that, so the transposes cancel.
-import { counting, regrouped, type Term } from '../../ops/composite.js';
+import { counting, withRank, type Term } from '../../ops/composite.js';
 
 interface Order {
   stored: Term;
@@ -25,9 +25,6 @@ export function permuted(x: Term, wanted: readonly number[]): Term {
   orders.set(y, { stored, axes });
   return y;
 }
-
-export const withRank = (x: Term, rank: number): Term =>
-  x.rank >= rank ? x : regrouped(x, 0, 0, ...Array<number>(rank - x.rank).fill(1));
 
 export const lastTwoSwapped = (x: Term): Term =>
   permuted(x, counting(x.rank - 2).concat(x.rank - 1, x.rank - 2));

@@ -2,11 +2,11 @@
 import { dtypeInfo } from '../../base/dtype.js';
 import { countOf } from '../../io/elements.js';
 import { regrouped, type Term } from '../../ops/composite.js';
+import { PANEL_COLUMNS } from '../../ops/quantization.js';
 import { scope } from '../../values/scope.js';
 import { computed, tensorOf, type Given } from './data.js';
 import { inverse, permuted } from './orders.js';
 
-const PANEL_COLUMNS = 8;
 const FEWEST_WEIGHTS = 1024;
 
 const packed = new WeakMap<Term, Term>();
