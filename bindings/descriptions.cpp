@@ -14,6 +14,7 @@ enum Flag : uint8_t {
   kIsCache = 8,
   kIsNumber = 16,
   kIsView = 32,
+  kIsKept = 64,
 };
 
 // In place of the length of an ancestry that is the row before's.
@@ -99,6 +100,18 @@ double introduce(Storage& storage) {
   return static_cast<double>(storage.introduce() ? -storage.id() : storage.id());
 }
 
+std::vector<double>& emptyRows() {
+  rows.clear();
+  return rows;
+}
+
+double returnRows() {
+  Results()
+      .add(static_cast<double>(reinterpret_cast<uintptr_t>(rows.data())))
+      .add(static_cast<double>(rows.size()));
+  return 0;
+}
+
 double returnTensors(std::span<const Value> tensors, const Node* beneath) {
   rows.clear();
   const Ancestry* previous = nullptr;
@@ -118,13 +131,12 @@ double returnTensors(std::span<const Value> tensors, const Node* beneath) {
     writeDescription(
         *tensor, (base.storage->isCheap() ? kIsCheap : 0) | (isCache ? kIsPending | kIsCache : 0) |
                      (hasBeneath ? kHasBeneath : 0) | (tensor->isNumber ? kIsNumber : 0) |
-                     (tensor->kind == Kind::View ? kIsView : 0));
+                     (tensor->kind == Kind::View ? kIsView : 0) |
+                     (base.storage->isKept ? kIsKept : 0));
   }
   // Only now, when nothing can fail.
   for (const Value& tensor : tensors) hold(tensor);
-  Results()
-      .add(static_cast<double>(reinterpret_cast<uintptr_t>(rows.data())))
-      .add(static_cast<double>(rows.size()));
+  returnRows();
   return static_cast<double>(tensors.size());
 }
 
@@ -141,6 +153,7 @@ Value restoreTensor(Arguments a) {
   DescriptionReader reader(a[4]);
   const int64_t flags = reader.number();
   Value tensor = reader.input(a[0]);
+  tensor->storage->isKept = (flags & kIsKept) != 0;
   if (!a[3].isMissing()) tensor->ancestry = ancestryFrom(a[3].integers(""));
   if ((flags & kIsCache) != 0 && !a[2].isMissing()) {
     Value cache = makeCache(a[2].value());

@@ -21,6 +21,10 @@ double exposeTensors(std::span<const Value> tensors);
 // Items: its storage, its panels' storage, the value beneath it, its ancestry, and its description.
 Value restoreTensor(Arguments a);
 
+// For another list of numbers, whose address and length `returnRows` leaves.
+std::vector<double>& emptyRows();
+double returnRows();
+
 // Frees the rows.
 void resetDescriptions();
 

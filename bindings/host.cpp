@@ -10,7 +10,6 @@
 #include "core/base/counters.h"
 #include "core/base/storage.h"
 #include "core/cpu/jit/generated_loop.h"
-#include "core/gpu/placement.h"
 #include "core/kernels/fault.h"
 #include "core/runtime/freezing.h"
 #include "core/runtime/plan_cache.h"
@@ -88,7 +87,6 @@ class JavaScriptHost final : public StorageHost {
       releasedNodes.settle();
       resetMessage();
       forgetUnusedFrozenResults();
-      gpu.resident = decltype(gpu.resident)(gpu.resident);
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): they stay where they are
     }
     freeSpares();

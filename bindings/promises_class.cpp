@@ -4,6 +4,9 @@
 #include "bindings/operations.h"
 #include "core/base/counters.h"
 #include "core/graph/lineage.h"
+#include "core/plan/explain.h"
+#include "core/plan/planner.h"
+#include "core/runtime/plan_cache.h"
 #include "core/runtime/tensor.h"
 
 namespace lazuli::bindings {
@@ -79,13 +82,19 @@ struct Promises {
     return returnTensors(lazuli::materialize(kArguments[0].values("the roots")));
   }
   static double rerun() { return exposeTensors(lazuli::materialize(kArguments[0].values(""))); }
-  static double start() {
-    return hold(std::make_unique<Run>(Run::of(kArguments[0].values("the roots"))));
+  static double start(bool keeps) {
+    return hold(std::make_unique<Run>(Run::toWaitFor(kArguments[0].values("the roots"), keeps)));
   }
 
-  static double explain(int choice) {
-    message = lazuli::explain(kArguments[0].values("the roots"), static_cast<DeviceChoice>(choice));
+  static double explain() {
+    message = lazuli::explain(makePlan(Trace(kArguments[0].values("the roots"))), {}, {});
     return 0;
+  }
+
+  static double plan() {
+    const Trace trace(kArguments[0].values("the roots"));
+    const std::shared_ptr<CompiledPlan> compiled = exactPlanFor(trace);
+    return hold(std::make_unique<PlannedWork>(compiled, trace.inputsFor(compiled->plan())));
   }
 };
 
@@ -98,7 +107,8 @@ EMSCRIPTEN_BINDINGS(promises) {
       .PLAIN(Promises, renumber)
       .GUARDED(Promises, rerun)
       .GUARDED(Promises, start)
-      .GUARDED(Promises, explain);
+      .GUARDED(Promises, explain)
+      .GUARDED(Promises, plan);
   DIRECT_GUARDED(Promises, build);
   DIRECT_PLAIN(Promises, isOnlyHolder);
   DIRECT_PLAIN(Promises, release);

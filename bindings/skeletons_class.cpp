@@ -31,9 +31,9 @@ struct Skeletons {
   }
   static double run() { return returnTensors(results()); }
   static double rerun() { return exposeTensors(results()); }
-  static double start() {
+  static double start(bool keeps) {
     return hold(std::make_unique<Run>(
-        kArguments[0].skeleton().startWithoutWaiting(kArguments[1].values("the inputs"))));
+        kArguments[0].skeleton().startWithoutWaiting(kArguments[1].values("the inputs"), keeps)));
   }
 };
 

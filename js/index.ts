@@ -9,7 +9,7 @@ export { fromImage } from './display/from-image.js';
 export type { DrawnImage, Pixels } from './display/image.js';
 export type { PageElement } from './display/markup.js';
 export type { DisplayOptions } from './display/table-or-heat-map.js';
-export type { Device, RunOptions } from './engine/async-run.js';
+export type { Device, KeepOptions, RunOptions } from './engine/async-run.js';
 export type { PlanStep } from './engine/plan.js';
 export {
   info,
@@ -22,7 +22,7 @@ export {
   type Stats,
 } from './init.js';
 export type { Index } from './ops/advanced-indexing.js';
-export { compile } from './ops/compile.js';
+export { compile, type Compiled } from './ops/compile.js';
 export { complex } from './ops/complex.js';
 export type { ConvolutionOptions, OneOrPair, PoolOptions } from './ops/convolution.js';
 export {
@@ -76,10 +76,12 @@ export type { LazyTree, Tree, ValueTree } from './ops/value-trees.js';
 export {
   BakedPromise,
   CachedTensorPromise,
+  DeviceTensor,
   SkeletonPromise,
   SkeletonSlot,
   Tensor,
   TensorPromise,
+  type Result,
   type Runnable,
   type Value,
 } from './values/classes.js';

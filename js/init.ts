@@ -45,6 +45,16 @@ export interface Stats {
   gpuDispatches: number;
   /** Tensor data copied to the GPU. */
   gpuUploadedBytes: number;
+  /** Tensor data copied back. */
+  gpuDownloadedBytes: number;
+  /** The GPU's memory that holds tensors now. */
+  gpuLiveBytes: number;
+  /** Batches of commands sent to the GPU, each of which is waited for. */
+  gpuSubmits: number;
+  /** Shaders compiled. */
+  gpuShadersCompiled: number;
+  /** Lists of dispatches built. A plan that runs again needs no new one. */
+  gpuSchedulesBuilt: number;
 }
 
 const DEFAULT_MAX_THREADS = 8;
@@ -117,13 +127,12 @@ export async function initGpu(options?: GpuOptions): Promise<boolean> {
   if (typeof allowSoftware !== 'boolean')
     throw invalid('initGpu', 'allowSoftware', 'true or false', allowSoftware);
   await starting;
-  const { loadGpuPart } = engine('initGpu');
+  engine('initGpu');
   const { connect } = await import('./gpu/connect.js').catch((cause: unknown) => {
     throw new OpError('LoadFailed', `initGpu: cannot load the driver (${messageOf(cause)})`, {
       cause,
     });
   });
-  await loadGpuPart();
   return connect(gpu as GPU | undefined, allowSoftware);
 }
 

@@ -5,7 +5,7 @@ import { announce, installPackages, root, runPackage } from './commands.mjs';
 import { buildWithCmake, emscriptenEnvironment } from './toolchain.mjs';
 
 const ENGINES = ['lazuli', 'lazuli-relaxed', 'lazuli-threads', 'lazuli-threads-relaxed'];
-const SHRINKERS = ['shrink', 'function-order', 'gpu-part'].map((name) => `scripts/${name}.mjs`);
+const SHRINKERS = ['shrink', 'function-order'].map((name) => `scripts/${name}.mjs`);
 
 function lastChange(path) {
   if (!existsSync(join(root, path))) return 0;

@@ -73,7 +73,8 @@ Storage::~Storage() {
   if (block_) markBusy();
   if (!isKnown_) return;
   knownStorages.remove(id_);
-  if (block_ && residency.host != nullptr) residency.host->freed(id_, {data(), bytes_});
+  if ((block_ || isKept) && residency.host != nullptr)
+    residency.host->freed(id_, {data(), block_.bytes()});
 }
 
 std::shared_ptr<Storage> Storage::withId(StorageId id, size_t bytes) {
@@ -207,8 +208,15 @@ void Storage::restore() {
   successor_ = nullptr;
 }
 
-Pin::Pin(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {
+void refuseKeptData() {
+  fail(ErrorCode::InvalidArgument,
+       "this needs a DeviceTensor, which only asynchronous calls can use; await its read() or "
+       "materializeAsync()");
+}
+
+Pin::Pin(std::shared_ptr<Storage> storage, bool mayBeKept) : storage_(std::move(storage)) {
   Storage& pinned = *storage_;
+  if (pinned.isKept && !mayBeKept) refuseKeptData();
   if (!pinned.block_) {
     pinned.restore();
   } else if (pinned.pins_ == 0) {

@@ -83,8 +83,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   // pinned, by the caller alone. The result is null if the host refuses.
   std::shared_ptr<Storage> yieldToSuccessor(const Block& patch, size_t patchBytes);
 
-  // How many runs could have used it on a GPU.
-  int64_t gpuRequests = 0;
+  // Whether it is a `DeviceTensor`'s, which may have no data but on the GPU.
+  bool isKept = false;
 
   static void configure(StorageHost* host, int64_t heapLimit);
   static int64_t heapLimit();
@@ -117,10 +117,14 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage* newer_ = nullptr;
 };
 
+// For synchronous work that needs kept data. It fails even if that is in the heap, so that a
+// program does the same with and without a GPU.
+[[noreturn]] void refuseKeptData();
+
 // Keeps a storage's data in the heap for as long as it lives.
 class Pin {
  public:
-  explicit Pin(std::shared_ptr<Storage> storage);
+  explicit Pin(std::shared_ptr<Storage> storage, bool mayBeKept = false);
   Pin(Pin&&) noexcept = default;
   Pin& operator=(Pin&&) = delete;
   ~Pin();

@@ -164,16 +164,16 @@ class ValueNumbering {
 
 }  // namespace
 
-std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
+std::string explain(const Plan& plan, const Integers& onGpu,
+                    const std::vector<double>& milliseconds) {
   ValueNumbering numbering(plan);
   std::vector<int> memoryOf(plan.buffers.size());
   int memories = 0;
   Json steps = Json::list();
   for (size_t first = 0, count = 0; first < plan.steps.size(); first += count) {
-    const StepPlace& place = places[first];
     count = 1 + plan.steps[first].selection.steps;
-    for (size_t at = 0; at < count; ++at) {
-      if (places[first + at].onGpu) count = 1;
+    for (size_t at = 0; at < count && !onGpu.empty(); ++at) {
+      if (onGpu[static_cast<int>(first + at)] != 0) count = 1;
     }
     const std::span<const Step> together(&plan.steps[first], count);
     for (const Step& part : together)
@@ -185,10 +185,8 @@ std::string explain(const Plan& plan, const std::vector<StepPlace>& places) {
       memoryOf[step.output()] = memoryOf[step.overwrites];
     }
     Json description = numbering.describe(together);
-    description.set("buffer", memoryOf[step.output()])
-        .set("device", place.onGpu ? "gpu" : "cpu")
-        .set("why", place.why);
-    if (place.milliseconds >= 0) description.set("ms", place.milliseconds);
+    description.set("buffer", memoryOf[step.output()]).set("why", first);
+    if (!milliseconds.empty()) description.set("ms", milliseconds[first]);
     steps.add(description);
   }
   return steps.text();

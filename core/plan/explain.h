@@ -7,14 +7,10 @@
 
 namespace lazuli {
 
-struct StepPlace {
-  bool onGpu;
-  std::string why;
-  double milliseconds = -1;  // if it has been timed
-};
-
-// An array with an object for each step, or for each selection that the CPU runs as one, whose
-// fields `PlanStep` in js/engine/plan.ts describes.
-std::string explain(const Plan& plan, const std::vector<StepPlace>& places);
+// An array with an object for each step, or for each selection that the CPU runs as one. They have
+// the fields of `PlanStep` in js/engine/plan.ts, but for `why` its place in the plan and no
+// `device`. `onGpu` and `milliseconds` have an entry for each step, or none.
+std::string explain(const Plan& plan, const Integers& onGpu,
+                    const std::vector<double>& milliseconds);
 
 }  // namespace lazuli

@@ -9,7 +9,7 @@ constexpr size_t kRecentExecutables = 64;
 
 }  // namespace
 
-CompiledPlan::CompiledPlan(Plan plan) : plan_(std::move(plan)) { ++counters.plansBuilt; }
+CompiledPlan::CompiledPlan(Plan plan) : serial(++counters.plansBuilt), plan_(std::move(plan)) {}
 
 std::shared_ptr<const cpu::Executable> CompiledPlan::executableFor(const Bindings& bindings) {
   for (const auto& [known, executable] : recent_) {

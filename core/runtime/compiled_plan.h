@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "core/cpu/executor/executable.h"
-#include "core/gpu/schedule.h"
 #include "core/plan/trace.h"
 
 namespace lazuli {
@@ -17,7 +16,10 @@ class CompiledPlan {
   // Fails with SlotMismatch if the sizes break one of the plan's conditions.
   std::shared_ptr<const cpu::Executable> executableFor(const Bindings& bindings);
 
-  LastSchedule lastGpuSchedule;
+  // No other plan has it.
+  const int64_t serial;
+  // The symbolic sizes, as `describePlan` has numbered them.
+  std::vector<Dim> describedSizes;
   int64_t runs = 0;
 
  private:

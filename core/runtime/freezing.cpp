@@ -17,20 +17,28 @@ Values findConstantSteps(const Values& outputs) {
   // Each duplicate is a node of its own to replace.
   const Trace trace(outputs, Trace::Duplicates::Keep);
   const std::vector<int> groups = assignGroups(trace);
+  // Kept data cannot be read now, so what depends on it is computed at each run.
+  std::vector<bool> waits(groups.size());
+  for (const Node* node : trace.order) {
+    bool isLate = node->symbolic || isKept(*node);
+    for (int input = 0; !isArgument(*node) && input < node->inputs.size(); ++input)
+      isLate |= waits[node->inputs[input]->position];
+    waits[node->position] = isLate;
+  }
   std::vector<bool> isFound(groups.size());
   Values found;
   const auto consider = [&](Node& input) {
     Node* source = sourceOf(input);
     const bool isStored =
         groups[source->position] == source->position || source->kind == Kind::Result;
-    if (source->symbolic || !isStored || isFound[source->position]) return;
+    if (waits[source->position] || !isStored || isFound[source->position]) return;
     isFound[source->position] = true;
     found.emplace_back(source);
   };
   for (const Value& output : outputs) consider(*output);
   for (const Node* node : trace.order) {
     const int group = groups[node->position];
-    if (group == kNotComputed || !trace.order[group]->symbolic) continue;
+    if (group == kNotComputed || !waits[group]) continue;
     for (int input = 0; input < node->inputs.size(); ++input) {
       if (isRead(*node, input)) consider(*node->inputs[input]);
     }

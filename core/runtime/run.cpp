@@ -1,7 +1,5 @@
 #include "core/runtime/run.h"
 
-#include <cmath>
-
 #include "core/base/error.h"
 #include "core/base/heap.h"
 #include "core/graph/ancestry.h"
@@ -26,69 +24,79 @@ Value viewFrom(const Value& tensor, Layout layout, DType dtype) {
 
 }  // namespace
 
-Run::Run(std::shared_ptr<CompiledPlan> compiled, PlanInputs inputs, Values caches)
-    : compiled_(std::move(compiled)),
-      inputs_(std::move(inputs)),
+Run::Run(std::shared_ptr<CompiledPlan> plan, PlanInputs given, Values caches)
+    : PlannedWork(std::move(plan), std::move(given)),
       caches_(std::move(caches)),
-      execution_(compiled_->executableFor(inputs_.sizes), inputs_.offsets) {
+      execution_(compiled->executableFor(inputs.sizes), inputs.offsets) {
   // Kernels read past a scalar as they do past a block.
-  scalars_.resize(inputs_.arguments.size() + Block::kSlack / sizeof(uint128_t));
-  for (size_t index = 0; index < inputs_.arguments.size(); ++index) {
-    Node& node = *inputs_.arguments[index];
-    const BufferId buffer = compiled_->plan().arguments[index].buffer;
+  scalars_.resize(inputs.arguments.size() + Block::kSlack / sizeof(uint128_t));
+  for (size_t index = 0; index < inputs.arguments.size(); ++index) {
+    const Node& node = *inputs.arguments[index];
     if (node.kind == Kind::Constant || node.kind == Kind::Size) {
-      scalars_[index] = std::bit_cast<ScalarBytes>(inputs_.scalar(index));
-      execution_.setScalar(buffer, scalars_[index].data());
+      scalars_[index] = std::bit_cast<ScalarBytes>(inputs.scalar(index));
+      execution_.setScalar(compiled->plan().arguments[index].buffer, scalars_[index].data());
+    } else if (isKept(node)) {
+      readsKeptData_ = true;
     } else {
-      execution_.setArgument(buffer, baseOf(node)->storage,
-                             offsetOf(node).value() * bytesOf(node.dtype));
+      setArgument(index);
     }
   }
+}
+
+void Run::setArgument(size_t index) {
+  Node& node = *inputs.arguments[index];
+  execution_.setArgument(compiled->plan().arguments[index].buffer, baseOf(node)->storage,
+                         offsetOf(node).value() * bytesOf(node.dtype));
+}
+
+void Run::admit(BufferId id) {
+  for (size_t index = 0; readsKeptData_ && index < inputs.arguments.size(); ++index) {
+    const BufferId own = compiled->plan().arguments[index].buffer;
+    if ((id == kNoBuffer || id == own) && isKept(*inputs.arguments[index]) &&
+        !execution_.hasArgument(own))
+      setArgument(index);
+  }
+}
+
+bool Run::givesKeptArgument() const {
+  const Plan& plan = compiled->plan();
+  for (size_t index = 0; readsKeptData_ && index < inputs.arguments.size(); ++index) {
+    if (plan.buffers[plan.arguments[index].buffer].lastReader == kOutlivesSteps &&
+        isKept(*inputs.arguments[index]))
+      return true;
+  }
+  return false;
 }
 
 Run Run::of(std::span<const Value> roots) {
   checkRunnable(roots);
   const Trace trace(roots);
   Bindings sizes;
-  std::shared_ptr<CompiledPlan> compiled = planFor(trace, sizes);
-  const Plan& plan = compiled->plan();
-  PlanInputs inputs = trace.inputsFor(plan);
-  inputs.sizes = std::move(sizes);
-  return {std::move(compiled), std::move(inputs), trace.nodesAt(plan.caches)};
+  std::shared_ptr<CompiledPlan> found = planFor(trace, sizes);
+  const Plan& plan = found->plan();
+  PlanInputs given = trace.inputsFor(plan);
+  given.sizes = std::move(sizes);
+  return {std::move(found), std::move(given), trace.nodesAt(plan.caches)};
 }
 
-std::string Run::gpuSchedule(DeviceChoice choice) {
-  std::string schedule =
-      scheduleForGpu(compiled_->plan(), inputs_, choice, !execution_.times.empty(), places_,
-                     compiled_->lastGpuSchedule);
-  // It may have to start again on the CPU.
-  if (std::ranges::any_of(places_, &StepPlace::onGpu)) execution_.keepArguments();
-  return schedule;
-}
-
-// As a negative time, which a restart on the CPU clears.
-void Run::noteGpuTime(size_t step, double milliseconds) {
-  if (!execution_.times.empty()) execution_.times[step] = -milliseconds;
-}
-
-std::string Run::profile(DeviceChoice choice) {
-  if (places_.empty())
-    places_ = placeSteps(compiled_->plan(), inputs_.sizes, inputs_.arguments, choice);
-  for (size_t step = 0; step < places_.size(); ++step) {
-    const double time = execution_.times[step];
-    if (places_[step].onGpu && !std::signbit(time))
-      places_[step] = {false, "the GPU handed the run back"};
-    places_[step].milliseconds = std::abs(time);
+Run Run::toWaitFor(Values roots, bool keeps) {
+  for (Value& root : roots) {
+    if (!keeps && isKept(*root)) root = makeCopy(root);
   }
-  return explain(compiled_->plan(), places_);
+  return of(roots);
 }
 
 Values Run::finish() {
+  if (readsKeptData_) refuseKeptData();
+  return finishWaiting(false);
+}
+
+Values Run::finishWaiting(bool keeps) {
   execution_.advance();
-  const Plan& plan = compiled_->plan();
+  const Plan& plan = compiled->plan();
   Values stored(plan.buffers.size());
-  for (size_t index = 0; index < inputs_.arguments.size(); ++index)
-    stored[plan.arguments[index].buffer] = std::move(inputs_.arguments[index]);
+  for (size_t index = 0; index < inputs.arguments.size(); ++index)
+    stored[plan.arguments[index].buffer] = std::move(inputs.arguments[index]);
   for (size_t index = 0; index < caches_.size(); ++index) {
     const BufferId id = plan.caches[index].buffer;
     // An overlapping run may have finished first.
@@ -98,7 +106,8 @@ Values Run::finish() {
     }
     stored[id] = caches_[index];
   }
-  const bool isRepeated = ++compiled_->runs > kRunsOfALoop;
+  // What is dropped is computed again at once, so neither it nor its inputs may be kept.
+  const bool isRepeated = ++compiled->runs > kRunsOfALoop && !keeps && !readsKeptData_;
   Values results;
   results.reserve(plan.roots.size());
   for (const auto& [root, isWholeBuffer] : plan.roots) {
@@ -107,14 +116,15 @@ Values Run::finish() {
     const bool isNew = !source;
     if (isNew) {
       const Buffer& buffer = plan.buffers[root.buffer];
-      source = makeInput(buffer.dtype, inputs_.sizes.apply(buffer.shape),
+      source = makeInput(buffer.dtype, inputs.sizes.apply(buffer.shape),
                          execution_.takeResult(root.buffer, isRepeated));
+      source->storage->isKept = keeps;
     }
     if (isWholeBuffer) {
       results.push_back(isNew ? source : detached(source));
     } else {
       results.push_back(detached(
-          viewFrom(source, inputs_.resolve(root).layout.substitute(inputs_.sizes), root.dtype)));
+          viewFrom(source, inputs.resolve(root).layout.substitute(inputs.sizes), root.dtype)));
     }
     baseOf(*results.back())->ancestry = ancestry;
   }

@@ -169,10 +169,16 @@ Values Skeleton::run(const Values& inputs) const {
   return results;
 }
 
-Run Skeleton::startWithoutWaiting(const Values& inputs) const {
-  if (areTensors(inputs)) return start(inputs);
+Run Skeleton::startWithoutWaiting(const Values& inputs, bool keeps) const {
+  const auto isReady = [](const Value& input) {
+    return isTensor(*input) && (!isKept(*input) || layoutOf(input).isContiguous());
+  };
+  if (std::ranges::all_of(inputs, isReady)) {
+    Run own = start(inputs);
+    if (keeps || !own.givesKeptArgument()) return own;
+  }
   checkRunnable(inputs);
-  Run run = Run::of(compose(inputs));
+  Run run = Run::toWaitFor(compose(inputs), keeps);
   run.ancestry = Ancestry::of(inputs, captured_.get());
   return run;
 }

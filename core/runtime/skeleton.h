@@ -20,7 +20,7 @@ class Skeleton {
   Values run(const Values& inputs) const;
   Run start(const Values& inputs) const;
   // Inputs that are promises become part of the run, which then has a plan of its own.
-  Run startWithoutWaiting(const Values& inputs) const;
+  Run startWithoutWaiting(const Values& inputs, bool keeps) const;
   // The outputs' graph, over `operands` in place of the slots.
   Values compose(const Values& operands) const;
 

@@ -9,8 +9,6 @@
 #include "core/graph/node.h"
 #include "core/graph/order.h"
 #include "core/ops/matmul.h"
-#include "core/plan/explain.h"
-#include "core/plan/planner.h"
 #include "core/runtime/run.h"
 #include "core/runtime/small_run.h"
 
@@ -22,6 +20,10 @@ bool isTensor(const Node& node) {
 
 bool areTensors(std::span<const Value> values) {
   return std::ranges::all_of(values, [](const Value& value) { return isTensor(*value); });
+}
+
+bool isKept(const Node& node) {
+  return isTensor(node) && baseOf(const_cast<Node&>(node))->storage->isKept;
 }
 
 Value allocateTensor(DType dtype, const Shape& shape) {
@@ -46,7 +48,10 @@ void checkRunnable(std::span<const Value> roots) {
 Values materialize(std::span<const Value> roots) {
   Values tensors;
   if (areTensors(roots)) {
-    for (const Value& root : roots) tensors.push_back(detached(root));
+    for (const Value& root : roots) {
+      if (isKept(*root)) refuseKeptData();
+      tensors.push_back(detached(root));
+    }
     return tensors;
   }
   checkRunnable(roots);
@@ -55,17 +60,12 @@ Values materialize(std::span<const Value> roots) {
 
 Value materialize(const Value& root) { return materialize(std::span(&root, 1))[0]; }
 
-std::string explain(std::span<const Value> roots, DeviceChoice choice) {
-  const Trace trace(roots);
-  const Plan plan = makePlan(trace);
-  return explain(plan, placeSteps(plan, {}, trace.nodesAt(plan.arguments), choice));
-}
-
 Value contiguous(const Value& tensor) {
   return tensor->kind == Kind::Input || layoutOf(tensor).isContiguous() ? tensor : copyOf(tensor);
 }
 
 Value copyOf(const Value& tensor) {
+  if (isKept(*tensor)) refuseKeptData();
   const Layout layout = layoutOf(tensor);
   cpu::Execution copy(
       std::make_shared<const cpu::Executable>(cpu::Executable::copyOf(tensor.dtype(), layout)));
@@ -83,7 +83,7 @@ Value standIn(const Value& result, const Value& source) {
 
 Value packed(const Value& value) {
   // A tensor stays beneath its packed form, so gradients reach it.
-  const bool staysBeneath = isTensor(*value) && !baseOf(*value)->wasCache;
+  const bool staysBeneath = isTensor(*value) && !baseOf(*value)->wasCache && !isKept(*value);
   const Value tensor = staysBeneath ? value : standIn(value, value);
   const Value panels = panelsOf(*tensor) != nullptr ? Value() : ops::packPanels(tensor);
   return panels ? withPanels(tensor, materialize(panels)) : alias(tensor);

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <span>
-#include <string>
 
-#include "core/gpu/placement.h"
 #include "core/graph/node.h"
 
 namespace lazuli {
@@ -12,6 +10,8 @@ namespace lazuli {
 // An Input, or a view of one with concrete sizes.
 bool isTensor(const Node& node);
 bool areTensors(std::span<const Value> values);
+// Whether it is a tensor whose data may be on the GPU.
+bool isKept(const Node& node);
 
 // Its bytes are for the caller to write.
 Value allocateTensor(DType dtype, const Shape& shape);
@@ -20,7 +20,6 @@ Value allocateTensor(DType dtype, const Shape& shape);
 void checkRunnable(std::span<const Value> roots);
 Values materialize(std::span<const Value> roots);
 Value materialize(const Value& root);
-std::string explain(std::span<const Value> roots, DeviceChoice choice);
 
 // An equal tensor that is contiguous. It plans nothing.
 Value contiguous(const Value& tensor);

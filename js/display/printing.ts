@@ -29,9 +29,9 @@ function drawValue(operation: string, value: AnyValue, options?: DisplayOptions)
 
 export abstract class DisplayMethods<D extends DType, S extends boolean> extends ValueBase<D, S> {
   /** The plan that would compute this. It runs nothing. */
-  explain(options?: { device?: Device }): Explanation {
-    const { device } = checkOptions('explain', options, ['device']);
-    return new Explanation(planOf(this, device));
+  explain(options?: { device?: Device; keep?: boolean }): Explanation {
+    const { device, keep } = checkOptions('explain', options, ['device', 'keep']);
+    return new Explanation(planOf(this, device, keep));
   }
 
   /** The class, dtype and shape, and the values if they are known. It runs nothing. */

@@ -1,6 +1,6 @@
 // Runs that time each step of their plan.
 import type { DType } from '../base/dtype.js';
-import { profileInSlices, type RunOptions } from '../engine/async-run.js';
+import { profileInSlices, type KeepOptions } from '../engine/async-run.js';
 import type { PlanStep } from '../engine/plan.js';
 import { handleOf, Owned } from '../engine/references.js';
 import type { Runnable } from '../values/classes.js';
@@ -11,12 +11,9 @@ const operation = 'profile';
 
 export abstract class ProfileMethod<D extends DType> extends ValueBase<D, false> {
   /** Runs this as `materializeAsync` does, and gives its plan with `ms` on each step. It keeps no result. */
-  async profile(options?: RunOptions): Promise<Explanation<Required<PlanStep>>> {
+  async profile(options?: KeepOptions<boolean>): Promise<Explanation<Required<PlanStep>>> {
     return new Explanation(
-      await profileInSlices(
-        { operation, items: [[this]], start: (native) => native.Promises.start() },
-        options,
-      ),
+      await profileInSlices({ operation, items: [[this]], source: 'Promises' }, options),
     );
   }
 }
@@ -25,14 +22,11 @@ export abstract class SkeletonProfileMethod extends Owned {
   /** Runs as `runAsync` does, and gives the plan with `ms` on each step. It keeps no result. */
   async profile(
     inputs: readonly Runnable[],
-    options?: RunOptions,
+    options?: KeepOptions<boolean>,
   ): Promise<Explanation<Required<PlanStep>>> {
     const items = [handleOf(operation, this), inputs];
     return new Explanation(
-      await profileInSlices(
-        { operation, items, start: (native) => native.Skeletons.start() },
-        options,
-      ),
+      await profileInSlices({ operation, items, source: 'Skeletons' }, options),
     );
   }
 }

@@ -5,8 +5,6 @@ import { asFilePath, importNode, isFilePath } from './platform.js';
 export interface Build {
   importScript: () => Promise<typeof import('../wasm/lazuli.js')>;
   wasm: () => URL;
-  /** The functions that plan for a GPU and write its shaders. */
-  gpuPart: () => URL;
   /** The same script again, as a file for workers to load. */
   script?: () => URL;
 }
@@ -16,23 +14,19 @@ export const BUILDS = {
   lazuli: {
     importScript: () => import('../wasm/lazuli.js'),
     wasm: () => new URL('../wasm/lazuli.wasm', import.meta.url),
-    gpuPart: () => new URL('../wasm/lazuli-gpu.wasm', import.meta.url),
   },
   'lazuli-relaxed': {
     importScript: () => import('../wasm/lazuli-relaxed.js'),
     wasm: () => new URL('../wasm/lazuli-relaxed.wasm', import.meta.url),
-    gpuPart: () => new URL('../wasm/lazuli-relaxed-gpu.wasm', import.meta.url),
   },
   'lazuli-threads': {
     importScript: () => import('../wasm/lazuli-threads.js'),
     wasm: () => new URL('../wasm/lazuli-threads.wasm', import.meta.url),
-    gpuPart: () => new URL('../wasm/lazuli-threads-gpu.wasm', import.meta.url),
     script: () => new URL('../wasm/lazuli-threads.js', import.meta.url),
   },
   'lazuli-threads-relaxed': {
     importScript: () => import('../wasm/lazuli-threads-relaxed.js'),
     wasm: () => new URL('../wasm/lazuli-threads-relaxed.wasm', import.meta.url),
-    gpuPart: () => new URL('../wasm/lazuli-threads-relaxed-gpu.wasm', import.meta.url),
     script: () => new URL('../wasm/lazuli-threads-relaxed.js', import.meta.url),
   },
 } satisfies Record<string, Build>;
@@ -94,18 +88,3 @@ export const importScript = (name: keyof typeof BUILDS): ReturnType<Build['impor
     .catch(
       failure('init', `import ${name}.js`, "Serve it as JavaScript, from the package's dist/wasm"),
     );
-
-/** Links it into the engine, whose table it fills in. */
-export async function linkGpuPart(
-  location: string | URL,
-  primary: WebAssembly.Exports,
-): Promise<void> {
-  const module = await compileWasm('initGpu', location);
-  await WebAssembly.instantiate(module, { primary }).catch(
-    failure(
-      'initGpu',
-      `link ${String(location)}`,
-      'It must be from the same version as the engine',
-    ),
-  );
-}

@@ -20,6 +20,12 @@ export interface Recipe {
   readonly graphBytes: number;
 }
 
+/** Kept data that only a GPU has. */
+export interface Remote {
+  /** Copies it to its cell's `saved`. */
+  bringBack(operation: string): Promise<void>;
+}
+
 export class Cell {
   isResident = false;
   /** Whether something that the engine has given up depends on this data. */
@@ -28,6 +34,7 @@ export class Cell {
   saved: Uint8Array | undefined = undefined;
   successor: Cell | undefined = undefined;
   recipe: Recipe | undefined = undefined;
+  remote: Remote | undefined = undefined;
   /** The items of a cache that has not run. */
   pending: unknown[] | undefined = undefined;
 
@@ -47,6 +54,12 @@ export function makeResident(cell: Cell): Cell {
   cell.isResident = true;
   resident.set(cell.id, cell);
   return cell;
+}
+
+export function leave(cell: Cell): true {
+  cell.isResident = false;
+  resident.delete(cell.id);
+  return true;
 }
 
 type Visit = (part: Handle | Cell) => void;

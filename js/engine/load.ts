@@ -1,13 +1,6 @@
 // Starts the engine, with as many of the threads and as much of the memory as the runtime allows.
 import { messageOf } from '../base/errors.js';
-import {
-  BUILDS,
-  compileWasm,
-  importScript,
-  linkGpuPart,
-  supportsRelaxedSimd,
-  type Build,
-} from './builds.js';
+import { BUILDS, compileWasm, importScript, supportsRelaxedSimd, type Build } from './builds.js';
 import { reserveHeap, type Heap } from './heap.js';
 import { lastMessage, setInstance, type Native } from './native.js';
 import { isNode } from './platform.js';
@@ -49,24 +42,18 @@ async function instantiate(
   name: keyof typeof BUILDS,
   location: string | URL,
   settings: { wasmMemory: WebAssembly.Memory; workers: PoolWorker[] },
-): Promise<[Native, WebAssembly.Exports]> {
+): Promise<Native> {
   const [module, script] = await Promise.all([compileWasm('init', location), importScript(name)]);
   return new Promise((resolve, reject) => {
-    let exports: WebAssembly.Exports;
     const instantiateWasm = (
       imports: WebAssembly.Imports,
       receive: (...parts: unknown[]) => void,
     ): void => {
       WebAssembly.instantiate(module, imports)
-        .then((instance) => {
-          ({ exports } = instance);
-          receive(instance, module);
-        })
+        .then((instance) => receive(instance, module))
         .catch(reject);
     };
-    script
-      .default({ ...settings, host: storageHost, instantiateWasm })
-      .then((native) => resolve([native, exports]), reject);
+    script.default({ ...settings, host: storageHost, instantiateWasm }).then(resolve, reject);
   });
 }
 
@@ -100,7 +87,7 @@ export async function load(wanted: Threads, options: LoadOptions): Promise<Loade
   // They start while the wasm compiles.
   const workers = script ? await startWorkers(state.threads - 1, script) : [];
   try {
-    const [native, exports] = await instantiate(name, location, { wasmMemory: memory, workers });
+    const native = await instantiate(name, location, { wasmMemory: memory, workers });
     for (const [table, name, call] of native.direct) Object.assign(native[table], { [name]: call });
     const watching = script && watch(workers, script, state);
     // Work never waits for a worker that is late or lost. So only a browser, where a page's headers
@@ -108,13 +95,7 @@ export async function load(wanted: Threads, options: LoadOptions): Promise<Loade
     if (!isNode) await watching;
     if (native.Engine.start(state.threads > 1 ? workers.length + 1 : 1, limit) < 0)
       throw new Error(lastMessage({ native, memory }));
-    let hasGpuPart = false;
-    const loadGpuPart = async (): Promise<void> => {
-      if (hasGpuPart) return;
-      await linkGpuPart(options.locateFile?.(`${name}-gpu.wasm`) ?? build.gpuPart(), exports);
-      hasGpuPart = true;
-    };
-    setInstance({ native, memory, loadGpuPart });
+    setInstance({ native, memory });
     return state;
   } catch (error) {
     for (const worker of workers) worker.terminate();

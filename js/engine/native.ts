@@ -32,12 +32,15 @@ export interface Native {
     renumber(handle: number, serial: number): void;
     /** Items: a value. Returns the rank. Leaves the dtype, three flags, then items: size, offset, each size and stride. */
     describe(): number;
-    /** Items, for these four: the roots. */
+    /** Items, for these five: the roots. */
     materialize(): number;
     /** Leaves a handle and an address for each result. */
     rerun(): number;
-    start(): number;
-    explain(choice: number): number;
+    start(keeps: boolean): number;
+    /** Writes the plan as JSON, in the message. */
+    explain(): number;
+    /** Returns a handle for those of `Runs` that only look at a run. */
+    plan(): number;
   };
   Tensors: {
     /** Items: the shape, the dtype, and whether it stands for a number. */
@@ -62,28 +65,29 @@ export interface Native {
     check(): number;
     run(): number;
     rerun(): number;
-    start(): number;
+    start(keeps: boolean): number;
   };
   Runs: {
     /** Runs the steps before `endStep`. Returns the progress, or 2 once it has got there. */
     advance(handle: number, milliseconds: number, endStep: number): number;
-    /** Writes the GPU's part of the run as JSON, in the message. */
-    schedule(handle: number, choice: number): number;
-    /** Passes over steps that the GPU has done in this time, and returns the progress. */
-    skipTo(handle: number, endStep: number, milliseconds: number): number;
+    serialOfPlan(handle: number): number;
+    /** Writes the JSON of `core/gpu/description.h`, in the message. */
+    describePlan(handle: number): number;
+    /** Leaves the address and length of the facts, once the plan has been described. */
+    facts(handle: number): number;
+    /** Items: 1 for each step on the GPU. Writes the plan as JSON, in the message. */
+    explain(handle: number, isTimed: boolean): number;
+    /** Pins a kept argument, or with -1 all of them. */
+    admit(handle: number, buffer: number): number;
+    /** For a run that may have to start again. */
+    keepArguments(handle: number): void;
+    /** Passes over steps that are the GPU's, and returns the progress. */
+    skipTo(handle: number, endStep: number): number;
     startTiming(handle: number): number;
-    /** Writes the plan of a timed run that has ended as JSON, in the message. */
-    profile(handle: number, choice: number): number;
-    restart(handle: number): number;
+    restart(handle: number): void;
     addressOf(handle: number, buffer: number): number;
-    finish(handle: number): number;
+    finish(handle: number, keeps: boolean): number;
     release(handle: number): void;
-  };
-  Device: {
-    setLimits(bindingBytes: number, bindings: number, workgroups: number): void;
-    /** Items: the costs, in the order of `Gpu` in `core/gpu/placement.h`. */
-    setCosts(): number;
-    setResident(storage: number, isResident: boolean): number;
   };
   Secure: {
     /**
@@ -103,8 +107,6 @@ export type SizeOperation = 'add' | 'sub' | 'mul' | 'floorDiv' | 'ceilDiv' | 'mo
 export interface Instance {
   native: Native;
   memory: WebAssembly.Memory;
-  /** Until this has resolved, the engine must not be told of a GPU. */
-  loadGpuPart: () => Promise<void>;
 }
 
 let instance: Instance | undefined;
@@ -149,9 +151,7 @@ export function copyFromHeap(address: number, length: number): Uint8Array | unde
 const decoder = new TextDecoder();
 
 /** The text of the last failure, or of the last call that gives text. */
-export function lastMessage(
-  { native: { Engine }, memory }: Omit<Instance, 'loadGpuPart'> = engine(),
-): string {
+export function lastMessage({ native: { Engine }, memory }: Instance = engine()): string {
   // A copy, since shared memory cannot be decoded.
   return decoder.decode(
     new Uint8Array(memory.buffer, Engine.messageAddress(), Engine.messageLength()).slice(),

@@ -1,6 +1,6 @@
 // A plan as data.
 import type { DType } from '../base/dtype.js';
-import { chooseDevice, type Device } from './devices.js';
+import { checkKeep, chooseDevice, type Device, type Place } from './devices.js';
 import { checked } from './exchange.js';
 import { engine, lastMessage } from './native.js';
 import { send } from './sending.js';
@@ -36,10 +36,38 @@ export const timeText = ({ ms, device }: PlanStep, separator: string): string =>
     ? ''
     : `${separator}${ms.toFixed(ms < 10 ? 3 : 1)} ms${device === 'gpu' ? ' with transfers' : ''}`;
 
+/** The steps that the engine has just written. One reason stands for all of them on the CPU. */
+function readSteps(places: Place[] | string): PlanStep[] {
+  return (JSON.parse(lastMessage()) as (Omit<PlanStep, 'why'> & { why: number })[]).map((step) => {
+    const { onGpu, ...rest } =
+      typeof places === 'string' ? { onGpu: false, why: places } : places[step.why];
+    return { ...step, device: onGpu ? 'gpu' : 'cpu', ...rest };
+  });
+}
+
+export function stepsOfRun(
+  operation: string,
+  run: number,
+  places: Place[] | string,
+  isTimed: boolean,
+): PlanStep[] {
+  send(operation, [typeof places === 'string' ? [] : places.map(({ onGpu }) => Number(onGpu))]);
+  checked(operation, engine().native.Runs.explain(run, isTimed));
+  return readSteps(places);
+}
+
 /** The steps that would compute `root`. It runs nothing. */
-export function planOf(root: unknown, device?: Device): PlanStep[] {
-  const choice = chooseDevice('explain', device);
-  send('explain', [[root]]);
-  checked('explain', engine().native.Promises.explain(choice));
-  return JSON.parse(lastMessage()) as PlanStep[];
+export function planOf(root: unknown, device?: Device, keep?: boolean): PlanStep[] {
+  const operation = 'explain';
+  const [gpu, keeps] = [chooseDevice(operation, device), checkKeep(operation, keep)];
+  send(operation, [[root]]);
+  const { Promises, Runs } = engine().native;
+  if (typeof gpu === 'string') return (checked(operation, Promises.explain()), readSteps(gpu));
+  const run = checked(operation, Promises.plan());
+  try {
+    const places = gpu.place({ operation, run, insists: device === 'gpu', keeps });
+    return stepsOfRun(operation, run, places, false);
+  } finally {
+    Runs.release(run);
+  }
 }

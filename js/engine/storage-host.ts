@@ -1,5 +1,5 @@
 // What the engine calls when data leaves or enters the heap. None of it may throw.
-import { Cell, currentCall, makeResident, reachableCells, resident } from './cells.js';
+import { Cell, currentCall, leave, makeResident, reachableCells, resident } from './cells.js';
 import { devices } from './devices.js';
 import { keepRun } from './keeping.js';
 import { copyFromHeap, engine, heapBytes } from './native.js';
@@ -30,12 +30,6 @@ function applyPatch(data: Uint8Array, patch: Uint8Array): void {
       else for (let i = 0; i < length; i++) data[to + i] = patch[at + i];
     }
   }
-}
-
-function leave(cell: Cell): true {
-  cell.isResident = false;
-  resident.delete(cell.id);
-  return true;
 }
 
 function drop(cell: Cell): boolean {

@@ -20,7 +20,8 @@ export function noteRebuilt(): void {
 function isWorthEvicting(handle: Handle): boolean {
   if (handle instanceof SkeletonHandle) return SkeletonHandle.unsettled > SKELETONS_KEPT;
   const data = handle.items[0];
-  if (data instanceof Cell && data.isResident && data.bytes > MOST_COPIED_BYTES) return false;
+  if (data instanceof Cell && (data.remote || (data.isResident && data.bytes > MOST_COPIED_BYTES)))
+    return false;
   // Otherwise it would free nothing. And a value that is in a graph must stay the node that it is.
   return engine().native.Promises.isOnlyHolder(handle.id) === 1;
 }

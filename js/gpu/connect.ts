@@ -1,16 +1,14 @@
 // Finds a device and puts it to use. This folder is loaded only by `initGpu`.
 import { devices } from '../engine/devices.js';
-import { engine, type Native } from '../engine/native.js';
 import { isNode } from '../engine/platform.js';
 import { messageOf } from '../base/errors.js';
 import { calibrate } from './calibrate.js';
+import { Queue } from './device/queue.js';
 import { Driver } from './driver.js';
 
 // Shaders count bytes in i32, and larger allocations fail more often than they help.
 const LARGEST_PAGE_BYTES = 2 ** 30;
 const MOST_BINDINGS = 32;
-
-type Limits = Parameters<Native['Device']['setLimits']>;
 
 let nodeGpu: GPU | undefined;
 
@@ -27,7 +25,7 @@ async function defaultGpu(): Promise<GPU> {
   return (nodeGpu = dawn.create([]));
 }
 
-async function open(source: GPU, allowSoftware: boolean): Promise<[Driver, Limits]> {
+async function open(source: GPU, allowSoftware: boolean): Promise<Driver> {
   const adapter = await source.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) throw new Error('WebGPU found no adapter');
   const { vendor, architecture, device: model, description, isFallbackAdapter } = adapter.info;
@@ -55,12 +53,12 @@ async function open(source: GPU, allowSoftware: boolean): Promise<[Driver, Limit
   const limit = (key: keyof typeof wanted, most: number): number =>
     Math.min(wanted[key], device.limits[key], most);
   const pageBytes = Math.floor(limit('maxBufferSize', LARGEST_PAGE_BYTES) / 256) * 256;
-  const limits: Limits = [
-    limit('maxStorageBufferBindingSize', pageBytes),
-    limit('maxStorageBuffersPerShaderStage', MOST_BINDINGS) - 1, // one is for doubts
-    limit('maxComputeWorkgroupsPerDimension', 65535),
-  ];
-  return [new Driver(source, device, name, pageBytes), limits];
+  const limits = {
+    bindingBytes: Math.floor(limit('maxStorageBufferBindingSize', pageBytes) / 16) * 16,
+    bindings: limit('maxStorageBuffersPerShaderStage', MOST_BINDINGS) - 1, // one is for doubts
+    workgroups: limit('maxComputeWorkgroupsPerDimension', 65535),
+  };
+  return new Driver(source, new Queue(device, limits, pageBytes), name);
 }
 
 async function connectNow(given: GPU | undefined, allowSoftware: boolean): Promise<boolean> {
@@ -68,13 +66,11 @@ async function connectNow(given: GPU | undefined, allowSoftware: boolean): Promi
   if (current && (given === undefined || given === current.source)) return true;
   let driver: Driver | undefined;
   try {
-    const [opened, limits] = await open(given ?? (await defaultGpu()), allowSoftware);
-    current?.close('another device has replaced it');
-    engine().native.Device.setLimits(...limits);
-    devices.gpu = driver = opened;
+    devices.gpu = driver = await open(given ?? (await defaultGpu()), allowSoftware);
+    await current?.retire();
     const counters = { ...devices.counters };
-    await calibrate(limits[0]);
-    devices.counters = counters;
+    driver.rates = await calibrate(driver.residents.queue.limits.bindingBytes);
+    devices.counters = { ...counters, gpuLiveBytes: devices.counters.gpuLiveBytes };
   } catch (error) {
     driver?.close(messageOf(error));
     devices.whyNoGpu = messageOf(error);

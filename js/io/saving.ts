@@ -83,10 +83,10 @@ export async function withTensors<T>(
   values: Runnable[],
   encode: (tensors: Tensor[]) => T,
 ): Promise<T> {
-  const tensors = await runInSlices(Tensor, {
+  const tensors = await runInSlices([Tensor, Tensor], {
     operation,
     items: [values],
-    start: (native) => native.Promises.start(),
+    source: 'Promises',
   });
   try {
     return encode(tensors);

@@ -2,13 +2,14 @@
 import { checkOptions } from '../base/arguments.js';
 import { OpError } from '../base/errors.js';
 import { guardMethods } from '../base/surplus.js';
-import type { RunOptions } from '../engine/async-run.js';
+import type { KeepOptions } from '../engine/async-run.js';
 import { quote } from '../io/loading.js';
 import { as, type Term } from '../ops/composite.js';
 import {
   materializeAll,
   materializeAllAsync,
   SkeletonPromise,
+  type Result,
   type Runnable,
   type Tensor,
   type Value,
@@ -73,16 +74,20 @@ export class OnnxModel {
 
   /** Computes the outputs, by name. */
   run(inputs: ModelInputs): Record<string, Tensor> {
-    const [skeleton, values] = this.#prepare('run', inputs);
-    return this.#named(skeleton?.run(values) ?? materializeAll(values));
+    const [skeleton, ports, values] = this.#prepare('run', inputs);
+    return this.#named(skeleton?.run(values) ?? materializeAll(this.#eager('run', ports, values)));
   }
 
-  /** Like `run`, but lets the event loop turn during long work. */
-  async runAsync(inputs: ModelInputs, options?: RunOptions): Promise<Record<string, Tensor>> {
-    const [skeleton, values] = this.#prepare('runAsync', inputs);
-    return this.#named(
-      await (skeleton?.runAsync(values, options) ?? materializeAllAsync(values, options)),
-    );
+  /** Like `run`, but it may use the GPU, and lets the event loop turn during long work. */
+  async runAsync<K extends boolean = false>(
+    inputs: ModelInputs,
+    options?: KeepOptions<K>,
+  ): Promise<Record<string, Result<DType, NoInfer<K>>>> {
+    const [skeleton, ports, values] = this.#prepare('runAsync', inputs);
+    if (skeleton) return this.#named(await skeleton.runAsync(values, options));
+    // Its sizes are worked out from the inputs' elements, which may be on the GPU.
+    const tensors = await materializeAllAsync(values);
+    return this.#named(await materializeAllAsync(this.#eager('runAsync', ports, tensors), options));
   }
 
   /** The outputs as promises, which fuse with what follows and have gradients. */
@@ -130,17 +135,21 @@ export class OnnxModel {
     return [ports, ports.map((port) => fitted(label, port, given.get(port.name)))];
   }
 
-  /** A skeleton and its inputs or, if no one plan serves, the promises of the last. */
-  #prepare(label: string, inputs: unknown): [ModelSkeleton | undefined, Runnable[]] {
+  /** It has no skeleton if no one plan serves. */
+  #prepare(label: string, inputs: unknown): [ModelSkeleton | undefined, Port[], Runnable[]] {
     const [ports, values] = this.#fit(label, inputs);
     if (values.some((value) => value instanceof SkeletonPromise))
       throw new OpError(
         'InvalidArgument',
         `${label}: an input has a slot beneath it, as it does inside compile; use apply`,
       );
-    const skeleton = this.#traces.skeletonFor(ports, values);
-    const items = skeleton ? values : scope(() => this.#evaluate(label, ports, values, 'eager'));
-    return [skeleton, items as Value[] as Runnable[]];
+    return [this.#traces.skeletonFor(ports, values), ports, values as Value[] as Runnable[]];
+  }
+
+  /** Computes all but the last plan, and gives its promises. */
+  #eager(label: string, ports: readonly Port[], inputs: readonly Value[]): Runnable[] {
+    const outputs = scope(() => this.#evaluate(label, ports, inputs as Term[], 'eager'));
+    return outputs as Value[] as Runnable[];
   }
 
   #evaluate(label: string, ports: readonly Port[], values: readonly Term[], mode: Mode): Term[] {

@@ -2,11 +2,12 @@
 import { checkFunction, describe, invalid, isMap, isPlainObject } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
+import type { KeepOptions } from '../engine/async-run.js';
 import { outsideScopes } from '../values/scope.js';
 import { createSkeleton, type Skeleton } from '../values/skeleton.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { checkDepth, mapTree } from '../base/tree.js';
-import { SkeletonPromise, Value, type Runnable, type Tensor } from '../values/classes.js';
+import { SkeletonPromise, Value, type Result, type Runnable } from '../values/classes.js';
 import { slot, tensor } from './creation.js';
 import { QuantizedMatrix } from './quantization.js';
 import { generatorOf, Stream, streamOf, whileTracing, type Rng } from './random.js';
@@ -27,13 +28,25 @@ export type CompiledInput<T> = T extends Rng | QuantizedMatrix
         : T;
 
 /** What a compiled function gives where the traced one gives `T`. */
-export type CompiledOutput<T> = T extends { readonly dtype: infer D extends DType }
-  ? Tensor<D>
+export type CompiledOutput<T, Keeps extends boolean = false> = T extends {
+  readonly dtype: infer D extends DType;
+}
+  ? Result<D, Keeps>
   : T extends ReadonlyMap<infer K, infer V>
-    ? Map<K, CompiledOutput<V>>
+    ? Map<K, CompiledOutput<V, Keeps>>
     : T extends object
-      ? { -readonly [K in keyof T]: CompiledOutput<T[K]> }
+      ? { -readonly [K in keyof T]: CompiledOutput<T[K], Keeps> }
       : T;
+
+/** What `compile` gives. A call runs on the CPU, and returns its results at once. */
+export interface Compiled<Inputs extends unknown[], Returned> {
+  (...inputs: { [K in keyof Inputs]: CompiledInput<Inputs[K]> }): CompiledOutput<Returned>;
+  /** Like a call with these arguments, but it may use the GPU, and lets the event loop turn. */
+  runAsync<Keeps extends boolean = false>(
+    inputs: Readonly<{ [K in keyof Inputs]: CompiledInput<Inputs[K]> }>,
+    options?: KeepOptions<Keeps>,
+  ): Promise<CompiledOutput<Returned, NoInfer<Keeps>>>;
+}
 
 const mapLeaves = (tree: unknown, replace: (leaf: unknown) => unknown): unknown =>
   tree instanceof Output ? replace(tree) : mapTree('compile', tree, replace);
@@ -190,38 +203,69 @@ class Traces {
   }
 }
 
+interface Call {
+  traced: Trace;
+  values: Runnable[];
+  streams: Stream[];
+}
+
+const advanceStreams = ({ traced, streams }: Call): void =>
+  streams.forEach((stream, at) => (stream.offset += traced.advances[at]));
+
+const resultsOf = ({ traced }: Call, outputs: readonly Runnable[]): unknown =>
+  mapLeaves(traced.results, (leaf) => (leaf instanceof Output ? outputs[leaf.index] : leaf));
+
 /**
  * Returns a function that traces `fn` once for each combination of input shapes, dtypes and
  * primitive values, and otherwise only runs the plan. `scalar()` makes a number a run-time input.
  * An `rng` among the arguments advances with each call.
  * Whatever `fn` captures is frozen as it was when it was traced.
  */
-export function compile<Inputs extends unknown[], Result>(
-  fn: (...inputs: Inputs) => Result,
-): (...inputs: { [K in keyof Inputs]: CompiledInput<Inputs[K]> }) => CompiledOutput<Result>;
-export function compile(fn: (...inputs: unknown[]) => unknown): (...inputs: unknown[]) => unknown {
+export function compile<Inputs extends unknown[], Returned>(
+  fn: (...inputs: Inputs) => Returned,
+): Compiled<Inputs, Returned>;
+export function compile(fn: (...inputs: unknown[]) => unknown): unknown {
   refuseSurplus('compile', arguments, 1);
   checkFunction('compile', 'the argument', fn);
   const traces = new Traces();
 
-  return (...inputs) => {
+  /** Nothing inside another trace, of which the call becomes a part. */
+  function prepare(inputs: unknown[]): Call | undefined {
     const signature = new Signature();
     signature.add(inputs, 0);
     const { values, streams, form, numbers } = signature;
-    // Inside another trace, it becomes part of that one.
     if (
       values.some((value) => value instanceof SkeletonPromise) ||
       streams.some(({ isTraced }) => isTraced)
     )
-      return fn(...inputs);
-
+      return;
     const key = form + numbers;
     const traced = traces.find(key) ?? traces.add(key, trace(fn, inputs, signature));
     for (const { offset } of streams) values.push(tensor(offset, { dtype: 'u128' }));
-    const outputs = traced.skeleton.run(values as Runnable[]);
-    streams.forEach((stream, at) => (stream.offset += traced.advances[at]));
-    return mapLeaves(traced.results, (leaf) =>
-      leaf instanceof Output ? outputs[leaf.index] : leaf,
-    );
+    return { traced, values: values as Runnable[], streams };
+  }
+
+  const compiled = (...inputs: unknown[]): unknown => {
+    const call = prepare(inputs);
+    if (!call) return fn(...inputs);
+    const outputs = call.traced.skeleton.run(call.values);
+    advanceStreams(call);
+    return resultsOf(call, outputs);
   };
+  compiled.runAsync = async function (inputs: unknown, options?: KeepOptions): Promise<unknown> {
+    const operation = 'runAsync';
+    refuseSurplus(operation, arguments, 2);
+    if (!Array.isArray(inputs)) throw invalid(operation, 'the arguments', 'an array', inputs);
+    const call = prepare(inputs);
+    if (!call)
+      throw new OpError(
+        'InvalidArgument',
+        `${operation}: inside another trace, call the function itself`,
+      );
+    const outputs = call.traced.skeleton.runAsync(call.values, options);
+    // At once, so that calls which overlap draw different numbers.
+    advanceStreams(call);
+    return resultsOf(call, await outputs);
+  };
+  return compiled;
 }

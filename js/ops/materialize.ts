@@ -3,22 +3,24 @@ import { invalid } from '../base/arguments.js';
 import type { DType } from '../base/dtype.js';
 import { refuseSurplus } from '../base/surplus.js';
 import { leavesOf, withLeaves } from '../base/tree.js';
-import type { RunOptions } from '../engine/async-run.js';
+import type { KeepOptions } from '../engine/async-run.js';
 import {
   materializeAll,
   materializeAllAsync,
   Value,
+  type Result,
   type Runnable,
-  type Tensor,
 } from '../values/classes.js';
 import type { Tree } from './value-trees.js';
 
-/** A tree like `T` with a `Tensor` for each leaf. */
-export type TensorTree<T> = T extends { readonly dtype: infer D extends DType }
-  ? Tensor<D>
+/** A tree like `T` with a `Tensor` for each leaf, or if `Keeps` a `DeviceTensor`. */
+export type TensorTree<T, Keeps extends boolean = false> = T extends {
+  readonly dtype: infer D extends DType;
+}
+  ? Result<D, Keeps>
   : T extends ReadonlyMap<infer K, infer V>
-    ? Map<K, TensorTree<V>>
-    : { -readonly [K in keyof T]: TensorTree<T[K]> };
+    ? Map<K, TensorTree<V, Keeps>>
+    : { -readonly [K in keyof T]: TensorTree<T[K], Keeps> };
 
 const isValue = (item: unknown): boolean => item instanceof Value;
 
@@ -42,11 +44,14 @@ export function materialize(roots: unknown): unknown {
 }
 
 /** Like `materialize`, but lets the event loop turn during long work. */
-export function materializeAsync<const T extends Tree<Runnable>>(
+export function materializeAsync<const T extends Tree<Runnable>, K extends boolean = false>(
   roots: T,
-  options?: RunOptions,
-): Promise<TensorTree<T>>;
-export async function materializeAsync(roots: unknown, options?: RunOptions): Promise<unknown> {
+  options?: KeepOptions<K>,
+): Promise<TensorTree<T, NoInfer<K>>>;
+export async function materializeAsync(
+  roots: unknown,
+  options?: KeepOptions<boolean>,
+): Promise<unknown> {
   const operation = 'materializeAsync';
   refuseSurplus(operation, arguments, 2);
   const leaves = rootsOf(operation, roots);

@@ -54,7 +54,7 @@ export abstract class ReadingMethods<D extends DType> extends Value<D, false> {
     const length = lengthOf(this);
     if (this.rank === 1) return readElements(this) as Iterator<ElementOf<D>, void>;
     // Each slice of a promise would compute all of it again.
-    return slicesOf(planOf(this).length > 0 ? standIn(this, this) : this, length);
+    return slicesOf(planOf(this, 'cpu').length > 0 ? standIn(this, this) : this, length);
   }
 
   /** The only element. */

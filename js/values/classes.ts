@@ -2,10 +2,11 @@
 //
 // Most of their methods are in `ops/` and `display/`, a group to a file. `../methods.ts` lists the
 // groups, and puts them on these prototypes.
+import { checkOptions } from '../base/arguments.js';
 import { typeText, type DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { guardMethods } from '../base/surplus.js';
-import { runInSlices, type RunOptions } from '../engine/async-run.js';
+import { runInSlices, type KeepOptions, type RunOptions } from '../engine/async-run.js';
 import { build, buildAll, type Wrappers } from '../engine/calls.js';
 import type { Cell } from '../engine/cells.js';
 import type { Native } from '../engine/native.js';
@@ -68,6 +69,7 @@ export function headingOf(value: ValueBase<DType, boolean>): string {
     BakedPromise,
     CachedTensorPromise,
     TensorPromise,
+    DeviceTensor,
   };
   const name = Object.entries(classes).find(([, type]) => value instanceof type)?.[0] ?? 'Tensor';
   return `${name} ${value.handle.isDisposed ? '(disposed)' : typeText(value)}`;
@@ -81,8 +83,10 @@ export abstract class Runnable<D extends DType = DType> extends Value<D, false> 
   }
 
   /** Like `materialize`, but lets the event loop turn during long work. */
-  async materializeAsync(options?: RunOptions): Promise<Tensor<D>> {
-    return (await materializeAllAsync([this], options))[0] as Tensor<D>;
+  async materializeAsync<K extends boolean = false>(
+    options?: KeepOptions<K>,
+  ): Promise<Result<D, NoInfer<K>>> {
+    return (await materializeAllAsync([this], options))[0] as Result<D, K>;
   }
 
   /** An equal tensor that also keeps the packed form that `matmul` wants of its right operand. */
@@ -98,6 +102,24 @@ export class Tensor<D extends DType = DType> extends Runnable<D> {
     return this.derive('toPromise', [this]);
   }
 }
+
+/**
+ * A result that stays where it was computed, which may be the GPU. It has every lazy operation, and
+ * never changes. Only asynchronous calls can use it, or what is built from it.
+ */
+export class DeviceTensor<D extends DType = DType> extends Runnable<D> {
+  /** A copy that can be read at once. */
+  async read(options?: Omit<RunOptions, 'device'>): Promise<Tensor<D>> {
+    const request = { operation: 'read', items: [[this]], source: 'Promises' as const };
+    const how = checkOptions('read', options, ['signal', 'onProgress']);
+    return (await runInSlices(RESULTS, request, how))[0] as Tensor<D>;
+  }
+}
+
+/** What an asynchronous run gives: a `DeviceTensor` if it keeps its results, and otherwise a `Tensor`. */
+export type Result<D extends DType, K extends boolean> = K extends true
+  ? DeviceTensor<D>
+  : Tensor<D>;
 
 /** A graph that has not run. Each `materialize()` runs it again. */
 export class TensorPromise<D extends DType = DType> extends Runnable<D> {
@@ -148,10 +170,19 @@ export class SkeletonSlot<D extends DType = DType> extends SkeletonPromise<D> {
 }
 
 // `derive` and its pair are not public, and are called most.
-for (const type of [Owned, Value, Runnable, Tensor, TensorPromise, CachedTensorPromise])
+for (const type of [
+  Owned,
+  Value,
+  Runnable,
+  Tensor,
+  DeviceTensor,
+  TensorPromise,
+  CachedTensorPromise,
+])
   guardMethods(type.prototype, ['derive', 'derivePair']);
 
 export const PROMISES: Wrappers<Value> = [TensorPromise, SkeletonPromise];
+export const RESULTS: Wrappers<Runnable> = [Tensor, DeviceTensor];
 export const SLOTS: Wrappers<SkeletonSlot> = [SkeletonSlot, SkeletonSlot];
 
 const runRoots = (native: Native): Tensor[] =>
@@ -164,17 +195,10 @@ export const materializeAll = (roots: readonly Runnable[]): Tensor[] =>
 export const standIn = (result: Value, source: Value): Tensor =>
   tensorFrom(Tensor, 'materialize', [result, source], ({ Tensors }) => Tensors.standIn());
 
-export function materializeAllAsync(
+export function materializeAllAsync<K extends boolean = false>(
   roots: readonly Runnable[],
-  options?: RunOptions,
-): Promise<Tensor[]> {
-  return runInSlices(
-    Tensor,
-    {
-      operation: 'materializeAsync',
-      items: [roots],
-      start: (native) => native.Promises.start(),
-    },
-    options,
-  );
+  options?: KeepOptions<K>,
+): Promise<Result<DType, K>[]> {
+  const request = { operation: 'materializeAsync', items: [roots], source: 'Promises' as const };
+  return runInSlices(RESULTS, request, options) as Promise<Result<DType, K>[]>;
 }

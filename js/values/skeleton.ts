@@ -1,6 +1,6 @@
 // Plans that are made once and run many times.
 import type { DType } from '../base/dtype.js';
-import { runInSlices, type RunOptions } from '../engine/async-run.js';
+import { runInSlices, type KeepOptions } from '../engine/async-run.js';
 import { buildAll } from '../engine/calls.js';
 import { results } from '../engine/exchange.js';
 import { SKELETON, SkeletonHandle, type Handle } from '../engine/handles.js';
@@ -11,14 +11,22 @@ import { takeTensors } from '../engine/tensors.js';
 import type { SkeletonMethods } from '../methods.js';
 import type { HasSlot } from './result-types.js';
 import { guardMethods } from '../base/surplus.js';
-import { BakedPromise, SkeletonPromise, Tensor, type Runnable, type Value } from './classes.js';
+import {
+  BakedPromise,
+  RESULTS,
+  SkeletonPromise,
+  Tensor,
+  type Result,
+  type Runnable,
+  type Value,
+} from './classes.js';
 
 /** The dtype of a skeleton's one output, or those of its several. */
 export type Outputs = DType | readonly DType[];
 
-type TensorsOf<O extends Outputs> = O extends DType
-  ? Tensor<O>
-  : { -readonly [K in keyof O]: Tensor<O[K] & DType> };
+type TensorsOf<O extends Outputs, Keeps extends boolean = false> = O extends DType
+  ? Result<O, Keeps>
+  : { -readonly [K in keyof O]: Result<O[K] & DType, Keeps> };
 type Composed<D extends DType, S> = S extends true ? SkeletonPromise<D> : BakedPromise<D>;
 type ComposedOf<O extends Outputs, S> = O extends DType
   ? Composed<O, S>
@@ -63,11 +71,15 @@ export class Skeleton<O extends Outputs = Outputs> extends Owned {
   }
 
   /** Like `run`, but lets the event loop turn during long work. */
-  async runAsync(inputs: readonly Runnable[], options?: RunOptions): Promise<TensorsOf<O>> {
+  async runAsync<K extends boolean = false>(
+    inputs: readonly Runnable[],
+    options?: KeepOptions<K>,
+  ): Promise<TensorsOf<O, NoInfer<K>>> {
     const operation = 'runAsync';
     const items = [handleOf(operation, this), inputs];
-    const start = (native: Native): number => native.Skeletons.start();
-    return this.#shaped(await runInSlices(Tensor, { operation, items, start }, options));
+    return this.#shaped(
+      await runInSlices(RESULTS, { operation, items, source: 'Skeletons' }, options),
+    );
   }
 
   /** Splices the skeleton's graph over `operands`, so that it fuses with what is around it. */

@@ -40,11 +40,12 @@ Execution::~Execution() = default;
 void Execution::setArgument(BufferId id, const std::shared_ptr<Storage>& storage, int64_t offset) {
   if (pins_.empty()) pins_.reserve(8);
   places_[id].storage = storage.get();
-  locate(id, pins_.emplace_back(storage).block(), offset);
+  locate(id, pins_.emplace_back(storage, true).block(), offset);
 }
 
 std::shared_ptr<Storage> Execution::takeResult(BufferId id, bool isRepeated) {
   if (places_[id].storage != nullptr) return places_[id].storage->shared_from_this();
+  if (!places_[id].own) return std::make_shared<Storage>(executable_->bufferBytes[id]);
   auto storage = std::make_shared<Storage>(takeBlock(id));
   if (isRepeated && executable_->isCheap && !keepsArguments_) storage->markAsCheap();
   return storage;
@@ -227,6 +228,11 @@ void Execution::rewind() {
 
 void Execution::restart() {
   rewind();
+  for (size_t id = 0; id < places_.size(); ++id) {
+    if (places_[id].storage != nullptr || places_[id].home == nullptr) continue;
+    places_[id].home = nullptr;
+    addresses_[id] = nullptr;
+  }
   workspace_ = Block();
   loop_ = nullptr;
   std::ranges::fill(times, 0);

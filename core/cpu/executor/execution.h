@@ -18,6 +18,7 @@ class Execution {
 
   // It stays pinned for the run. An assignment may turn it into a patch over a result.
   void setArgument(BufferId id, const std::shared_ptr<Storage>& storage, int64_t offset);
+  bool hasArgument(BufferId id) const { return places_[id].storage != nullptr; }
   // For bytes that are in no block, and so never move.
   void setScalar(BufferId id, std::byte* address) { addresses_[id] = address; }
   // For a run that another device takes part in, and that may have to start again.
@@ -32,7 +33,8 @@ class Execution {
   // From 0 to 1.
   double progress() const;
   Block takeBlock(BufferId id) { return std::move(places_[id].own); }
-  // `isRepeated` says that the run is likely to be one step of a loop.
+  // `isRepeated` says that the run is likely to be one step of a loop. A result that is only
+  // on another device has no data.
   std::shared_ptr<Storage> takeResult(BufferId id, bool isRepeated);
 
   // If it has an entry for each task, those add up the milliseconds that each runs for.

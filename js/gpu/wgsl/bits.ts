@@ -22,16 +22,13 @@ fn sideOf(x: f32) -> u32 { return bitcast<u32>(x) & SIGN; }
 fn negated(x: f32) -> f32 { return fromBits(bitcast<u32>(x) ^ SIGN); }
 fn magnitude(x: f32) -> f32 { return fromBits(sizeOf(x)); }
 fn isNan(x: f32) -> bool { return sizeOf(x) > INFINITY; }
-fn eitherNan(a: f32, b: f32) -> bool { return isNan(a) || isNan(b); }
+fn isZero(x: f32) -> bool { return sizeOf(x) == 0u; }
 fn isSpecial(size: u32) -> bool { return size - 1u >= INFINITY - 1u; } // zero, infinity or NaN
 
-// Integers in the floats' order. The two zeros have one rank, but an ordinal each.
-fn mirror(bits: i32) -> i32 { return select(bits, -(bits & 0x7fffffff), bits < 0); }
-fn rank(x: f32) -> i32 { return mirror(bitcast<i32>(x)); }
-fn fromRank(key: i32) -> f32 { return fromBits(select(u32(key), u32(-key) | SIGN, key < 0)); }
-fn flip(bits: i32) -> i32 { return select(bits, bits ^ 0x7fffffff, bits < 0); }
-fn ordinal(x: f32) -> i32 { return flip(bitcast<i32>(x)); }
-fn fromOrdinal(key: i32) -> f32 { return fromBits(u32(flip(key))); }
+// Integers in the floats' order. The two zeros have one rank.
+fn rank(x: f32) -> i32 { return select(i32(sizeOf(x)), -i32(sizeOf(x)), sideOf(x) != 0u); }
+fn less(a: f32, b: f32) -> bool { return rank(a) < rank(b); }
+fn withSideOf(x: f32, other: f32) -> f32 { return fromBits(sizeOf(x) | sideOf(other)); }
 
 fn signOf(x: f32) -> f32 {
   return fromBits(select(ONE | sideOf(x), sizeOf(x), sizeOf(x) - 1u >= INFINITY));
@@ -46,6 +43,28 @@ fn unflushed(x: f32) -> f32 {
 fn wholeLike(rounded: f32, x: f32) -> f32 {
   return fromBits(select(sizeOf(rounded), sizeOf(x), sizeOf(x) >= 0x4b000000u) | sideOf(x));
 }
+
+fn floorOf(x: f32) -> f32 { return wholeLike(floor(unflushed(x)), x); }
+
+// Four elements in a row, each in a word of its own.
+fn spreadBytes(word: u32) -> vec4u { return vec4u(word) >> vec4u(0, 8, 16, 24); }
+fn spreadHalves(words: vec2u) -> vec4u { return words.xxyy >> vec4u(0, 16, 0, 16); }
+
+fn straddling(low: vec4u, high: vec4u, skipped: u32) -> vec4u {
+  let later = select(vec4u(low.zw, high.xy), vec4u(low.w, high.xyz), skipped == 3u);
+  return select(later, vec4u(low.yzw, high.x), skipped == 1u);
+}
+
+fn fromBfloat(half: u32) -> f32 { return bitcast<f32>(half << 16u); }
+
+fn toBfloat(x: f32) -> u32 {
+  let bits = bitcast<u32>(x);
+  let nearest = (bits + 0x7fffu + ((bits >> 16u) & 1u)) >> 16u;
+  doubtIf(sizeOf(x) < INFINITY && (nearest & 0x7fffu) == 0x7f80u, OUT_OF_RANGE);
+  return select(nearest, 0x7fc0u, isNan(x));
+}
+
+fn fromHalves(w: vec4u) -> vec4f { return vec4f(fromHalf(w.x), fromHalf(w.y), fromHalf(w.z), fromHalf(w.w)); }
 
 fn fromHalf(half: u32) -> f32 {
   let size = half & 0x7fffu;

@@ -7,13 +7,16 @@ export const enum Doubt {
    * the order in which the GPU took them, but might not happen in the CPU's.
    */
   OutOfRange = 1,
-  /** A matrix product may have lost digits, if the device flushes subnormals. */
-  Flushed = 2,
+  /**
+   * Only the CPU can answer. An index is out of range, a check has failed, or a product may have
+   * lost digits because the device flushes subnormals.
+   */
+  Unanswered = 2,
 }
 
 export const DOUBTS = /* wgsl */ `
 const OUT_OF_RANGE = ${Doubt.OutOfRange}u;
-const FLUSHED = ${Doubt.Flushed}u;
+const UNANSWERED = ${Doubt.Unanswered}u;
 
 @group(0) @binding(1) var<storage, read_write> doubts: atomic<u32>;
 var<private> doubt: u32;

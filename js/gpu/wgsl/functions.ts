@@ -23,6 +23,48 @@ fn expOf(x: f32) -> f32 {
   return fromBits(scaled(1.0 + parts.rest, parts.n, 0));
 }
 
+fn expm1Of(x: f32) -> f32 {
+  // Below 2^-24, the result rounds to x.
+  if (sizeOf(x) < 0x33800000u) { return x; }
+  if (isNan(x) || !less(x, 18.0)) { return expOf(x); }
+  let parts = exponential(atMost(x, 18.0));
+  let scale = bitcast<f32>(u32(parts.n + 127) << 23u);
+  return hidden(hidden(scale - 1.0) + scale * parts.rest);
+}
+
+// exp(|x|) / 2, which is finite a little further than exp is.
+fn halfExp(x: f32) -> f32 {
+  if (sizeOf(x) >= INFINITY) { return magnitude(x); }
+  let parts = exponential(abs(atMost(x, 105.0)));
+  return fromBits(scaled(1.0 + parts.rest, parts.n - 1, 0));
+}
+
+fn sinhOf(x: f32) -> f32 {
+  if (sizeOf(x) < 0x39000000u) { return x; }
+  if (sizeOf(x) >= 0x41200000u) { return withSideOf(halfExp(x), x); }
+  let t = expm1Of(magnitude(x));
+  return withSideOf(0.5 * (t + quotient(t, t + 1.0)), x);
+}
+
+fn coshOf(x: f32) -> f32 {
+  let half = halfExp(x);
+  if (sizeOf(x) >= 0x41200000u) { return half; }
+  return hidden(half + quotient(0.25, half));
+}
+
+// By way of f64, since a power of ten must give a whole number.
+fn log10Of(x: f32) -> f32 { return floatOfDouble(log10OfF64(doubled(x))); }
+
+// The exponents from 1 to 5 are common, and take products, as on the CPU.
+fn power(x: f32, y: f32) -> f32 {
+  if (rank(y) < rank(1.0) || rank(y) > rank(5.0) || y != floor(y)) {
+    return floatOfDouble(powerF64(doubled(x), doubled(y)));
+  }
+  var product = x;
+  for (var factors = 1; factors < i32(y); factors++) { product = mul(product, x); }
+  return product;
+}
+
 // The base is the one in which 2 and e have these logarithms.
 fn logOf(x: f32, ofTwo: f32, ofE: f32) -> f32 {
   if (isEdge(x)) {

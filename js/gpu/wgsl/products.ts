@@ -1,5 +1,5 @@
-// WGSL that watches the range of a tiled product (`core/gpu/wgsl/product_shader.cpp`), whose inner loop
-// uses the device's own arithmetic. A line is a row of the left operand or a column of the right.
+// WGSL that watches the range of a product, whose inner loop uses the device's own arithmetic. A line
+// is a row of the left operand or a column of the right.
 
 export const PRODUCTS = /* wgsl */ `
 // The left operand's slab, and from 512 on the right's.
@@ -20,11 +20,16 @@ fn including(range: Range, block: mat4x4f) -> Range {
 // While two exponent fields add up to this, their product is 2^24 times what flushing can take.
 const SAFE_FIELDS = 152.0;
 
-// Leaves each line's least exponent field in the first row of its slab, and its largest size in the
-// second. A line of zeros has 255, and one with a subnormal is safe beside no other.
-fn shareRanges(range: Range, home: i32, leads: bool, width: i32, depth: i32) {
+// Each line's least exponent field. A line of zeros has 255, and one with a subnormal is safe beside
+// no other.
+fn leastFields(range: Range) -> vec4f {
   let fields = range.least >> vec4u(24u);
-  slabs[home] = select(vec4f(fields), vec4f(SAFE_FIELDS - 255.0), fields == vec4u());
+  return select(vec4f(fields), vec4f(SAFE_FIELDS - 255.0), fields == vec4u());
+}
+
+// Leaves each line's least field in the first row of its slab, and its largest size in the second.
+fn shareRanges(range: Range, home: i32, leads: bool, width: i32, depth: i32) {
+  slabs[home] = leastFields(range);
   slabs[home + width] = range.most;
   workgroupBarrier();
   if (leads) {
@@ -36,15 +41,29 @@ fn shareRanges(range: Range, home: i32, leads: bool, width: i32, depth: i32) {
   workgroupBarrier();
 }
 
-// For four sums side by side in the tile.
-fn checkSums(sums: vec4f, row: i32, column: i32, width: i32, terms: i32) {
+// A term loses at most 2^-126 times its other factor. This is 2^20 times what a sum may have lost.
+fn riskOf(leftField: f32, leftMost: f32, rightFields: vec4f, rightMost: vec4f, terms: i32) -> vec4f {
+  let most = max(vec4f(max(leftMost, 1.0)), rightMost);
+  return select(vec4f(), most * (f32(terms) * 0x1p-105f), leftField + rightFields < vec4f(SAFE_FIELDS));
+}
+
+fn checkSums(sums: vec4f, risk: vec4f) {
   let sizes = (bitcast<vec4u>(sums) ^ vec4u(u32(zero()))) & vec4u(~SIGN);
+  let bounds = bitcast<vec4u>(risk);
   doubtIf(any(sizes >= vec4u(INFINITY)), OUT_OF_RANGE);
-  let mayFlush = slabs[row / 4][row % 4] + slabs[512 + column / 4] < vec4f(SAFE_FIELDS);
-  if (!any(mayFlush)) { return; }
-  // A term loses at most 2^-126 times its other factor. That must be within 2^-20 of the sum.
-  let most = max(vec4f(max(slabs[width + row / 4][row % 4], 1.0)), slabs[512 + width + column / 4]);
-  let isSmall = sizes < bitcast<vec4u>(most * (f32(terms) * 0x1p-105f));
-  doubtIf(any(mayFlush & (isSmall | (sizes > vec4u(INFINITY)))), FLUSHED);
+  doubtIf(any((bounds != vec4u()) & ((sizes < bounds) | (sizes > vec4u(INFINITY)))), UNANSWERED);
+}
+
+// For four sums side by side in a tile.
+fn riskInTile(row: i32, column: i32, width: i32, terms: i32) -> vec4f {
+  return riskOf(slabs[row / 4][row % 4], slabs[width + row / 4][row % 4], slabs[512 + column / 4], slabs[512 + width + column / 4], terms);
+}
+
+// For one row by four columns.
+fn riskInRow(row: Range, columns: Range, terms: i32) -> vec4f {
+  let fields = leastFields(row);
+  let field = min(min(fields.x, fields.y), min(fields.z, fields.w));
+  let most = max(max(row.most.x, row.most.y), max(row.most.z, row.most.w));
+  return riskOf(field, most, leastFields(columns), columns.most, terms);
 }
 `;
