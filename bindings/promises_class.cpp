@@ -92,7 +92,8 @@ struct Promises {
   }
 
   static double plan() {
-    const Trace trace(kArguments[0].values("the roots"));
+    const Values roots = kArguments[0].values("the roots");
+    const Trace trace(roots);
     const std::shared_ptr<CompiledPlan> compiled = exactPlanFor(trace);
     return hold(std::make_unique<PlannedWork>(compiled, trace.inputsFor(compiled->plan())));
   }

@@ -1,54 +1,18 @@
-// Traces a workload into an ONNX model. A value is `{ name, dtype, shape? }`; only inputs need a
-// shape, since onnxruntime infers the rest.
+// Traces a workload into an ONNX model.
 
-import { create, toBinary } from '@bufbuild/protobuf';
-import { AttributeProto_AttributeType, ModelProtoSchema, TensorProto_DataType } from 'onnx-buf';
+import {
+  addInitializer,
+  addIntegers,
+  addNode,
+  describe,
+  emptyGraph,
+  modelOf,
+} from '../onnx-writer.mjs';
 import { listOutputs } from './outputs.mjs';
-
-const { FLOAT, DOUBLE, INT32, INT64 } = TensorProto_DataType;
-const DATA_TYPES = { f32: FLOAT, f64: DOUBLE, i32: INT32, i64: INT64 };
-const IR_VERSION = 8n;
-const OPSET = 18n;
-
-function describe({ name, dtype, shape }) {
-  const dim = shape?.map((size) => ({ value: { case: 'dimValue', value: BigInt(size) } }));
-  const tensorType = { elemType: DATA_TYPES[dtype], shape: dim && { dim } };
-  return { name, type: { value: { case: 'tensorType', value: tensorType } } };
-}
-
-function addInitializer(graph, { data, dtype, shape }) {
-  const name = `initializer${graph.initializer.length}`;
-  const rawData = new Uint8Array(data.buffer);
-  graph.initializer.push({ name, dataType: DATA_TYPES[dtype], dims: shape.map(BigInt), rawData });
-  return { name, dtype, shape };
-}
-
-function addNode(graph, opType, inputs, integerAttributes = {}, dtypes = [inputs[0].dtype]) {
-  const outputs = dtypes.map((dtype, index) => ({
-    name: `node${graph.node.length}_${index}`,
-    dtype,
-  }));
-  graph.node.push({
-    opType,
-    input: inputs.map(({ name }) => name),
-    output: outputs.map(({ name }) => name),
-    attribute: Object.entries(integerAttributes).map(([name, value]) =>
-      Array.isArray(value)
-        ? { name, type: AttributeProto_AttributeType.INTS, ints: value.map(BigInt) }
-        : { name, type: AttributeProto_AttributeType.INT, i: BigInt(value) },
-    ),
-  });
-  return outputs;
-}
 
 function vocabulary(graph) {
   const node = (...description) => addNode(graph, ...description)[0];
-  const integers = (...values) =>
-    addInitializer(graph, {
-      data: BigInt64Array.from(values, BigInt),
-      dtype: 'i64',
-      shape: [values.length],
-    });
+  const integers = (...values) => addIntegers(graph, ...values);
   const operand = (value) =>
     typeof value === 'number'
       ? addInitializer(graph, { data: Float32Array.of(value), dtype: 'f32', shape: [] })
@@ -99,10 +63,9 @@ function vocabulary(graph) {
  * replace: onnxruntime can then neither fold nor prepack them.
  */
 export function buildModel(compute, inputs) {
-  const graph = { name: 'workload', node: [], initializer: [] };
+  const graph = emptyGraph();
   const values = inputs.map((input) => addInitializer(graph, input));
   graph.input = values.filter((_, index) => !inputs[index].constant).map(describe);
   graph.output = listOutputs(compute(vocabulary(graph), ...values)).map(describe);
-  const model = { irVersion: IR_VERSION, opsetImport: [{ version: OPSET }], graph };
-  return toBinary(ModelProtoSchema, create(ModelProtoSchema, model));
+  return modelOf(graph);
 }

@@ -18,12 +18,15 @@ const ids = (await loadTokenizer(NAME)).encode(prose).ids.slice(0, SCORED + 1);
 const models = [];
 for (const bits of WIDTHS) {
   const startText = await loadLlama(NAME, bits);
-  const loss = crossEntropy(startText(SCORED)(ids.slice(0, -1), true), tensor(ids.slice(1))).item();
+  const loss = crossEntropy(
+    startText(SCORED).read(ids.slice(0, -1), true),
+    tensor(ids.slice(1)),
+  ).item();
   models.push({ bits, startText, perplexity: Math.exp(loss), ms: Infinity });
 }
 for (let round = 0; round < ROUNDS; round++) {
   for (const model of models) {
-    const read = model.startText(2048);
+    const { read } = model.startText(2048);
     read(ids.slice(0, PROMPT));
     let next = PROMPT;
     model.ms = Math.min(model.ms, await medianTime(() => void read([ids[next++]]), 500));

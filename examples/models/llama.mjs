@@ -72,16 +72,27 @@ export async function loadLlama(name, bits) {
     return { logits: rmsNorm(wantsAll ? x : x.slice(-1), lastNorm).matmul(head), caches: grown };
   });
 
-  /** A function that reads more tokens of one text, and gives the logits after the last, or after each. */
+  /** Functions that read more tokens of one text, and give the logits after the last, or after each. */
   return function startText(capacity) {
     let caches = layers.map(() =>
       [0, 1].map(() => zeros([shared, capacity, width], { dtype: 'f32' }).materialize()),
     );
     let position = 0;
-    return (ids, wantsAll = false) => {
-      const result = forward(tensor(ids, { dtype: 'i32' }), caches, scalar(position), wantsAll);
+    const inputsFor = (ids, wantsAll) => [
+      tensor(ids, { dtype: 'i32' }),
+      caches,
+      scalar(position),
+      wantsAll,
+    ];
+    const advance = (ids, result) => {
       [caches, position] = [result.caches, position + ids.length];
       return result.logits;
+    };
+    return {
+      read: (ids, wantsAll = false) => advance(ids, forward(...inputsFor(ids, wantsAll))),
+      // The caches and the logits stay on the GPU, if that is in use.
+      readAsync: async (ids, options) =>
+        advance(ids, await forward.runAsync(inputsFor(ids, false), { keep: true, ...options })),
     };
   };
 }

@@ -18,6 +18,7 @@ export class Driver implements GpuDriver, Host, Circumstances {
   rates: Rates | undefined;
   readonly uploads = new Requests<number>();
   readonly shaders = new Requests<string>();
+  readonly experience: Circumstances['experience'] = new Map();
   readonly residents: Residents;
   readonly kept = new Map<number, KeptData>();
   readonly shares = new Set<Share>();

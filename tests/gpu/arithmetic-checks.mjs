@@ -137,6 +137,12 @@ const FUNCTIONS = {
   tanh: [(x) => x.tanh(), Math.tanh],
   sigmoid: [(x) => x.sigmoid(), (x) => 1 / (1 + Math.exp(-x))],
   erf: [(x) => x.erf(), erf],
+  ...Object.fromEntries(
+    ['expm1', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh'].map((name) => [
+      name,
+      [(x) => x[name](), Math[name]],
+    ]),
+  ),
 };
 
 function functionArguments() {
@@ -147,6 +153,10 @@ function functionArguments() {
 
 export async function functions(lib) {
   await assertTable(lib, FUNCTIONS, [functionArguments()], fourUlps);
+  // Where JavaScript gives NaN for a power of 1, C gives 1.
+  const power = (a, b) => (a === 1 || (a === -1 && Math.abs(b) === Infinity) ? 1 : a ** b);
+  const ofTwo = { pow: [(a, b) => a.pow(b), power], atan2: [(a, b) => a.atan2(b), Math.atan2] };
+  await assertTable(lib, ofTwo, pairs(), fourUlps);
   const powers = Float32Array.from({ length: 277 }, (_, i) => 2 ** (i - 149));
   await assertTable(lib, { log2: FUNCTIONS.log2 }, [powers]);
 
@@ -191,5 +201,5 @@ export async function roughDevice(lib, gpu) {
     return createShaderModule({ code: rough + roughen });
   };
   await assertTable(lib, QUOTIENTS_AND_ROOTS, pairs());
-  assert(roughened === 4, `${roughened} operations were made rough`);
+  assert(roughened === 3, `${roughened} operations were made rough`);
 }

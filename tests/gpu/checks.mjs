@@ -1,63 +1,52 @@
 // Every GPU check, by name, for Node and for browsers.
-import { applies, check, groupOf } from '../conformance/check.mjs';
 import * as arithmeticChecks from './arithmetic-checks.mjs';
-import { assert } from './compare.mjs';
+import { conformance } from './conformance-checks.mjs';
 import * as driverChecks from './driver-checks.mjs';
 import { gradients } from './gradient-checks.mjs';
+import * as keepingChecks from './keeping-checks.mjs';
 import * as kernelChecks from './kernel-checks.mjs';
+import * as limitChecks from './limit-checks.mjs';
 import { longSums, secondOpinions, tinyProducts } from './range-checks.mjs';
 import * as statisticsChecks from './statistics-checks.mjs';
-
-// An empty product or reduction has nothing to dispatch.
-const hasWork = ({ inputs, outputs }) =>
-  [...inputs, ...outputs].every(({ data }) => data.length > 0);
-
-async function conformance(lib, _gpu, cases) {
-  const chosen = cases.filter(
-    (test) =>
-      ['matmul', 'reduce'].includes(groupOf(test)) &&
-      !test.error &&
-      applies(test, 'gpu') &&
-      test.inputs[0]?.dtype === 'f32' &&
-      test.inputs.every(({ dtype }) => dtype === 'f32'),
-  );
-  assert(chosen.length > 30, `only ${chosen.length} cases were chosen`);
-  for (const test of chosen) {
-    const before = lib.stats().gpuDispatches;
-    const fault = await check(lib, test, 'gpu');
-    assert(!fault, `${test.id} ${test.code}: ${fault}`);
-    assert(lib.stats().gpuDispatches > before || !hasWork(test), `${test.id} dispatched nothing`);
-  }
-}
+import * as stepChecks from './step-checks.mjs';
+import * as wideChecks from './wide-checks.mjs';
 
 // Those that replace the device come last, since each new one compiles its shaders again.
-const { defaultLimits, deviceErrors, lostDevice, tinyLimits, ...sameDevice } = driverChecks;
+const { deviceErrors, lostDevice, learning, ...sameDevice } = driverChecks;
 const { roughDevice, ...arithmetic } = arithmeticChecks;
+const { spilling, lostData, ...keeping } = keepingChecks;
 export const checks = {
   conformance,
   ...kernelChecks,
+  ...stepChecks,
   ...arithmetic,
+  ...wideChecks,
   tinyProducts,
   gradients,
   ...statisticsChecks,
+  ...keeping,
   ...sameDevice,
   roughDevice,
   longSums,
   secondOpinions,
-  defaultLimits,
-  tinyLimits,
+  learning,
+  ...limitChecks,
+  spilling,
+  lostData,
   deviceErrors,
   lostDevice,
 };
 
-/** Returns each check's outcome: 'passed', or what went wrong. */
-export async function runChecks(lib, gpu, cases, names = Object.keys(checks)) {
+/** Returns each check's outcome: 'passed', or what went wrong. `lib` also has `nn`. */
+export async function runChecks(lib, gpu, cases, chosen) {
   const outcomes = {};
-  for (const name of names) {
-    outcomes[name] = await checks[name](lib, gpu, cases).then(
+  for (const [name, check] of chosen) {
+    const began = performance.now();
+    outcomes[name] = await check(lib, gpu, cases).then(
       () => 'passed',
       (error) => error.message,
     );
+    console.error(`${name}: ${outcomes[name]}, in ${Math.round(performance.now() - began)} ms`);
   }
   return outcomes;
 }

@@ -34,10 +34,18 @@ export function assertSame(label, actual, expected, tolerance = 0) {
       !(
         got[i] === y ||
         Object.is(got[i], y) ||
-        Math.abs(got[i] - y) <= tolerance * (1 + Math.abs(y))
+        Math.abs(Number(got[i] - y)) <= tolerance * (1 + Math.abs(Number(y)))
       ),
   );
   assert(at < 0, `${label}: element ${at} is ${got[at]}, expected ${want[at]}`);
+}
+
+/** What `work` resolves to, and how far it moves each of the library's counters. */
+export async function counting(lib, work) {
+  const before = lib.stats();
+  const result = await work();
+  const moves = Object.entries(lib.stats()).map(([name, count]) => [name, count - before[name]]);
+  return [result, Object.fromEntries(moves)];
 }
 
 /** The results of `roots`, which must come wholly from the GPU. */

@@ -1,49 +1,44 @@
-// Placement, caching, limits and faults. Each check gets the library and a GPU object.
+// Placement, caching and faults. Each check gets the library and a GPU object.
 import {
   assert,
   assertSame,
+  counting,
   matchesCpu,
   rejectsWith,
   useFastDevice,
   useNewDevice,
   wholeNumbers,
 } from './compare.mjs';
-import * as kernels from './kernel-checks.mjs';
+import { withoutMemory } from './faults.mjs';
 
 const ON_GPU = { device: 'gpu' };
 
 const product = (lib, seed) =>
   wholeNumbers(lib, [40, 50], 'f32', seed).matmul(wholeNumbers(lib, [50, 30]));
 
-export async function complexAndBf16StayOnTheCpu(lib) {
-  const x = product(lib);
-  const z = lib.complex(x, 1).materialize();
-  const cases = [
-    [lib.complex(x, x).mul(z).real(), 'cpu', /c64/],
-    [x.cast('bf16').matmul(x.transpose()), 'gpu,cpu,cpu', /bf16/],
-    [z.bitcast('f32').mul(2), 'gpu', /asked/],
-  ];
-  for (const [value, devices, reason] of cases) {
-    const { steps } = value.explain(ON_GPU);
-    const places = `${steps.map((step) => step.device)}`;
-    assert(
-      places === devices && reason.test(steps.at(-1).why),
-      `placed on ${places}: ${steps.at(-1).why}`,
-    );
-    const [there, here] = [await value.materializeAsync(ON_GPU), value.materialize()];
-    assertSame(places, there, here);
-  }
-}
+// A step that only the CPU has, and that is exact on whole numbers.
+const onCpu = (lib, x) => x.cast('f64').matmul(lib.eye(x.shape.at(-1)).materialize());
 
 export async function placement(lib) {
-  const mixed = product(lib).sort().mul(2).sum(0).cast('f64').div(3);
+  const mixed = onCpu(lib, product(lib).sum(0, { keepDims: true }))
+    .sort()
+    .tanh();
   const { steps } = mixed.explain(ON_GPU);
+  const placed = `${steps.map((step) => step.device)}`;
+  assert(placed === 'gpu,gpu,gpu,cpu,gpu,cpu', `placed on ${placed}`);
   assert(
-    `${steps.map((step) => step.device)}` === 'gpu,cpu,gpu,cpu',
-    `placed on ${steps.map((step) => step.device)}`,
+    /f64 products/.test(steps[3].why) && /tanh of f64/.test(steps[5].why),
+    `${mixed.explain(ON_GPU)}`,
   );
-  assert(/f64/.test(steps[3].why), `the reason was "${steps[3].why}"`);
   assertSame('mixed', await mixed.materializeAsync(ON_GPU), mixed.materialize());
+  const aside = [product(lib, 1), lib.arange(30).tanh().cast('f32'), product(lib, 2)].reduce(
+    (a, b) => a.add(b).cumsum(),
+  );
+  const [, { gpuSubmits, cpuSteps }] = await counting(lib, () => aside.materializeAsync(ON_GPU));
+  assert(
+    gpuSubmits === 1 && cpuSteps > 0,
+    `a step of the CPU's that needs nothing made ${gpuSubmits} submits`,
+  );
 
   const tiny = lib.tensor([1, 2], { dtype: 'f32' }).sum();
   const before = lib.stats().gpuDispatches;
@@ -61,8 +56,8 @@ export async function selections(lib) {
   const stored = scores.materialize();
   for (const [select, devices] of [
     [(x) => x.argmax(1), 'gpu,gpu'],
-    [(x) => x.topkWithIndices(3)[0], 'gpu,cpu,cpu'],
-    [(x) => x.cast('f64').argmin(1), 'gpu,cpu'],
+    [(x) => x.topkWithIndices(3)[0], 'gpu,gpu,gpu'],
+    [(x) => x.cast('f64').asin().argmin(1), 'gpu,cpu'],
     [(x) => x.add(lib.arange(700, { dtype: 'i32' }).cast('f32')).slice(4, '600:'), 'gpu,gpu'],
   ]) {
     const placed = `${select(scores)
@@ -75,10 +70,10 @@ export async function selections(lib) {
 }
 
 export async function profiles(lib) {
-  const mixed = product(lib).sum(0).sort().mul(2);
+  const mixed = onCpu(lib, product(lib)).sum(0);
   const profile = await mixed.profile(ON_GPU);
   const placed = `${profile.steps.map((step) => step.device)}`;
-  assert(placed === 'gpu,gpu,cpu,gpu', `ran on ${placed}`);
+  assert(placed === 'gpu,cpu,gpu', `ran on ${placed}`);
   const isTimed = ({ device, ms }) => (device === 'gpu' ? ms > 0 : ms >= 0);
   assert(profile.steps.every(isTimed), `a step has no time in ${profile}`);
   assert(/ms with transfers/.test(`${profile}`), 'what was timed is not said');
@@ -91,8 +86,7 @@ export async function movingSlices(lib) {
     const results = [
       rows,
       rows.mul(2).sum(0),
-      rows
-        .sort()
+      onCpu(lib, rows)
         .slice(row % 4)
         .neg(),
     ];
@@ -103,8 +97,7 @@ export async function movingSlices(lib) {
     const expected = [
       whole,
       whole.mul(2).sum(0),
-      whole
-        .sort()
+      onCpu(lib, whole)
         .materialize()
         .slice(row % 4)
         .neg(),
@@ -114,7 +107,7 @@ export async function movingSlices(lib) {
 }
 
 export async function skeletonsAndCaches(lib) {
-  const corpus = wholeNumbers(lib, [500, 32]);
+  const corpus = wholeNumbers(lib, [504, 32]);
   const queries = lib.slot([lib.dim('n'), 32], 'f32');
   const search = queries.matmul(corpus.transpose()).argmax(1).intoSkeleton([queries]);
   for (const [run, count] of [3, 20, 1].entries()) {
@@ -141,7 +134,7 @@ export async function skeletonsAndCaches(lib) {
 }
 
 export async function overlapAbortAndDispose(lib) {
-  const jobs = [1, 2, 3, 4].map((seed) => product(lib, seed).sort().sum(0));
+  const jobs = [1, 2, 3, 4].map((seed) => onCpu(lib, product(lib, seed)).sum(0));
   const results = await Promise.all(jobs.map((job) => job.materializeAsync(ON_GPU)));
   results.forEach((result, i) => assertSame(`job ${i}`, result, jobs[i].materialize()));
 
@@ -160,66 +153,23 @@ export async function overlapAbortAndDispose(lib) {
   await matchesCpu(lib, 'after the abort', product(lib));
 }
 
-export async function defaultLimits(lib, gpu) {
-  const limits = {
-    maxBufferSize: 2 ** 28,
-    maxStorageBufferBindingSize: 2 ** 27,
-    maxStorageBuffersPerShaderStage: 8,
-    maxComputeWorkgroupsPerDimension: 65535,
-  };
-  await useNewDevice(lib, gpu, limits);
-  const data = new Float32Array(34_000_000).fill(-1);
-  data[33_999_990] = 7;
-  const long = lib.tensor(data);
-  const [largest, position] = await lib.materializeAsync(long.maxWithIndices(), ON_GPU);
-  assert(
-    largest.item() === 7 && position.item() === 33_999_990,
-    `found ${largest.item()} at ${position.item()}`,
-  );
-  long.dispose();
-  await matchesCpu(
-    lib,
-    '70,000 batches',
-    wholeNumbers(lib, [70_000, 3, 4]).matmul(wholeNumbers(lib, [70_000, 4, 2])),
-  );
-}
-
-// Limits far below any device's make small inputs split in every way that large ones do.
-export async function tinyLimits(lib, gpu) {
-  const limits = {
-    maxBufferSize: 16384,
-    maxStorageBufferBindingSize: 8192,
-    maxStorageBuffersPerShaderStage: 6,
-    maxComputeWorkgroupsPerDimension: 64,
-  };
-  await useNewDevice(lib, gpu, limits);
-  await kernels.reductions(lib);
-  await kernels.elementwise(lib);
-  const [a, b] = [wholeNumbers(lib, [3, 70, 90]), wholeNumbers(lib, [90, 80])];
-  await matchesCpu(
-    lib,
-    'split product',
-    a
-      .matmul(b)
-      .add(wholeNumbers(lib, [80]))
-      .cast('f16'),
-  );
-  await matchesCpu(
-    lib,
-    'a second row of workgroups',
-    wholeNumbers(lib, [40, 1]).broadcast([40, 10_000]).add(1).sum(1),
-  );
-  await matchesCpu(
-    lib,
-    'rows longer than a binding',
-    wholeNumbers(lib, [3, 5000]).maxWithIndices(0),
-  );
-  const terms = [1, 2, 3, 4].map((seed) => wholeNumbers(lib, [30], 'f32', seed));
-  await matchesCpu(
-    lib,
-    'an epilogue with many inputs',
-    terms.reduce((sum, term) => sum.add(term), product(lib)),
-  );
+// The clock is the test's own: a step takes the CPU a minute in calibration, and no time afterwards.
+export async function learning(lib, gpu) {
+  await useFastDevice(lib, gpu);
+  const job = wholeNumbers(lib, [60, 60]).matmul(wholeNumbers(lib, [60, 60]));
+  const devices = [];
+  // Each submit takes an hour.
+  performance.now = () => 3_600_000 * lib.stats().gpuSubmits;
+  try {
+    for (let run = 0; run < 6; run++) {
+      const [, { cpuSteps }] = await counting(lib, () => job.materializeAsync());
+      devices.push(cpuSteps > 0 ? 'cpu' : 'gpu');
+    }
+  } finally {
+    delete performance.now;
+  }
+  assert(`${devices}` === 'gpu,gpu,cpu,cpu,cpu,cpu', `'auto' chose ${devices}`);
+  assert(/earlier runs/.test(job.explain().steps[0].why), `${job.explain()}`);
 }
 
 export async function deviceErrors(lib, gpu) {
@@ -228,11 +178,9 @@ export async function deviceErrors(lib, gpu) {
   device.createBindGroup = (descriptor) => createBindGroup({ ...descriptor, entries: [] });
   await rejectsWith('DeviceUnavailable', product(lib).materializeAsync(ON_GPU));
   device.createBindGroup = createBindGroup;
-
-  const popErrorScope = device.popErrorScope.bind(device);
-  device.popErrorScope = () => popErrorScope().then(() => ({ message: 'no memory is left' }));
-  await rejectsWith('OutOfMemory', product(lib).materializeAsync(ON_GPU));
-  device.popErrorScope = popErrorScope;
+  await withoutMemory(device, () =>
+    rejectsWith('OutOfMemory', product(lib).materializeAsync(ON_GPU)),
+  );
   await matchesCpu(lib, 'after the errors', product(lib));
 }
 

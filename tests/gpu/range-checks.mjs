@@ -116,6 +116,7 @@ export async function secondOpinions(lib, gpu) {
   const [past] = await onGpu(lib, 'a cosine', [cosine]);
   assert(past.item() > 1, "the GPU's order no longer passes 1 here");
   await runsAgain('an angle', cosine.acos());
+  await runsAgain('an angle from the CPU', cosine.cast('f64').acos());
 
   // What the inputs hold, or a selection leaves out, raises no doubt.
   const scores = spaced(1, [-Infinity, 0, NaN, -1], 7);

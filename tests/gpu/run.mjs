@@ -1,14 +1,30 @@
 // Runs the GPU checks in Node, on the adapter that Dawn finds, and prints their outcomes as JSON.
-// Usage: node tests/gpu/run.mjs [check...]
+// Usage: node tests/gpu/run.mjs [check...] [--every N] [--from K]
+// The options choose among the conformance cases. The default is all.
+import { parseArgs } from 'node:util';
 import * as lib from 'lazuli';
+import * as nn from 'lazuli/nn';
 import { create } from 'webgpu';
 import { readCases } from '../conformance/read-cases.mjs';
-import { runChecks } from './checks.mjs';
+import { checks, runChecks } from './checks.mjs';
+import { programChecks } from './program-checks.mjs';
+
+const { values, positionals } = parseArgs({
+  options: { every: { type: 'string', default: '1' }, from: { type: 'string', default: '0' } },
+  allowPositionals: true,
+});
+const cases = readCases().filter((_, at) => at % Number(values.every) === Number(values.from));
+const chosen = Object.entries({ ...checks, ...programChecks }).filter(
+  ([name]) => positionals.length === 0 || positionals.includes(name),
+);
+
+// SwiftShader takes seconds to compile the stores that this extension stands for. Without it, Dawn
+// clears workgroup memory with a loop.
+const gpu = create(['disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension']);
 
 await lib.init();
 const refusesByDefault = !(await lib.initGpu());
-await lib.initGpu({ allowSoftware: true });
+await lib.initGpu({ gpu, allowSoftware: true });
 const adapter = lib.info().gpu;
-const names = process.argv.length > 2 ? process.argv.slice(2) : undefined;
-const outcomes = await runChecks(lib, create([]), readCases(), names);
+const outcomes = await runChecks({ ...lib, nn }, gpu, cases, chosen);
 console.log(JSON.stringify({ adapter, refusesByDefault, outcomes }, null, 2));

@@ -65,8 +65,7 @@ export async function statistics(lib) {
     const weights = wholeNumbers(lib, x[name](1).shape, 'f32', 2);
     const weightRows = weights.reshape([5, -1]).materialize().toArray();
     const build = (y, w) => [y[name](1), ...lib.grad(y[name](1).mul(w).sum(), [y])];
-    // With symbolic sizes, nanMean counts in f64.
-    for (const run of name === 'nanMean' ? [withFixedSizes] : [withFixedSizes, withSymbolicSizes]) {
+    for (const run of [withFixedSizes, withSymbolicSizes]) {
       const label = `${name} ${run.name}`;
       const [values, slopes] = await run(lib, label, build, [x, weights]);
       assertClose(label, values, x.toArray().flatMap(value));

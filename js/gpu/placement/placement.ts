@@ -18,6 +18,7 @@ import { whyUnsupported } from './support.js';
 // What any run costs, on either device.
 const OVERHEAD_MILLISECONDS = 0.02;
 const MOST_COUNTED = 2 ** 16;
+const MOST_FORMS = 1024;
 
 /** How many runs have wanted each of some things. It forgets when there are many. */
 export class Requests<Key> extends Map<Key, number> {
@@ -41,6 +42,8 @@ export interface Circumstances {
   readonly uploads: Requests<number>;
   /** Infinite for those that have been compiled. */
   readonly shaders: Requests<string>;
+  /** By the signatures of a plan's steps, and then by the logarithm of its work. */
+  readonly experience: Map<string, Map<number, Experience>>;
   whereIs(storage: number): 'host' | 'device' | 'both';
 }
 
@@ -140,8 +143,7 @@ export class Placer {
   private readonly unsupported: (string | undefined)[];
   private readonly clusters: Cluster[];
   private readonly roots: Set<number>;
-  /** By the logarithm of the work. */
-  private readonly experience = new Map<number, Experience>();
+  private readonly experience: Map<number, Experience>;
   private latest: { key: string; costs: Cost[] } | undefined;
   private runs = 0;
 
@@ -153,6 +155,11 @@ export class Placer {
     this.unsupported = plan.steps.map(whyUnsupported);
     this.clusters = clustersOf(plan, this.unsupported);
     this.roots = new Set(plan.roots);
+    // One graph may have a plan for its exact sizes, and another for any.
+    const form = plan.steps.map(signatureOf).join();
+    if (device.experience.size >= MOST_FORMS) device.experience.clear();
+    this.experience = device.experience.get(form) ?? new Map<number, Experience>();
+    device.experience.set(form, this.experience);
   }
 
   choose(facts: Values, insists: boolean, keeps: boolean): Choice {

@@ -66,10 +66,11 @@ return four;
   declareBlock(name: string): void {
     const inDepth = this.runsInDepth;
     this.declareFour(`${name}Four`, inDepth);
-    const fours = [0, 1, 2, 3].map(
-      (i) => `${name}Four(${inDepth ? `line + ${i}, k` : `line, k + ${i}`})`,
-    );
-    this.shader.declarations += `fn ${name}(line: i32, k: i32) -> mat4x4f { return ${inDepth ? 'transpose' : ''}(mat4x4f(${fours.join(', ')})); }\n`;
+    this.shader.declarations += `fn ${name}(line: i32, k: i32) -> mat4x4f {
+var block: mat4x4f;
+for (var i = 0; i < 4; i++) { block[i] = ${name}Four(${inDepth ? 'line + i, k' : 'line, k + i'}); }
+return ${inDepth ? 'transpose' : ''}(block);
+}\n`;
   }
 
   /** A word has the codes for all four values of k. */
