@@ -5,7 +5,8 @@
 //   run()      computes and frees the result; returns a promise only if it must be awaited
 //   read()     computes and returns the outputs, each as `{ shape, data }`
 //   release()  frees the inputs
-// It may also export `lacks`, the words of the vocabulary that its library does not have.
+// It may also export `lacks`, the words of the vocabulary that its library does not have, and
+// `withTraffic`, as gpu/traffic.mjs has it.
 
 import { fingerprint } from './fingerprint.mjs';
 import { makeInputs } from './inputs.mjs';
@@ -30,10 +31,16 @@ export async function prepare({ name, suite, budgetMs }) {
   const began = performance.now();
   await prepared.run();
   const firstCallMs = performance.now() - began;
-  if (firstCallMs < SLOW_CALL_MS) await warmUp(prepared.run, budgetMs);
+  if (firstCallMs < SLOW_CALL_MS && budgetMs > 0) await warmUp(prepared.run, budgetMs);
   // Read after the warm-up, so that the check covers the code that is timed, and reused buffers.
-  const outputs = (await prepared.read()).slice(0, workload.checkedOutputs);
-  return { firstCallMs, fingerprints: outputs.map(fingerprint) };
+  const [outputs, traffic] = (await adapter.withTraffic?.(prepared.read)) ?? [
+    await prepared.read(),
+  ];
+  return {
+    firstCallMs,
+    traffic,
+    fingerprints: outputs.slice(0, workload.checkedOutputs).map(fingerprint),
+  };
 }
 
 export function measure({ budgetMs }) {

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatThreads } from './format.mjs';
 
-const REPLY_LIMIT_MS = 30_000;
 const IDLE_POLL_MS = 15;
 const IDLE_CPU_MS = 3;
 const IDLE_LIMIT_MS = 3000;
 
-function withinLimit(reply) {
+function withinLimit(reply, limitMs) {
   let timer;
   const expiry = new Promise((_, reject) => {
-    const giveUp = () => reject(new Error(`did not finish in ${REPLY_LIMIT_MS / 1000} s`));
-    timer = setTimeout(giveUp, REPLY_LIMIT_MS);
+    const giveUp = () => reject(new Error(`did not finish in ${limitMs / 1000} s`));
+    timer = setTimeout(giveUp, limitMs);
   });
   return Promise.race([reply, expiry]).finally(() => clearTimeout(timer));
 }
@@ -23,6 +22,7 @@ export class Contestant {
   started;
   /** Things that a reader of the results should know. */
   notes = new Set();
+  replyLimitMs = 30_000;
 
   constructor(host, library, threads) {
     this.#host = host;
@@ -39,7 +39,7 @@ export class Contestant {
   async call(command, argument) {
     try {
       if (!this.#process) await this.#start();
-      const value = await withinLimit(this.#process.call(command, argument));
+      const value = await withinLimit(this.#process.call(command, argument), this.replyLimitMs);
       await this.#untilIdle();
       return value;
     } catch (error) {
@@ -57,7 +57,10 @@ export class Contestant {
   async #start() {
     const { library, threads } = this;
     this.#process = await this.#host.spawn();
-    this.started = await withinLimit(this.#process.call('start', { library, threads }));
+    this.started = await withinLimit(
+      this.#process.call('start', { library, threads }),
+      this.replyLimitMs,
+    );
     if (this.started.note) this.notes.add(this.started.note);
     if (threads && this.started.threads !== threads) {
       this.notes.add(`its thread count could not be set, and is ${this.started.threads}`);

@@ -1,6 +1,6 @@
 // Seeded inputs. Each process makes its own copy, which is quicker than sending it one.
 
-const ARRAY_TYPES = { f32: Float32Array, f64: Float64Array, i32: Int32Array };
+const ARRAY_TYPES = { f32: Float32Array, f64: Float64Array, i32: Int32Array, i64: BigInt64Array };
 
 /** Returns a generator of uniform numbers in [0, 1): a Weyl sequence through an integer mixer. */
 export function seededRandom(seed) {
@@ -31,8 +31,11 @@ const FILLS = {
   },
 
   indices(data, random, { below }) {
-    for (let i = 0; i < data.length; i++) data[i] = Math.floor(random() * below);
+    const element = data instanceof BigInt64Array ? BigInt : Number;
+    for (let i = 0; i < data.length; i++) data[i] = element(Math.floor(random() * below));
   },
+
+  ones: (data) => data.fill(1n),
 
   // One value from each of many narrow intervals, shuffled. With no ties, stable and unstable
   // sorts must give the same indices.

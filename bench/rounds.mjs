@@ -42,8 +42,9 @@ function isWorthRepeating(entry, entries, workload, budgetMs) {
 }
 
 function toMeasurement(entry) {
-  const { contestant, absent, medians, firstCallMs } = entry;
-  const outcome = absent ? { absent } : { ms: bestTime(entry), medians, firstCallMs };
+  const { contestant, absent, medians, firstCallMs, traffic } = entry;
+  const times = medians.length > 0 && { ms: bestTime(entry), medians, firstCallMs };
+  const outcome = absent ? { absent } : { ...times, traffic };
   return { library: contestant.library.name, threads: contestant.threads, ...outcome };
 }
 
@@ -72,13 +73,14 @@ async function runWorkload(workload, contestants, { suite, rounds, budgetMs }) {
   for (const { contestant, absent } of entries) {
     if (absent && contestant.library.isOurs) failures.push(`${contestant.title} ${absent}`);
   }
-  const { name, title, flops, comparedWith, oneThreadTarget } = workload;
+  const { name, title, flops, comparedWith, oneThreadTarget, isProgram } = workload;
   return {
     name,
     title,
     flops,
     comparedWith,
     oneThreadTarget,
+    isProgram,
     measurements: entries.map(toMeasurement),
     failures,
   };

@@ -34,7 +34,7 @@ function startGraph() {
 
 /** As exporters write it, with each batch normalisation folded into its convolution. */
 export function resnet18(side) {
-  const { weights, node, finish } = startGraph();
+  const { graph, weights, node, finish } = startGraph();
   const convolve = (x, from, to, taps, stride) => {
     const kernel = weights([to, from, taps, taps], Math.sqrt(3 / from) / taps);
     const how = {
@@ -53,7 +53,7 @@ export function resnet18(side) {
     const y = convolve(node('Relu', [convolve(x, from, width, 3, stride)]), width, width, 3, 1);
     x = node('Relu', [node('Add', [y, stride === 1 ? x : convolve(x, from, width, 1, stride)])]);
   });
-  x = node('Flatten', [node('GlobalAveragePool', [x])]);
+  x = node('ReduceMean', [x, addIntegers(graph, 2, 3)], { keepdims: 0 });
   return finish(
     [pixels],
     [node('Gemm', [x, weights([1000, 512], 0.05), weights([1000], 0.1)], { transB: 1 })],

@@ -5,13 +5,15 @@ export const LAZULI_GPU = {
   title: 'Lazuli GPU',
   isOurs: true,
   adapter: './gpu/adapters/lazuli.mjs',
+  settings: { device: 'gpu' },
 };
 
 export const LAZULI_CPU = {
   name: 'lazuli-cpu',
   title: 'Lazuli CPU',
   isOurs: true,
-  adapter: './adapters/lazuli.mjs',
+  adapter: './gpu/adapters/lazuli.mjs',
+  settings: { device: 'cpu' },
 };
 
 export const PEERS = [
@@ -22,11 +24,23 @@ export const PEERS = [
     package: '@tensorflow/tfjs-backend-webgpu',
     adapter: './gpu/adapters/tfjs.mjs',
   },
+  {
+    name: 'onnxruntime',
+    title: 'onnxruntime-web',
+    package: 'onnxruntime-web',
+    adapter: './gpu/adapters/onnxruntime.mjs',
+    isForPrograms: true,
+  },
 ];
 
 export const LIBRARIES = [LAZULI_GPU, LAZULI_CPU, ...PEERS];
 
-export const PACKAGES = ['webgpu', '@tensorflow/tfjs-core', ...PEERS.map((peer) => peer.package)];
+export const PACKAGES = [
+  'webgpu',
+  '@tensorflow/tfjs-core',
+  '@jax-js/onnx',
+  ...PEERS.map((peer) => peer.package),
+];
 
 /** The same peer as a second contestant, whose timed runs do not read their results. */
 export const leavingResultsOnDevice = (peer) => ({
@@ -39,5 +53,7 @@ export const leavingResultsOnDevice = (peer) => ({
 /** The chosen libraries, then each chosen peer again. */
 export const withOnDevicePeers = (libraries) => [
   ...libraries,
-  ...libraries.filter((library) => PEERS.includes(library)).map(leavingResultsOnDevice),
+  ...libraries
+    .filter((library) => PEERS.includes(library) && !library.isForPrograms)
+    .map(leavingResultsOnDevice),
 ];

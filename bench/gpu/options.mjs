@@ -20,7 +20,7 @@ export const USAGE = `Usage: node bench/gpu/run.mjs [workload...] [options]
   --rounds N        Interleaved rounds; the best median counts (default ${OPTIONS.rounds.default})
   --budget MS       Time for each warm-up and each round (default ${OPTIONS.budget.default})
   --shrink N        Divide sizes by N, for a smoke test; 16 suits a software adapter
-  --allow-software  Accept an adapter that runs on the CPU, whose times are not GPU figures
+  --allow-software  Accept an adapter that runs on the CPU, and only check results and count
   --out FOLDER      Where the JSON goes (default bench/results)
 
 A filter selects the name that it equals, or else every name that contains it.

@@ -22,36 +22,68 @@ function settingLines(results) {
   ];
 }
 
-function onHostTable({ comparisons, libraries, target }) {
+function onHostTable({ comparisons, libraries, targets }) {
   const columns = libraries.map(({ name }) => name);
   return table([
     ['Result on the host, ms', ...columns.map(titleOf), 'Faster peer / Lazuli GPU'],
-    ...comparisons.map(({ title, times, ratio }) => [
+    ...comparisons.map(({ title, isProgram, times, ratio }) => [
       title,
       ...columns.map((name) => formatTime(times[name])),
-      ratio ? againstTarget(ratio, target, formatRatio) : '-',
+      ratio
+        ? againstTarget(ratio, isProgram ? targets.program : targets.expression, formatRatio)
+        : '-',
     ]),
   ]);
 }
 
 function onDeviceTable({ comparisons, libraries }) {
-  const peers = PEERS.filter((peer) => libraries.some(({ name }) => name === peer.name));
+  const peers = PEERS.filter(
+    (peer) => !peer.isForPrograms && libraries.some(({ name }) => name === peer.name),
+  );
   if (peers.length === 0) return [];
   return table([
     ['Result left on the device, ms', ...peers.map(({ title }) => title)],
-    ...comparisons.map(({ title, times }) => [
-      title,
-      ...peers.map((peer) => formatTime(times[leavingResultsOnDevice(peer).name])),
-    ]),
+    ...comparisons
+      .filter(({ isProgram }) => !isProgram)
+      .map(({ title, times }) => [
+        title,
+        ...peers.map((peer) => formatTime(times[leavingResultsOnDevice(peer).name])),
+      ]),
   ]);
 }
 
-export function formatReport(results) {
-  const paragraphs = [
-    results.adapter.isSoftware ? ['THESE ARE NOT GPU FIGURES: the adapter runs on the CPU.'] : [],
-    settingLines(results),
-    onHostTable(results),
-    onDeviceTable(results),
+function meanLines({ comparisons, targets }) {
+  const ratios = comparisons
+    .filter(({ isProgram, ratio }) => isProgram && ratio)
+    .map(({ ratio }) => ratio);
+  if (ratios.length === 0) return [];
+  const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
+  return [
+    `Geometric mean of ${ratios.length} programs: ${againstTarget(mean, targets.meanOfPrograms, formatRatio)}`,
   ];
-  return withCaveats(paragraphs, results, titleOf);
+}
+
+function trafficTable({ workloads }) {
+  const kilobytes = (bytes) => (bytes / 1000).toFixed(1);
+  const rows = workloads.flatMap(({ title, measurements }) =>
+    measurements
+      .filter(
+        ({ library, traffic }) =>
+          traffic?.dispatches > 0 && LIBRARIES.some(({ name }) => name === library),
+      )
+      .map(({ library, traffic: { dispatches, submits, uploadedBytes, downloadedBytes } }) => [
+        `${title}: ${titleOf(library)}`,
+        `${dispatches}`,
+        `${submits}`,
+        ...[uploadedBytes, downloadedBytes].map(kilobytes),
+      ]),
+  );
+  return table([['A warm run', 'Dispatches', 'Submits', 'kB up', 'kB down'], ...rows]);
+}
+
+export function formatReport(results) {
+  const times = results.adapter.isSoftware
+    ? [['The adapter runs on the CPU, so nothing was timed.']]
+    : [onHostTable(results), meanLines(results), onDeviceTable(results)];
+  return withCaveats([settingLines(results), ...times, trafficTable(results)], results, titleOf);
 }

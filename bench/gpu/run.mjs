@@ -11,7 +11,7 @@ import { runWorkloads } from '../rounds.mjs';
 import { PACKAGES, withOnDevicePeers } from './libraries.mjs';
 import { parseOptions, USAGE } from './options.mjs';
 import { formatReport } from './report.mjs';
-import { compareWorkload, TARGET_RATIO } from './summary.mjs';
+import { compareWorkload, TARGETS } from './summary.mjs';
 
 async function findAdapter({ allowSoftware }) {
   // Imported late, since Dawn may only just have been installed.
@@ -23,10 +23,17 @@ async function findAdapter({ allowSoftware }) {
   return adapter;
 }
 
-async function measureAll(adapter, options) {
+// Long enough to download a model, or to run one on a software adapter.
+const REPLY_LIMIT_MS = 600_000;
+
+async function measureAll(adapter, given) {
+  // A software adapter's times would say nothing.
+  const options = adapter.isSoftware ? { ...given, rounds: 0, budgetMs: 0 } : given;
   const { libraries, suite, rounds, budgetMs } = options;
   const host = openHost({ node: process.execPath });
-  const contestants = withOnDevicePeers(libraries).map((library) => new Contestant(host, library));
+  const contestants = (adapter.isSoftware ? libraries : withOnDevicePeers(libraries)).map(
+    (library) => Object.assign(new Contestant(host, library), { replyLimitMs: REPLY_LIMIT_MS }),
+  );
   const measured = await runWorkloads(contestants, options);
   return {
     date: new Date().toISOString(),
@@ -42,8 +49,8 @@ async function measureAll(adapter, options) {
     ...suite.sizes,
     rounds,
     budgetMs,
-    // The target is for real hardware, at the listed sizes.
-    target: adapter.isSoftware || suite.sizes.shrink > 1 ? undefined : TARGET_RATIO,
+    // They are for the listed sizes.
+    targets: suite.sizes.shrink > 1 ? {} : TARGETS,
     comparisons: measured.workloads.map(compareWorkload),
     ...measured,
   };

@@ -3,11 +3,18 @@
 import { divide, leastBy } from '../summary.mjs';
 import { LAZULI_GPU, PEERS } from './libraries.mjs';
 
-export const TARGET_RATIO = 1.2;
+export const TARGETS = { expression: 1.2, program: 1, meanOfPrograms: 1.5 };
 
-export function compareWorkload({ name, title, measurements }) {
+export function compareWorkload({ name, title, isProgram, measurements }) {
   const times = Object.fromEntries(measurements.map(({ library, ms }) => [library, ms]));
   const timedPeers = PEERS.map((peer) => peer.name).filter((peer) => times[peer]);
   const bestPeer = leastBy(timedPeers, (peer) => times[peer]);
-  return { name, title, times, bestPeer, ratio: divide(times[bestPeer], times[LAZULI_GPU.name]) };
+  return {
+    name,
+    title,
+    isProgram,
+    times,
+    bestPeer,
+    ratio: divide(times[bestPeer], times[LAZULI_GPU.name]),
+  };
 }

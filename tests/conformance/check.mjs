@@ -4,8 +4,7 @@ const PARTS = { c64: 'f32', c128: 'f64' };
 const EPSILON = { bf16: 2 ** -7, f16: 2 ** -10, f32: 2 ** -23, f64: 2 ** -52 };
 const SMALLEST = { bf16: 2 ** -133, f16: 2 ** -24, f32: 2 ** -149, f64: Number.MIN_VALUE };
 
-/** The modes that need no GPU. There is also `gpu`. */
-export const CPU_MODES = [
+export const MODES = [
   'plain',
   'strided',
   'offset',
@@ -101,18 +100,31 @@ function buildMapped(lib, test, build, operands) {
   return results.map((result) => result.slice(1));
 }
 
-function run(lib, test, mode, roots, operands) {
-  if (mode === 'gpu') return lib.materializeAsync(roots, { device: 'gpu' });
-  // A small graph has a plan the first time, and then runs from a tape.
-  if (mode === 'plain') lib.scope(() => void lib.materialize(roots));
-  if (!usesSlots(mode)) return lib.materialize(roots);
-  return lib
-    .intoSkeleton(roots, operands)
-    .run(
-      test.inputs.map((input) =>
-        makeInput(lib, input, mode === 'offset-skeleton' ? 'offset' : 'strided'),
-      ),
+async function run(lib, test, mode, roots, operands, device) {
+  if (!usesSlots(mode)) {
+    if (device) return lib.materializeAsync(roots, { device });
+    // A small graph has a plan the first time, and then runs from a tape.
+    if (mode === 'plain') lib.scope(() => void lib.materialize(roots));
+    return lib.materialize(roots);
+  }
+  const skeleton = lib.intoSkeleton(roots, operands);
+  const inputs = test.inputs.map((input) =>
+    makeInput(lib, input, mode === 'offset-skeleton' ? 'offset' : 'strided'),
+  );
+  if (!device) return skeleton.run(inputs);
+  if (mode === 'symbolic') {
+    // So that the case itself meets a schedule that was built for other sizes, if those are valid.
+    const others = test.inputs.map(({ dtype, shape }) =>
+      lib
+        .zeros(
+          shape.map((size) => (size === 1 ? 1 : size + 3)),
+          { dtype },
+        )
+        .materialize(),
     );
+    await skeleton.runAsync(others, { device }).catch(() => undefined);
+  }
+  return skeleton.runAsync(inputs, { device });
 }
 
 /** What is wrong with `actual`, or undefined. */
@@ -140,8 +152,8 @@ export function difference(actual, expected, { ulps = 0, atol = 0, eitherZero = 
   return at < 0 ? undefined : `element ${at} is ${spell(got[at])}, expected ${spell(want[at])}`;
 }
 
-/** Runs one case in one mode. Resolves to what went wrong, or undefined. */
-export async function check(lib, test, mode) {
+/** Runs one case in one mode, and with a `device` asynchronously. Resolves to what went wrong, or undefined. */
+export async function check(lib, test, mode, device) {
   const build = new Function('lib', 'a', 'b', 'c', `return [${test.code}].flat();`);
   let stage = 'build';
   try {
@@ -149,7 +161,7 @@ export async function check(lib, test, mode) {
     const roots =
       mode === 'mapped' ? buildMapped(lib, test, build, operands) : build(lib, ...operands);
     stage = 'run';
-    const results = await run(lib, test, mode, roots, operands);
+    const results = await run(lib, test, mode, roots, operands, device);
     if (test.error) return `no error, expected ${test.error}`;
     return test.outputs.map((output, i) => difference(results[i], output, test)).find(Boolean);
   } catch (error) {
@@ -160,11 +172,11 @@ export async function check(lib, test, mode) {
 }
 
 /** Runs each case in each mode that applies to it. Resolves to a count of passes and a line for each failure. */
-export async function runCases(lib, cases, modes) {
+export async function runCases(lib, cases, modes, device) {
   const outcome = { passed: 0, failures: [] };
   for (const test of cases) {
     for (const mode of modes.filter((candidate) => applies(test, candidate))) {
-      const fault = await check(lib, test, mode);
+      const fault = await check(lib, test, mode, device);
       const inputs = test.inputs.map(({ dtype, shape }) => `${dtype}[${shape}]`).join(' ');
       if (fault)
         outcome.failures.push(

@@ -1,6 +1,6 @@
 import * as lib from 'lazuli';
 import { startEngine } from '../api/support/engine.mjs';
-import { applies, CPU_MODES, difference, groupOf, runCases } from './check.mjs';
+import { applies, MODES, difference, groupOf, runCases } from './check.mjs';
 import { readCases } from './read-cases.mjs';
 
 await startEngine();
@@ -8,7 +8,7 @@ const cases = readCases();
 
 describe.each([...new Set(cases.map(groupOf))])('%s', (group) => {
   const members = cases.filter((entry) => groupOf(entry) === group);
-  const modes = CPU_MODES.filter((mode) => members.some((entry) => applies(entry, mode)));
+  const modes = MODES.filter((mode) => members.some((entry) => applies(entry, mode)));
 
   test.each(modes)('matches NumPy in the %s mode', async (mode) => {
     const { failures } = await runCases(lib, members, [mode]);

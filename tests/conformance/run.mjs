@@ -1,24 +1,24 @@
 // Runs conformance cases by hand.
-// Usage: node tests/conformance/run.mjs [--cases FILE] [--groups a,b] [--modes plain,gpu] [--threads N]
+// Usage: node tests/conformance/run.mjs [--cases FILE] [--groups a,b] [--modes a,b] [--device gpu] [--threads N]
 import { parseArgs } from 'node:util';
 import * as lib from 'lazuli';
-import { CPU_MODES, groupOf, runCases } from './check.mjs';
+import { MODES, groupOf, runCases } from './check.mjs';
 import { readCases } from './read-cases.mjs';
 
 const MAX_FAILURES_SHOWN = 40;
 
 const options = Object.fromEntries(
-  ['cases', 'groups', 'modes', 'threads'].map((name) => [name, { type: 'string' }]),
+  ['cases', 'groups', 'modes', 'device', 'threads'].map((name) => [name, { type: 'string' }]),
 );
 const { values } = parseArgs({ options });
-const modes = values.modes?.split(',') ?? CPU_MODES;
+const modes = values.modes?.split(',') ?? MODES;
 const cases = readCases(values.cases).filter(
   (test) => values.groups?.split(',').includes(groupOf(test)) ?? true,
 );
 
 await lib.init(values.threads ? { threads: Number(values.threads) } : {});
-if (modes.includes('gpu')) await lib.initGpu({ allowSoftware: true });
-const { passed, failures } = await runCases(lib, cases, modes);
+if (values.device) await lib.initGpu({ allowSoftware: true });
+const { passed, failures } = await runCases(lib, cases, modes, values.device);
 for (const failure of failures.slice(0, MAX_FAILURES_SHOWN)) console.log(failure);
 console.log(`${passed} passed, ${failures.length} failed`);
 process.exitCode = failures.length > 0 || passed === 0 ? 1 : 0;

@@ -1,15 +1,17 @@
-// NumPy's answers, with `device: 'gpu'`.
-import { applies, check } from '../conformance/check.mjs';
+// NumPy's answers, with `device: 'gpu'`. The cases take the modes in turn.
+import { applies, check, MODES } from '../conformance/check.mjs';
 import { assert, counting } from './compare.mjs';
 
 export async function conformance(lib, _gpu, cases) {
-  let [tried, wholly] = [0, 0];
-  for (const test of cases.filter((each) => applies(each, 'gpu'))) {
-    const [fault, { cpuSteps, gpuDispatches }] = await counting(lib, () => check(lib, test, 'gpu'));
-    assert(!fault, `${test.id} ${test.code}: ${fault}`);
-    tried++;
-    if (cpuSteps === 0 && gpuDispatches > 0) wholly++;
+  const failures = [];
+  let onGpu = 0;
+  for (const [at, test] of cases.entries()) {
+    const mode = [MODES[at % MODES.length], 'plain'].find((each) => applies(test, each));
+    const [fault, { gpuDispatches }] = await counting(lib, () => check(lib, test, mode, 'gpu'));
+    if (fault) failures.push(`${test.id} (${mode}) ${test.code}: ${fault}`);
+    if (gpuDispatches > 0) onGpu++;
   }
-  // The rest have errors, no elements, linear algebra or transforms, or run as they are built.
-  assert(wholly > tried / 3, `only ${wholly} of ${tried} cases ran wholly on the GPU`);
+  assert(failures.length === 0, failures.join('\n'));
+  // The rest are views, errors, empty, or wholly linear algebra or transforms.
+  assert(onGpu > cases.length / 2, `only ${onGpu} of ${cases.length} cases used the GPU`);
 }

@@ -5,6 +5,8 @@ import {
   materializeAsync,
   scope,
   type CachedTensorPromise,
+  type DeviceTensor,
+  type RunOptions,
   type Tensor,
   type Value,
 } from 'lazuli';
@@ -42,3 +44,14 @@ typeOf(result.note).is<string>();
 step({ weights: labels }, x, 0.1);
 // @ts-expect-error: an argument is missing.
 step({ weights: x }, x);
+
+declare const options: RunOptions;
+const kept = await x.materializeAsync({ keep: true });
+typeOf(kept).is<DeviceTensor<'f32'>>();
+typeOf(await kept.read()).is<Tensor<'f32'>>();
+typeOf(await kept.argmax().materializeAsync(options)).is<Tensor<'i32'>>();
+typeOf(await materializeAsync([kept], { keep: true })).is<[DeviceTensor<'f32'>]>();
+typeOf((await step.runAsync([{ weights: kept }, kept, 0.1], { keep: true })).next).is<
+  DeviceTensor<'f32'>
+>();
+typeOf((await step.runAsync([{ weights: kept }, x, 0.1])).next).is<Tensor<'f32'>>();

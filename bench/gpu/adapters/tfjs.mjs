@@ -24,7 +24,8 @@ function finishQueue() {
   return backend.queue.onSubmittedWorkDone();
 }
 
-export function prepare({ compute }, inputs) {
+export function prepare({ compute, isProgram }, inputs) {
+  if (isProgram) return { lacks: 'is timed on single expressions' };
   const tensors = inputs.map(({ data, shape }) => tf.tensor(data, shape));
   function evaluateThen(finish) {
     const outputs = listOutputs(tf.tidy(() => compute(op, ...tensors)));
@@ -36,3 +37,5 @@ export function prepare({ compute }, inputs) {
     release: () => disposeAll(tensors),
   };
 }
+
+export { withTraffic } from '../traffic.mjs';

@@ -14,6 +14,11 @@ const PACKAGE_FILES = {
   'bench/node_modules/@jax-js/jax': /^dist\/.*\.js$/,
   'bench/node_modules/@tensorflow/tfjs-core': /^dist\/tf-core\.node\.js$/,
   'bench/node_modules/@tensorflow/tfjs-backend-webgpu': /^dist\/tf-backend-webgpu\.node\.js$/,
+  'bench/node_modules/@jax-js/onnx': /^dist\/.*\.js$/,
+  'bench/node_modules/onnxruntime-web':
+    /^dist\/ort(\.webgpu\.bundle\.min\.mjs|-.*\.asyncify\.wasm)$/,
+  'bench/node_modules/onnx-buf': /\.js$/,
+  'node_modules/@bufbuild/protobuf': /^dist\/esm\/.*\.js$/,
   'node_modules/fflate': /^esm\/index\.mjs$/,
 };
 const MANIFEST_OR_LICENCE = /^(package\.json|LICENSE.*)$/;
