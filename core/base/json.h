@@ -17,6 +17,7 @@ class Json {
   Json(double finite) : text_(toString(finite)) {}
   // NOLINTEND(google-explicit-constructor)
 
+  static Json null() { return empty("null"); }
   static Json list() { return empty("[]"); }
   static Json object() { return empty("{}"); }
   template <typename Items>

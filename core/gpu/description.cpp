@@ -149,7 +149,8 @@ class PlanWriter {
 
   Json of(const Step& step) {
     Json fields = tuple(all(step.kernels));
-    if (!step.routine) return fields;
+    if (!step.routine)
+      return fields.add(Json::null()).add(tuple(step.rowAxes, Json::listOf(step.locals)));
     const Routine& routine = *step.routine;
     Json outputs = tuple(routine.output);
     for (const BufferId id : routine.laterOutputs) outputs.add(id);

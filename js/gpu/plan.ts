@@ -84,7 +84,8 @@ export type PlanRoutine = {
   ];
 }[Kind];
 
-export type Step = [kernels: PlanKernel[], routine?: PlanRoutine];
+export type Rows = [rowAxes: number, locals: number[]];
+export type Step = [kernels: PlanKernel[], routine: PlanRoutine | null, rows?: Rows];
 
 export interface Plan {
   buffers: [dtype: DType, shape: PlanSize[]][];

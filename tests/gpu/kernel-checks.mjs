@@ -150,3 +150,24 @@ export async function perceptron(lib) {
   const logits = layer(layer(wholeNumbers(lib, [32, 48]), 48, 64).relu(), 64, 10);
   await matchesCpu(lib, 'softmax', logits.softmax(), 1e-5);
 }
+
+export async function rows(lib) {
+  for (const shape of [
+    [300, 3],
+    [2, 5, 130],
+    [1, 1100],
+  ]) {
+    // prettier-ignore
+    const x = wholeNumbers(lib, shape);
+    const [scale, bias] = [2, 3].map((seed) => wholeNumbers(lib, shape.slice(-1), 'f32', seed));
+    for (const result of [x.softmax(), lib.nn.layerNorm(x.neg(), { scale, bias })]) {
+      const dispatches = await matchesCpu(lib, `rows of ${shape}`, result, 1e-5);
+      assert(dispatches === 1, `rows of ${shape} took ${dispatches} dispatches`);
+    }
+  }
+  const x = wholeNumbers(lib, [9, 40]);
+  const peaks = x.max(1, { keepDims: true });
+  const lowered = x.sub(peaks);
+  await matchesCpu(lib, 'every value wanted', [peaks, lowered, lowered.sum(1)]);
+  await matchesCpu(lib, 'read out of order', lowered.flip(1).mul(lowered).sum(1));
+}

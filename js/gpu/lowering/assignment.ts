@@ -14,11 +14,12 @@ import {
   type View,
 } from '../shaders/access.js';
 import type { Dispatch } from '../shaders/shader.js';
-import { ceilDiv, isAtMost, plus, times, type Size } from '../shaders/sizes.js';
+import { ceilDiv, isAtMost, isEqual, plus, times, type Size } from '../shaders/sizes.js';
 import { LOG, type Undo } from './commands.js';
-import { copyOf, lowerCopy, lowerKernel } from './kernels.js';
+import { copyOf, lowerCopy, lowerKernel, lowerSideBySide } from './kernels.js';
 import type { Lowering, Stored } from './lowering.js';
 import type { Routine } from './routine.js';
+import type { Kernel } from './scope.js';
 import { inShape, isAllOfItsBuffer, isEmpty, reshaped } from './views.js';
 
 // Below this, a copy costs no more than a record of what changes.
@@ -126,9 +127,19 @@ export function lowerAssemble(lowering: Lowering, routine: Routine<'assemble'>):
     }
     startFrom(lowering, inputs[0], outputs[0], regions);
   }
-  for (const { input, feeder, place } of parts) {
+  const writes = parts.map(({ input, feeder, place }): [Kernel, View] => {
     const direct = feeder && reshaped(place, feeder.shape);
-    if (feeder) lowerKernel(lowering, feeder, direct);
-    if (!direct) lowerCopy(lowering, input, place);
-  }
+    if (direct) return [feeder, direct];
+    if (feeder) lowerKernel(lowering, feeder);
+    return [
+      { shape: [...input.shape], loads: [input], instructions: [], output: outputs[0] },
+      place,
+    ];
+  });
+  // Parts that only just cover the result cannot meet.
+  const tile =
+    !startsFromWhole &&
+    isEqual(plus(...parts.map(({ place }) => times(...place.shape))), times(...routine.shape));
+  if (tile) return lowerSideBySide(lowering, writes);
+  for (const [kernel, place] of writes) lowerKernel(lowering, kernel, place);
 }

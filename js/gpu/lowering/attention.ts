@@ -13,7 +13,7 @@ import {
   type View,
 } from '../shaders/access.js';
 import { countOf } from '../shaders/box.js';
-import { meetInTree } from '../shaders/pass.js';
+import { meetInTree, shareTotal } from '../shaders/pass.js';
 import { THREADS, type Dispatch, type Shader } from '../shaders/shader.js';
 import {
   ceilDiv,
@@ -66,10 +66,7 @@ ${['plus', 'max']
   .map(
     (combine) => `fn ${combine}OfAll(own: vec4f, thread: i32, sharer: i32) -> vec4f {
 var total = own;
-${meetInTree(sharers, THREADS / sharers, combine)}if (sharer == 0) { totals[thread] = total; }
-workgroupBarrier();
-total = totals[thread % ${THREADS / sharers}];
-workgroupBarrier();
+${meetInTree(sharers, THREADS / sharers, combine)}${shareTotal(THREADS / sharers)}workgroupBarrier();
 return total;
 }\n`,
   )

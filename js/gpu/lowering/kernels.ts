@@ -12,32 +12,45 @@ import {
   type Axis,
   type View,
 } from '../shaders/access.js';
-import { fitsOneBinding, type Limits } from '../shaders/box.js';
+import { fitsOneBinding, wholeBox, type Limits } from '../shaders/box.js';
 import { dtypeAt, type Formulas } from '../shaders/expressions.js';
+import { accessesOf, simplify, type Load, type Pass } from '../shaders/pass.js';
+import { writeElementwise } from '../shaders/reduction.js';
+import { Shader } from '../shaders/shader.js';
 import { lifted, times } from '../shaders/sizes.js';
 import type { Lowering, Stored } from './lowering.js';
 import { lowerPass } from './passes.js';
 import type { Kernel } from './scope.js';
 import { inShape } from './views.js';
 
-/** A load, or an operation on others. */
-export type Expression = Access | [opcode: string, dtype: DType, ...operands: Expression[]];
+const MOST_SIDE_BY_SIDE = 4;
 
-export function formulasOf(result: Expression): Formulas<Access> {
-  const order = new Set<Expression>();
-  const visit = (each: Expression): void => {
-    if (Array.isArray(each) && !order.has(each)) (each.slice(2) as Expression[]).forEach(visit);
+/** A load, or an operation on others. */
+export type Expression<Leaf = Access> =
+  Leaf | [opcode: string, dtype: DType, ...operands: Expression<Leaf>[]];
+
+export function formulasOf<Leaf extends Load = Access>(
+  result: Expression<NoInfer<Leaf>>,
+): Formulas<Leaf> {
+  const order = new Set<Expression<Leaf>>();
+  const visit = (each: Expression<Leaf>): void => {
+    if (Array.isArray(each) && !order.has(each))
+      (each.slice(2) as Expression<Leaf>[]).forEach(visit);
     order.add(each);
   };
   visit(result);
-  const loads = [...order].filter((each): each is Access => !Array.isArray(each));
-  const operations = [...order].filter((each) => Array.isArray(each));
-  const values = [...loads, ...operations];
-  const instructions = operations.map(([opcode, dtype, ...operands]): Instruction => [
-    opcode,
-    dtype,
-    operands.map((operand) => values.indexOf(operand)),
-  ]);
+  const loads = [...order].filter((each): each is Leaf => !Array.isArray(each));
+  const operations = [...order].filter((each): each is Exclude<Expression<Leaf>, Leaf> =>
+    Array.isArray(each),
+  );
+  const values: Expression<Leaf>[] = [...loads, ...operations];
+  const instructions = (operations as [string, DType, ...Expression<Leaf>[]][]).map(
+    ([opcode, dtype, ...operands]): Instruction => [
+      opcode,
+      dtype,
+      operands.map((operand) => values.indexOf(operand)),
+    ],
+  );
   return { loads, instructions };
 }
 
@@ -94,30 +107,53 @@ function withinBindings(
 }
 
 // As `sumUnit` in `core/graph/primitives/reductions.cpp`.
-const unitShift = lifted('unit', (count) => Math.floor(Math.log2(Math.fround(2 * count - 1))));
+export const unitShift = lifted('unit', (count) =>
+  Math.floor(Math.log2(Math.fround(2 * count - 1))),
+);
 
 /** `place` is where an elementwise kernel's results go, in its shape, if not to its own output. */
-export function lowerKernel(lowering: Lowering, kernel: Kernel, place?: View): void {
-  const { shape, instructions, output, reduction } = kernel;
+export function passOf(
+  { shape, loads, instructions, output, reduction }: Kernel,
+  place?: View,
+): Pass {
   const axes = shape.map((size, axis) =>
     axisOf(size, reduction?.[1].includes(axis) ? 'reduced' : 'kept'),
   );
   const [kept, reduced] = ['kept', 'reduced'].map((role) =>
     axes.filter((axis) => axis.role === role),
   );
-  const body = { loads: kernel.loads.map((load) => at(load, axes)), instructions };
+  const body = { loads: loads.map((load) => at(load, axes)), instructions };
   const stored = at(place ?? inShape(output, sizesOf(kept)), kept);
-  if (!reduction) return lowerFormulas(lowering, axes, body, stored);
-  const [combiner, , findsIndex, isScaled] = reduction;
-  lowerPass(lowering, {
+  const [combiner, , findsIndex, isScaled] = reduction ?? [];
+  return {
     axes,
-    body: withinBindings(lowering, axes, body),
+    body,
     combiner,
     shift: isScaled ? unitShift(times(...sizesOf(reduced)), 0) : undefined,
     ...(findsIndex
       ? { positions: positionOf(flattened(...reduced)), positionOutput: stored }
       : { valueOutput: stored }),
-  });
+  };
+}
+
+export function lowerKernel(lowering: Lowering, kernel: Kernel, place?: View): void {
+  const pass = passOf(kernel, place);
+  lowerPass(lowering, { ...pass, body: withinBindings(lowering, pass.axes, pass.body) });
+}
+
+/** Elementwise kernels whose places do not meet. A few share one dispatch. */
+export function lowerSideBySide(lowering: Lowering, kernels: [Kernel, View][]): void {
+  const { limits } = lowering;
+  const passes = kernels.map(([kernel, place]) => passOf(kernel, place));
+  const accesses = passes.flatMap(accessesOf);
+  const share =
+    passes.length <= MOST_SIDE_BY_SIDE &&
+    accesses.every((access) => fitsOneBinding(access, limits)) &&
+    bindingsOf(accesses, limits) < limits.bindings;
+  if (!share) return kernels.forEach(([kernel, place]) => lowerKernel(lowering, kernel, place));
+  passes.forEach(simplify);
+  const shader = new Shader(wholeBox(passes.flatMap(({ axes }) => axes)), limits);
+  lowering.commands.push(writeElementwise(shader, ...passes));
 }
 
 /** Stores what `make` gives for the elements of `views`, which have the shape of `output`. */

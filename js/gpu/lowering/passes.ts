@@ -33,7 +33,7 @@ function fitted({ limits }: Lowering, pass: Pass, box: Box): Box {
 }
 
 function writeBoxes(lowering: Lowering, pass: Pass, first: Box, parts: Parts): void {
-  const write = pass.isProduct ? writeProduct : pass.combiner ? writeReduction : writeElementwise;
+  const write = pass.isProduct ? writeProduct : writeReduction;
   for (const box of boxesLike(first)) {
     const turn = axesIn(pass, 'reduced').reduce(
       (before, axis) =>
@@ -45,7 +45,10 @@ function writeBoxes(lowering: Lowering, pass: Pass, first: Box, parts: Parts): v
       output?.parts ? { ...output, offset: turn * parts.count } : output;
     const [valueOutput, positionOutput] = [pass.valueOutput, pass.positionOutput].map(inTurn);
     const shader = new Shader(box, lowering.limits);
-    lowering.commands.push(write(shader, { ...pass, valueOutput, positionOutput }, parts));
+    const placed = { ...pass, valueOutput, positionOutput };
+    lowering.commands.push(
+      pass.combiner ? write(shader, placed, parts) : writeElementwise(shader, placed),
+    );
   }
 }
 

@@ -16,7 +16,7 @@ import {
   type Linear,
   type View,
 } from '../shaders/access.js';
-import { axesIn, type Pass } from '../shaders/pass.js';
+import { axesIn, incoming, isAccess, type Pass } from '../shaders/pass.js';
 import { ceilDiv, guessOf, isAtMost, times, type Size } from '../shaders/sizes.js';
 import { lanesOf } from '../shaders/values.js';
 import { bindingsOf, formulasOf, lowerKernel } from './kernels.js';
@@ -108,13 +108,8 @@ export function lowerProduct(lowering: Lowering, routine: Routine<Kind>, product
   const isIncoming = ({ buffer }: View): boolean => buffer === outputs[0].buffer;
   const views = epilogue.loads.map((load) => reshaped(load, shape));
   if (views.every((view) => view !== undefined)) {
-    const loads = views.map((view) =>
-      isIncoming(view) ? { dtype, isIncoming: true as const } : at(view, place),
-    );
-    const others = bindingsOf(
-      loads.filter((load) => 'steps' in load),
-      lowering.limits,
-    );
+    const loads = views.map((view) => (isIncoming(view) ? incoming(dtype) : at(view, place)));
+    const others = bindingsOf(loads.filter(isAccess), lowering.limits);
     if (others + (pass.codes ? 5 : 3) <= lowering.limits.bindings) {
       pass.epilogue = { loads, instructions: epilogue.instructions };
       return storeIn(epilogue.output);

@@ -1,5 +1,5 @@
 // Turns each kind of step into commands.
-import { bytesIn, Distribution, type Kind, type Step } from '../plan.js';
+import { bytesIn, Distribution, type Kind, type Rows, type Step } from '../plan.js';
 import { at, axisOf, positionOf, Refusal } from '../shaders/access.js';
 import { times, type Size } from '../shaders/sizes.js';
 import { lowerAssemble } from './assignment.js';
@@ -10,6 +10,7 @@ import { lowerLoop } from './loop.js';
 import type { Lowering } from './lowering.js';
 import { lowerMatMul, lowerPack } from './products.js';
 import type { Routine } from './routine.js';
+import { lowerRows } from './rows.js';
 import { lowerScan } from './scan.js';
 import { lowerScatter } from './scatter.js';
 import type { Scope } from './scope.js';
@@ -74,11 +75,16 @@ function refuseEmpty(...views: { shape: readonly Size[] }[]): void {
 export function lowerStep(
   lowering: Lowering,
   scope: Scope,
-  [planKernels, planRoutine]: Step,
+  [planKernels, planRoutine, rows]: Step,
 ): void {
   const kernels = planKernels.map((kernel) => scope.kernel(kernel));
   refuseEmpty(...kernels);
-  if (!planRoutine) return kernels.forEach((kernel) => lowerKernel(lowering, kernel));
+  if (!planRoutine) {
+    const [rowAxes, ids] = rows as Rows;
+    const locals = new Set(ids.map((id) => scope.output(id).buffer));
+    if (rowAxes > 0 && lowerRows(lowering, kernels, rowAxes, locals)) return;
+    return kernels.forEach((kernel) => lowerKernel(lowering, kernel));
+  }
   const [kind, dtype, shape, accesses, ids, fields] = planRoutine;
   const inputs = accesses.map((access) => scope.view(access));
   const outputs = ids.map((id) => scope.output(id));

@@ -13,6 +13,7 @@ import {
   type Bound,
   type View,
 } from '../shaders/access.js';
+import { incoming } from '../shaders/pass.js';
 import { ceilDiv, isAtMost, minus, plus, times, type Size } from '../shaders/sizes.js';
 import { isFloat } from '../shaders/values.js';
 import { formulasOf, type Expression } from './kernels.js';
@@ -112,7 +113,7 @@ function poolShares(lowering: Lowering, routine: Routine<'windowGradient'>): [Vi
       body: formulasOf(['cast', 'f32', isPeak(x, at(peaks, axes))]),
       combiner: 'add',
       epilogue: {
-        loads: [at(g, axes), { dtype: 'f32', isIncoming: true }],
+        loads: [at(g, axes), incoming('f32')],
         instructions: [['div', 'f32', [0, 1]]],
       },
     });

@@ -6,11 +6,19 @@ import { dtypeAt, writeValues, type Formulas } from './expressions.js';
 import type { Shader } from './shader.js';
 import { isAlwaysEqual, times, type Size } from './sizes.js';
 
-/** In an epilogue, the value that the pass has just computed. */
-export interface Incoming {
+/** A value that the shader has computed, in the variable of that name. */
+export interface Variable {
   dtype: DType;
-  isIncoming: true;
+  name: string;
 }
+
+/** In an epilogue, the value that the pass has just computed. */
+export const incoming = (dtype: DType): Variable => ({ dtype, name: 'incoming' });
+
+export type Load = Access | Variable;
+
+export const isAccess = (load: Load | undefined): load is Access =>
+  load !== undefined && 'steps' in load;
 
 /** What makes quantised weights of the words that are a product's right operand. */
 export interface Codes {
@@ -35,7 +43,7 @@ export interface Pass {
   shift?: Size;
   /** For an arg reduction: each element's position. For partial scaled sums: whether each is scaled yet. */
   positions?: Access;
-  epilogue?: Formulas<Access | Incoming>;
+  epilogue?: Formulas<Load>;
   /** Where one fails, nothing is stored. */
   outputBounds?: Bound[];
   /** The value, the position, or for partial results both. */
@@ -59,9 +67,7 @@ export const termDType = (pass: Pass): DType => (pass.isProduct ? 'f32' : dtypeA
 export function accessesOf(pass: Pass): Access[] {
   const { body, epilogue, codes, positions, valueOutput, positionOutput } = pass;
   const others = [codes?.zeros, codes?.scales, positions, valueOutput, positionOutput];
-  return [...body.loads, ...(epilogue?.loads ?? []), ...others].filter(
-    (access) => access !== undefined && 'steps' in access,
-  );
+  return [...body.loads, ...(epilogue?.loads ?? []), ...others].filter(isAccess);
 }
 
 /**
@@ -91,11 +97,22 @@ export function simplify(pass: Pass): void {
   pass.axes = simplified(pass.axes, linears);
 }
 
-/** Runs the epilogue on `value`, and stores the pass's outputs. */
-export function writeOutputs(shader: Shader, pass: Pass, value: string, position = ''): string {
+/** Declares each of the values. Gives the code and the last name. */
+export const writeFormulas = (
+  shader: Shader,
+  formulas: Formulas<Load>,
+  prefix = 'v',
+): [string, string] =>
+  writeValues(
+    formulas,
+    formulas.loads.map((load) => (isAccess(load) ? shader.load(load) : load.name)),
+    prefix,
+  );
+
+/** Runs the epilogue on `incoming`, and stores the pass's outputs. */
+export function writeOutputs(shader: Shader, pass: Pass, position = ''): string {
   const { epilogue, valueOutput, positionOutput } = pass;
-  const loads = epilogue?.loads.map((load) => ('steps' in load ? shader.load(load) : value));
-  const [code, result] = epilogue && loads ? writeValues(epilogue, loads, 'e') : ['', value];
+  const [code, result] = epilogue ? writeFormulas(shader, epilogue, 'e') : ['', 'incoming'];
   const stores =
     (positionOutput ? shader.store(positionOutput, position) : '') +
     (valueOutput ? shader.store(valueOutput, result) : '');
@@ -109,13 +126,27 @@ export function writeParts(shader: Shader, pieces: Size): string {
 }
 
 /** The threads that share an output combine their `total`s through `totals`, into the first's. */
-export const meetInTree = (sharers: number, apart: number, combine = 'combine'): string =>
+export const meetInTree = (
+  sharers: number,
+  apart: number,
+  combine = 'combine',
+  totals = 'totals',
+): string =>
   // Not with subgroup operations, which flush subnormals, and whose subgroups need not be full.
   sharers === 1
     ? ''
     : `for (var gap = ${sharers / 2}; gap > 0; gap /= 2) {
-if (sharer >= gap && sharer < 2 * gap) { totals[thread] = total; }
+if (sharer >= gap && sharer < 2 * gap) { ${totals}[thread] = total; }
 workgroupBarrier();
-if (sharer < gap) { total = ${combine}(total, totals[thread + gap * ${apart}]); }
+if (sharer < gap) { total = ${combine}(total, ${totals}[thread + gap * ${apart}]); }
 }
+`;
+
+/** Then gives all of them the first's. */
+export const shareTotal = (
+  apart: number,
+  totals = 'totals',
+): string => `if (sharer == 0) { ${totals}[thread] = total; }
+workgroupBarrier();
+total = ${totals}[thread - sharer * ${apart}];
 `;

@@ -49,11 +49,11 @@ export function partsOfProduct(pass: Pass, box: Box, mostParts: number): Parts {
 /** Declares `put`, which stores four sums side by side. */
 function declarePut(shader: Shader, pass: Pass): void {
   const [rows, columns] = [axesIn(pass, 'row'), axesIn(pass, 'column')];
-  const outputs = writeOutputs(shader, pass, 'sums[i]');
+  const outputs = writeOutputs(shader, pass);
   shader.declarations += `fn put(part: i32, row: i32, first: i32, sums: vec4f) {
 if (row >= ${shader.count(rows)}) { return; }
 ${shader.coordinates('row', rows)}for (var i = 0; i < min(4, ${shader.count(columns)} - first); i++) {
-let column = first + i;
+let column = first + i; let incoming = sums[i];
 ${shader.coordinates('column', columns)}${outputs}}
 }\n`;
 }

@@ -1,23 +1,35 @@
 // Elementwise passes and reductions. A workgroup takes a few outputs; the threads that share one
 // each combine a short run in order, and then meet in a tree. Long reductions write partial
 // results, which a later pass reduces in turn.
+import type { DType } from '../../base/dtype.js';
 import type { Combiner } from '../plan.js';
 import { stepOn, type Access, type Axis } from './access.js';
 import { countOf, reachOf, type Box } from './box.js';
 import { combined, declareOrder, identityOf } from './combining.js';
-import { writeValues } from './expressions.js';
 import {
   axesIn,
   meetInTree,
   outputAxes,
   termDType,
+  writeFormulas,
   writeOutputs,
   writeParts,
   type Parts,
   type Pass,
 } from './pass.js';
 import { THREADS, type Dispatch, type Shader } from './shader.js';
-import { ceilDiv, exampleOf, guessOf, isAtMost, minus, powerFor, roundUp, times } from './sizes.js';
+import {
+  ceilDiv,
+  exampleOf,
+  guessOf,
+  isAtMost,
+  minus,
+  plus,
+  powerFor,
+  roundUp,
+  times,
+  type Size,
+} from './sizes.js';
 import { lanesOf, typeOf } from './values.js';
 
 // The most that one thread combines in order, while there is room for more partial results.
@@ -55,8 +67,10 @@ export function partsOfReduction(pass: Pass, box: Box, mostParts: number): Parts
 /** How a running total is kept: its type, its identity, and the bodies of three functions. */
 type Total = [type: string, identity: string, lift: string, combine: string, result: string];
 
-function totalOf(shader: Shader, pass: Pass): Total {
-  const [combiner, dtype] = [pass.combiner as Combiner, lanesOf(termDType(pass))];
+type Combining = Pick<Pass, 'combiner' | 'shift' | 'positions' | 'positionOutput'>;
+
+function totalOf(shader: Shader, dtype: DType, pass: Combining): Total {
+  const combiner = pass.combiner as Combiner;
   const shift = pass.shift === undefined ? undefined : shader.uniform(pass.shift);
   if (shift && dtype === 'f32') {
     const factor = `bitcast<f32>((127 - ${shift}) << 23u)`;
@@ -83,19 +97,36 @@ return Found(select(a.x, b.x, takesSecond), select(a.y, b.y, takesSecond));
   ];
 }
 
-const writeBody = (shader: Shader, { body }: Pass): [code: string, result: string] =>
-  writeValues(
-    body,
-    body.loads.map((load) => shader.load(load)),
-    'v',
-  );
+/** Declares `totals`, `lift` and `combine`, each with `suffix`. Gives the identity, and the result of `total`. */
+export function declareTotal(
+  shader: Shader,
+  term: DType,
+  pass: Combining,
+  suffix = '',
+): [identity: string, result: string] {
+  const [type, identity, lift, combine, result] = totalOf(shader, lanesOf(term), pass);
+  shader.declarations += `var<workgroup> totals${suffix}: array<${type}, ${THREADS}>;
+fn lift${suffix}(x: ${typeOf(term)}, position: i32) -> ${type} { return ${lift}; }
+fn combine${suffix}(a: ${type}, b: ${type}) -> ${type} { return ${combine}; }
+`;
+  return [identity, result];
+}
 
-export function writeElementwise(shader: Shader, pass: Pass): Dispatch {
-  const [code, result] = writeBody(shader, pass);
-  const body = `var value: ${typeOf(termDType(pass))};
-if (${shader.holds(pass.termBounds)}) {\n${code}value = ${result};\n}
-${writeOutputs(shader, pass, 'value')}`;
-  return shader.buildForEach(pass.axes, body);
+/** Several passes may share a dispatch, if none reads or overwrites what another writes. */
+export function writeElementwise(shader: Shader, ...passes: Pass[]): Dispatch {
+  let [body, before]: [string, Size] = ['', 0];
+  for (const pass of passes) {
+    const [code, result] = writeFormulas(shader, pass.body);
+    body += `{
+let own = group * ${THREADS} + thread - ${shader.uniform(before)};
+if (u32(own) < u32(${shader.count(pass.axes)})) {
+${shader.coordinates('own', pass.axes)}var incoming: ${typeOf(termDType(pass))};
+if (${shader.holds(pass.termBounds)}) {\n${code}incoming = ${result};\n}
+${writeOutputs(shader, pass)}}
+}\n`;
+    before = plus(before, countOf(shader.box, pass.axes));
+  }
+  return shader.build(body, ceilDiv(before, THREADS), before);
 }
 
 export function writeReduction(shader: Shader, pass: Pass, parts: Parts): Dispatch {
@@ -104,18 +135,12 @@ export function writeReduction(shader: Shader, pass: Pass, parts: Parts): Dispat
   const { sharers, isAlong } = arrangementOf(pass, box);
   const together = THREADS / sharers;
   const pieces = ceilDiv(countOf(box, kept), together);
-  const [type, identity, lift, combine, result] = totalOf(shader, pass);
-  const term = typeOf(termDType(pass));
-  shader.declarations += `alias Total = ${type};
-var<workgroup> totals: array<Total, ${THREADS}>;
-fn lift(x: ${term}, position: i32) -> Total { return ${lift}; }
-fn combine(a: Total, b: Total) -> Total { return ${combine}; }
-`;
+  const [identity, result] = declareTotal(shader, termDType(pass), pass);
   const [sharer, neighbour] = isAlong
     ? [`thread % ${sharers}`, `thread / ${sharers}`]
     : [`thread / ${together}`, `thread % ${together}`];
   const each = shader.uniform(parts.length);
-  const [values, value] = writeBody(shader, pass);
+  const [values, value] = writeFormulas(shader, pass.body);
   // Threads past the last output have no terms, but must reach the barriers.
   const body = `${writeParts(shader, pieces)}let sharer = ${sharer};
 let output = piece * ${together} + ${neighbour};
@@ -128,8 +153,8 @@ ${values}total = combine(total, lift(${value}, ${pass.positions ? shader.load(pa
 }
 }
 ${meetInTree(sharers, isAlong ? 1 : together)}if (isWanted && sharer == 0) {
-let result = ${result};
-${writeOutputs(shader, pass, 'result', 'total.y')}}
+let incoming = ${result};
+${writeOutputs(shader, pass, 'total.y')}}
 `;
   return shader.build(body, times(pieces, parts.count), countOf(box, pass.axes));
 }
