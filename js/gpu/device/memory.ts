@@ -16,8 +16,19 @@ const LARGEST_WRITTEN = 2 ** 20;
 
 export const roundedUp = (count: number, step: number): number => Math.ceil(count / step) * step;
 
-/** Each page but the last is `pageBytes` long. */
-export type Pages = readonly GPUBuffer[];
+/** A buffer, with what it would take a call into the runtime to ask it. */
+export interface Page {
+  readonly buffer: GPUBuffer;
+  readonly size: number;
+  readonly usage: number;
+  /** If it is idle, when it became so. */
+  idleSince?: number;
+}
+
+/** Each but the last is `pageBytes` long. */
+export type Pages = readonly Page[];
+
+const classOf = (size: number, usage: number): number => size * 256 + usage;
 
 /** One tensor's memory, which goes back when the last of its holders lets go. */
 export class Held {
@@ -48,10 +59,11 @@ export class Held {
 
 export class DeviceMemory {
   /** To destroy, once no command that is still being recorded uses them. */
-  readonly spent: GPUBuffer[] = [];
-  // The longest unused first, and the same by size and usage.
-  private readonly idle = new Map<GPUBuffer, Set<GPUBuffer>>();
-  private readonly alike = new Map<number, Set<GPUBuffer>>();
+  readonly spent: Page[] = [];
+  // By size and usage.
+  private readonly idle = new Map<number, Page[]>();
+  private idleCount = 0;
+  private clock = 0;
   private idleBytes = 0;
   private liveBytes = 0;
   private isClosed = false;
@@ -73,38 +85,48 @@ export class DeviceMemory {
   }
 
   /** A buffer of at least `bytes`, with whatever it last held. It is `preferred`, if that is idle. */
-  take(bytes: number, usage: number, preferred?: GPUBuffer): GPUBuffer {
+  take(bytes: number, usage: number, preferred?: Page): Page {
     // Eight sizes an octave, so that similar requests share buffers and waste little.
     const size = Math.min(
-      roundedUp(bytes, Math.max(256, 2 ** Math.floor(Math.log2(bytes) - 3))),
+      roundedUp(bytes, Math.max(256, 2 ** (28 - Math.clz32(bytes)))),
       Math.max(bytes, this.pageBytes),
     );
-    const choices = this.alike.get(size * 256 + usage);
-    const buffer =
-      preferred && choices?.has(preferred) ? preferred : choices?.values().next().value;
-    if (!buffer) return this.device.createBuffer({ size, usage });
-    this.remove(buffer);
-    return buffer;
+    const choices = this.idle.get(classOf(size, usage));
+    if (!choices?.length) return { buffer: this.device.createBuffer({ size, usage }), size, usage };
+    const at = preferred?.idleSince === undefined ? -1 : choices.lastIndexOf(preferred);
+    const [page] = choices.splice(at, 1);
+    page.idleSince = undefined;
+    this.idleCount--;
+    this.idleBytes -= size;
+    return page;
   }
 
-  giveBack(buffers: Pages): void {
-    for (const buffer of buffers) {
-      const { size, usage } = buffer;
-      const others = this.alike.get(size * 256 + usage) ?? new Set();
-      this.alike.set(size * 256 + usage, others.add(buffer));
-      this.idle.set(buffer, others);
-      this.idleBytes += size;
+  giveBack(pages: Pages): void {
+    for (const page of pages) {
+      const key = classOf(page.size, page.usage);
+      if (!this.idle.get(key)?.push(page)) this.idle.set(key, [page]);
+      page.idleSince = this.clock++;
+      this.idleCount++;
+      this.idleBytes += page.size;
     }
   }
 
   /** Not while commands are being recorded, since it destroys buffers. */
   trim(keptBytes: number): void {
-    for (const oldest of this.idle.keys()) {
-      if (this.idleBytes <= keptBytes && this.idle.size <= MOST_IDLE_BUFFERS) break;
-      this.remove(oldest);
-      this.spent.push(oldest);
+    if (this.idleBytes > keptBytes || this.idleCount > MOST_IDLE_BUFFERS) {
+      const all = [...this.idle.values()]
+        .flat()
+        .sort((a, b) => Number(a.idleSince) - Number(b.idleSince));
+      // It makes room for more than the excess, so that it seldom has to sort.
+      let count = Math.max(0, all.length - MOST_IDLE_BUFFERS / 2);
+      let bytes = all.slice(count).reduce((sum, { size }) => sum + size, 0);
+      while (bytes > keptBytes) bytes -= all[count++].size;
+      this.idle.clear();
+      this.idleCount = this.idleBytes = 0;
+      this.spent.push(...all.splice(0, count));
+      this.giveBack(all);
     }
-    for (const buffer of this.spent.splice(0)) buffer.destroy();
+    for (const { buffer } of this.spent.splice(0)) buffer.destroy();
   }
 
   /** The length of each page of `bytes`, padded so that vector loads stay inside. */
@@ -124,37 +146,32 @@ export class DeviceMemory {
 
   /** New memory, which is all zeros. */
   allocateCleared(bytes: number, mappedAtCreation = false): Held {
-    const pages = this.pageSizes(bytes).map((size) =>
-      this.device.createBuffer({ size, usage: Usage.data, mappedAtCreation }),
-    );
+    const usage = Usage.data;
+    const pages = this.pageSizes(bytes).map((size) => ({
+      buffer: this.device.createBuffer({ size, usage, mappedAtCreation }),
+      size,
+      usage,
+    }));
     return new Held(this, pages, bytes, false);
   }
 
-  upload(data: Uint8Array, preferred?: Pages): Held {
+  upload(data: Uint8Array): Held {
     devices.counters.gpuUploadedBytes += data.length;
     if (data.length <= Math.min(LARGEST_WRITTEN, this.pageBytes)) {
-      const held = this.allocate(data.length, preferred);
+      const held = this.allocate(data.length);
       // The queue takes only whole words, and may refuse shared memory.
       const padded = new Uint8Array(roundedUp(data.length, 4));
       padded.set(data);
-      this.device.queue.writeBuffer(held.pages[0], 0, padded);
+      this.device.queue.writeBuffer(held.pages[0].buffer, 0, padded);
       return held;
     }
     const held = this.allocateCleared(data.length, true);
-    held.pages.forEach((page, at) => {
-      new Uint8Array(page.getMappedRange()).set(
+    held.pages.forEach(({ buffer }, at) => {
+      new Uint8Array(buffer.getMappedRange()).set(
         data.subarray(at * this.pageBytes, (at + 1) * this.pageBytes),
       );
-      page.unmap();
+      buffer.unmap();
     });
     return held;
-  }
-
-  private remove(buffer: GPUBuffer): void {
-    const others = this.idle.get(buffer) as Set<GPUBuffer>;
-    others.delete(buffer);
-    if (others.size === 0) this.alike.delete(buffer.size * 256 + buffer.usage);
-    this.idle.delete(buffer);
-    this.idleBytes -= buffer.size;
   }
 }

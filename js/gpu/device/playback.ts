@@ -1,7 +1,7 @@
 // Follows a schedule's commands for one run, and holds that run's buffers on the device.
 import { LOG, type Assign, type Command, type Loop } from '../lowering/commands.js';
 import type { Buffer } from '../shaders/access.js';
-import type { Dispatch, Window } from '../shaders/shader.js';
+import type { Dispatch } from '../shaders/shader.js';
 import { valueIn, type Values } from '../shaders/sizes.js';
 import { UndoLog, type KeptData } from './kept-data.js';
 import type { Held } from './memory.js';
@@ -98,10 +98,13 @@ export class Playback {
     return held;
   }
 
-  private readonly heldForWindow = ({ buffer }: Window): Held => this.heldFor(buffer);
-
   private dispatch(dispatch: Dispatch): void {
-    this.program.record(this.batch, dispatch, this.values, this.heldForWindow);
+    this.program.record(
+      this.batch,
+      dispatch,
+      this.values,
+      dispatch.windows.map(({ buffer }) => this.heldFor(buffer)),
+    );
     this.work += WORK_OF_A_DISPATCH + valueIn(this.values, dispatch.work);
   }
 

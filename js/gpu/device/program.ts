@@ -2,10 +2,10 @@
 import { devices } from '../../engine/devices.js';
 import { dispatchesOf } from '../lowering/commands.js';
 import type { Schedule } from '../lowering/schedule.js';
-import type { Dispatch, Window } from '../shaders/shader.js';
+import type { Dispatch } from '../shaders/shader.js';
 import { valueIn, type Values } from '../shaders/sizes.js';
 import { withLibrary } from '../wgsl/library.js';
-import { roundedUp, Usage, type Held, type Pages } from './memory.js';
+import { roundedUp, Usage, type Held, type Page, type Pages } from './memory.js';
 import type { Batch, Queue } from './queue.js';
 
 const MOST_PIPELINES = 2048;
@@ -51,11 +51,8 @@ interface Ready {
   pipeline?: Pipeline;
   uniforms: GPUBufferBinding;
   /** The most recent first. */
-  bound: [GPUBufferBinding[], GPUBindGroup][];
+  bound: [Page[], GPUBindGroup][];
 }
-
-const isSame = (a: GPUBufferBinding, b: GPUBufferBinding): boolean =>
-  a.buffer === b.buffer && a.offset === b.offset && a.size === b.size;
 
 export class Program {
   /** Resolves when every pipeline is ready. */
@@ -117,59 +114,46 @@ export class Program {
     this.isWritten = true;
   }
 
-  record(
-    batch: Batch,
-    dispatch: Dispatch,
-    values: Values,
-    heldFor: (window: Window) => Held,
-  ): void {
+  /** `held` has the memory of each window. */
+  record(batch: Batch, dispatch: Dispatch, values: Values, held: Held[]): void {
+    const ready = this.ready.get(dispatch) as Ready;
+    const [pipeline] = ready.pipeline as Pipeline;
+    const groups = valueIn(values, dispatch.groups);
+    const known = ready.bound.find(([pages]) =>
+      pages.every((page, at) => page === held[at].pages[0]),
+    );
+    if (known) return batch.dispatch(pipeline, known[1], groups);
+
     const { memory, limits } = this.queue;
-    const copies: [Window, Held, GPUBuffer][] = [];
-    const bindings = dispatch.windows.map((window): GPUBufferBinding => {
-      const held = heldFor(window);
-      if (!window.part) {
-        const [buffer] = held.pages;
-        return { buffer, size: Math.min(buffer.size, limits.bindingBytes) };
-      }
-      const [start, size] = window.part.map((each) => valueIn(values, each));
+    const afterwards: (() => void)[] = [];
+    const bindings = dispatch.windows.map(({ part, isWritten }, at): GPUBufferBinding => {
+      const { pages } = held[at];
+      if (!part)
+        return { buffer: pages[0].buffer, size: Math.min(pages[0].size, limits.bindingBytes) };
+      const [start, size] = part.map((each) => valueIn(values, each));
       const offset = start % memory.pageBytes;
       if (offset + size <= memory.pageBytes)
-        return { buffer: held.pages[Math.floor(start / memory.pageBytes)], offset, size };
+        return { buffer: pages[Math.floor(start / memory.pageBytes)].buffer, offset, size };
       // A window across two pages is bound as a copy.
-      const buffer = memory.take(size, Usage.data);
-      copies.push([window, held, buffer]);
-      this.copyWindow(batch, [start, size], held.pages, buffer, 'out');
-      return { buffer, size };
+      const copy = memory.take(size, Usage.data);
+      this.copyWindow(batch, [start, size], pages, copy.buffer, 'out');
+      afterwards.push(() => {
+        if (isWritten) this.copyWindow(batch, [start, size], pages, copy.buffer, 'back');
+        memory.giveBack([copy]);
+      });
+      return { buffer: copy.buffer, size };
     });
-    const ready = this.ready.get(dispatch) as Ready;
-    batch.dispatch(
-      (ready.pipeline as Pipeline)[0],
-      this.bind(ready, bindings),
-      valueIn(values, dispatch.groups),
-    );
-    for (const [{ part = [], isWritten }, held, buffer] of copies) {
-      if (isWritten)
-        this.copyWindow(
-          batch,
-          part.map((each) => valueIn(values, each)),
-          held.pages,
-          buffer,
-          'back',
-        );
-      memory.giveBack([buffer]);
-    }
-  }
-
-  private bind(ready: Ready, bindings: GPUBufferBinding[]): GPUBindGroup {
-    const known = ready.bound.find(([old]) => old.every((each, at) => isSame(each, bindings[at])));
-    if (known) return known[1];
     const resources = [ready.uniforms, { buffer: this.queue.status }, ...bindings];
     const group = this.queue.device.createBindGroup({
       layout: (ready.pipeline as Pipeline)[1],
       entries: resources.map((resource, binding) => ({ binding, resource })),
     });
-    if (ready.bound.unshift([bindings, group]) > BIND_GROUPS_KEPT) ready.bound.pop();
-    return group;
+    if (dispatch.windows.every(({ part }) => !part)) {
+      ready.bound.unshift([held.map(({ pages }) => pages[0]), group]);
+      ready.bound.splice(BIND_GROUPS_KEPT);
+    }
+    batch.dispatch(pipeline, group, groups);
+    for (const finish of afterwards) finish();
   }
 
   private copyWindow(
@@ -181,7 +165,7 @@ export class Program {
   ): void {
     const { pageBytes } = this.queue.memory;
     for (let done = 0; done < size;) {
-      const page = pages[Math.floor((offset + done) / pageBytes)];
+      const page = pages[Math.floor((offset + done) / pageBytes)].buffer;
       const within = (offset + done) % pageBytes;
       const length = Math.min(size - done, pageBytes - within);
       if (direction === 'out')

@@ -2,7 +2,7 @@
 import { messageOf, OpError } from '../../base/errors.js';
 import { devices } from '../../engine/devices.js';
 import type { Limits } from '../shaders/box.js';
-import { DeviceMemory, roundedUp, Usage, type Held } from './memory.js';
+import { DeviceMemory, roundedUp, Usage, type Held, type Page } from './memory.js';
 
 const MAP_MODE_READ = 1;
 const STATUS_BYTES = 16;
@@ -73,7 +73,13 @@ export class Batch {
     this.queue.memory
       .pageSizes(from.bytes)
       .forEach((size, page) =>
-        this.commands().copyBufferToBuffer(from.pages[page], 0, to.pages[page], 0, size),
+        this.commands().copyBufferToBuffer(
+          from.pages[page].buffer,
+          0,
+          to.pages[page].buffer,
+          0,
+          size,
+        ),
       );
   }
 
@@ -81,7 +87,7 @@ export class Batch {
   read(data: Held, sink: Sink): void {
     const { pageBytes } = this.queue.memory;
     this.held.push(data.share());
-    data.pages.forEach((source, page) => {
+    data.pages.forEach(({ buffer: source }, page) => {
       const bytes = Math.min(pageBytes, data.bytes - page * pageBytes);
       this.pieces.push({ source, bytes, take: (piece) => sink(piece, page * pageBytes) });
     });
@@ -89,7 +95,7 @@ export class Batch {
 }
 
 /** A buffer to map, and where in it each piece is. */
-type Readback = [buffer: GPUBuffer, pieces: [Piece, number][], bytes: number];
+type Readback = [page: Page, pieces: [Piece, number][], bytes: number];
 
 export class Queue {
   readonly memory: DeviceMemory;
@@ -152,12 +158,12 @@ export class Queue {
         }
       });
       const mapped = await Promise.allSettled(
-        readbacks.map(([buffer, , bytes]) => buffer.mapAsync(MAP_MODE_READ, 0, bytes)),
+        readbacks.map(([{ buffer }, , bytes]) => buffer.mapAsync(MAP_MODE_READ, 0, bytes)),
       );
       const fault = (await Promise.all([...earlier, reported])).find(Boolean);
       if (fault) throw fault;
       for (const result of mapped) if (result.status === 'rejected') throw result.reason;
-      for (const [buffer, pieces, length] of readbacks) {
+      for (const [{ buffer }, pieces, length] of readbacks) {
         const bytes = new Uint8Array(buffer.getMappedRange(0, length));
         for (const [piece, offset] of pieces)
           piece.take(bytes.subarray(offset, offset + piece.bytes));
@@ -169,8 +175,8 @@ export class Queue {
       const fault = DeviceFault.from(error);
       throw this.whyLost === undefined ? fault : new DeviceFault(this.whyLost);
     } finally {
-      for (const [buffer] of readbacks) buffer.unmap();
-      this.memory.giveBack(readbacks.map(([buffer]) => buffer));
+      for (const [{ buffer }] of readbacks) buffer.unmap();
+      this.memory.giveBack(readbacks.map(([page]) => page));
     }
   }
 
@@ -197,10 +203,10 @@ export class Queue {
       group.bytes += padded;
     }
     return groups.map((group) => {
-      const buffer = this.memory.take(group.bytes, Usage.readback);
+      const page = this.memory.take(group.bytes, Usage.readback);
       for (const [{ source, bytes }, offset] of group.pieces)
-        batch.commands().copyBufferToBuffer(source, 0, buffer, offset, roundedUp(bytes, 4));
-      return [buffer, group.pieces, group.bytes];
+        batch.commands().copyBufferToBuffer(source, 0, page.buffer, offset, roundedUp(bytes, 4));
+      return [page, group.pieces, group.bytes];
     });
   }
 }
