@@ -10,6 +10,11 @@ namespace {
 bool isCostly(const Node& node) {
   if (node.kind == Kind::Map) {
     const Opcode opcode = node.as<prim::Map>().opcode;
+    // What it converts would be stored otherwise, and converted again by each reader.
+    if (opcode == Opcode::Cast) {
+      const Node& source = *node.inputs[0];
+      return source.kind == Kind::Map && !isMap(source, Opcode::Cast) && isCostly(source);
+    }
     const bool isOneInstruction = opcode == Opcode::Div || opcode == Opcode::Sqrt;
     return (infoOf(opcode).signature == Signature::Float && !isOneInstruction) ||
            opcode == Opcode::Pow || opcode == Opcode::Mod || opcode == Opcode::FloorDiv;

@@ -118,8 +118,12 @@ Frozen freezeConstants(const Values& outputs) {
   size_t next = 0;
   for (const auto& [step, input] : replacements) {
     if (input->storage != nullptr) continue;
-    input->storage = results[next]->storage;
-    known.add(identities[next++], input->storage);
+    const size_t own = next++;
+    // Equal steps share one result, so that what is built on them still merges.
+    input->storage = known.find(identities[own]);
+    if (input->storage != nullptr) continue;
+    input->storage = results[own]->storage;
+    known.add(identities[own], input->storage);
     newBytes += static_cast<int64_t>(input->storage->bytes());
   }
   return {rewrite(outputs, replacements), newBytes};

@@ -1,5 +1,15 @@
 // Laziness, fusion, buffer reuse and the plan cache, as stats() and explain() show them.
-import { materialize, ones, stats, Tensor, tensor, TensorPromise } from 'lazuli';
+import {
+  arange,
+  full,
+  materialize,
+  ones,
+  slot,
+  stats,
+  Tensor,
+  tensor,
+  TensorPromise,
+} from 'lazuli';
 import { costOf, opsOf, startEngine } from './support/engine.mjs';
 import { codeOf } from './support/errors.mjs';
 import { Random } from './support/random.mjs';
@@ -186,4 +196,12 @@ describe('plans are cached by structure', () => {
     for (let number = 1; number <= 2000; number++) run(number);
     expect([costOf(() => run(2000)).plansBuilt, costOf(() => run(1)).plansBuilt]).toEqual([0, 1]);
   });
+});
+
+test('the layers of a compiled function share one table of sines', async () => {
+  const [x, position] = [slot([2, 8], 'f32'), slot([], 'f64')];
+  const table = () => full([], 100).pow(arange(8)).mul(position).sin().cast('f32');
+  const skeleton = x.mul(table()).cumsum().mul(table()).intoSkeleton([x, position]);
+  const { steps } = await skeleton.profile([ones([2, 8], { dtype: 'f32' }), tensor(2)]);
+  expect(steps.flatMap(({ ops }) => ops).filter((op) => op === 'sin')).toEqual(['sin']);
 });

@@ -1,5 +1,10 @@
 // What the GPU checks share. Like them, it runs in Node and in a browser.
 
+// SwiftShader takes seconds to compile the stores that this extension stands for. Without it, Dawn
+// clears workgroup memory with a loop.
+export const QUICK_COMPILING =
+  'disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension';
+
 export function assert(condition, message) {
   if (!condition) throw new Error(message);
 }

@@ -3,7 +3,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { condaEnvironment } from '../../scripts/conda.mjs';
-import { checks } from './checks.mjs';
 import { allPassedOn, MILLISECONDS, runInNode } from './vulkan.mjs';
 
 const prefix =
@@ -16,9 +15,9 @@ if (skips) process.stderr.write('Skipping WebGPU on lavapipe, which needs Linux 
   () => {
     const manifests = join(prefix, 'share/vulkan/icd.d');
     const manifest = join(manifests, readdirSync(manifests)[0]);
-    expect(runInNode(manifest, join(prefix, 'lib'))).toEqual(
-      allPassedOn(/llvmpipe/i, Object.keys(checks)),
-    );
+    // These shorten LLVM's part of compiling. The folding is Mesa's own, and stays.
+    const quick = { GALLIVM_PERF: 'nopt', LP_NATIVE_VECTOR_WIDTH: '128' };
+    expect(runInNode(manifest, join(prefix, 'lib'), 0, quick)).toEqual(allPassedOn(/llvmpipe/i));
   },
   MILLISECONDS,
 );

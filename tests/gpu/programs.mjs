@@ -5,7 +5,6 @@ import { adam, crossEntropy, dropout } from 'lazuli/nn';
 import { loadOnnx } from 'lazuli/onnx';
 import { resnet18 } from '../../bench/gpu/graphs.mjs';
 import { loadLlama } from '../../examples/models/llama.mjs';
-import { loadMiniLm, tokenize } from '../../examples/models/minilm.mjs';
 
 const F32 = { dtype: 'f32' };
 const SENTENCES = ['Hello there.', 'Rain is likely later today.', 'The library opens at nine on most weekdays.', 'A kitten sleeps.', 'Trains run every ten minutes from here to the coast.']; // prettier-ignore
@@ -23,11 +22,14 @@ const stepsOf = (model, inputs) => () => {
   };
 };
 
-const minilm = async () =>
-  stepsOf(
+async function minilm() {
+  // Importing it downloads the tokenizer.
+  const { loadMiniLm, tokenize } = await import('../../examples/models/minilm.mjs');
+  return stepsOf(
     await loadMiniLm(),
     SENTENCES.map((text) => materialize(tokenize([text]))),
   );
+}
 
 async function resnet() {
   const inputs = STEPS.map((seed) => ({

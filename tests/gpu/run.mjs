@@ -7,6 +7,7 @@ import * as nn from 'lazuli/nn';
 import { create } from 'webgpu';
 import { readCases } from '../conformance/read-cases.mjs';
 import { checks, runChecks } from './checks.mjs';
+import { QUICK_COMPILING } from './compare.mjs';
 import { programChecks } from './program-checks.mjs';
 
 const { values, positionals } = parseArgs({
@@ -18,9 +19,7 @@ const chosen = Object.entries({ ...checks, ...programChecks }).filter(
   ([name]) => positionals.length === 0 || positionals.includes(name),
 );
 
-// SwiftShader takes seconds to compile the stores that this extension stands for. Without it, Dawn
-// clears workgroup memory with a loop.
-const gpu = create(['disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension']);
+const gpu = create([QUICK_COMPILING]);
 
 await lib.init();
 const refusesByDefault = !(await lib.initGpu());

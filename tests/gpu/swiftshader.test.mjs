@@ -4,19 +4,12 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { browserPath, describeInBrowser } from '../browser/harness.mjs';
 import { readCases } from '../conformance/read-cases.mjs';
-import { checks } from './checks.mjs';
+import { QUICK_COMPILING } from './compare.mjs';
 import { allPassedOn, MILLISECONDS, runInNode } from './vulkan.mjs';
 
 const MANIFEST = 'vk_swiftshader_icd.json';
-// These spend minutes compiling shaders, with the same compiler in Chromium as in Node.
-const NODE_ONLY = [
-  'products',
-  'epilogues',
-  'statistics',
-  'longSums',
-  'roughDevice',
-  'secondOpinions',
-];
+// The compiler is the same as in Node, so these are the checks of the driver, and a few of shaders.
+const IN_CHROMIUM = ['conformance', 'products', 'quantizedProducts', 'attention', 'loops', 'exactArithmetic', 'doubles', 'keptResults', 'assignmentsInPlace', 'cheapRepeats', 'placement', 'overlapAbortAndDispose', 'defaultLimits', 'spilling', 'lostData', 'deviceErrors', 'lostDevice']; // prettier-ignore
 
 // Beside the browser itself, or in the library folder of a launcher such as /usr/bin/chromium.
 function swiftShaderFolder() {
@@ -46,23 +39,29 @@ describeInBrowser(
         expect(loaded.length).toBeGreaterThan(0);
         expect(loaded.join()).not.toContain('createComputePipelineAsync');
 
-        const cases = readCases().filter(({ id }) => /^(matmul|reduce)/.test(id));
-        const names = Object.keys(checks).filter((name) => !NODE_ONLY.includes(name));
+        const cases = readCases().filter((_, at) => at % 101 === 0);
         const result = await page.evaluate(
           async (json) => {
             const lib = await import('lazuli');
-            const { runChecks } = await import('/tests/gpu/checks.mjs');
+            const nn = await import('/dist/browser/nn.js');
+            const [chosenCases, names] = JSON.parse(json);
+            const { checks, runChecks } = await import('/tests/gpu/checks.mjs');
             const refusesByDefault = !(await lib.initGpu());
             await lib.initGpu({ allowSoftware: true });
             return {
               adapter: lib.info().gpu,
               refusesByDefault,
-              outcomes: await runChecks(lib, navigator.gpu, ...JSON.parse(json)),
+              outcomes: await runChecks(
+                { ...lib, nn },
+                navigator.gpu,
+                chosenCases,
+                names.map((name) => [name, checks[name]]),
+              ),
             };
           },
-          JSON.stringify([cases, names]),
+          JSON.stringify([cases, IN_CHROMIUM]),
         );
-        expect(result).toEqual(allPassedOn(/swiftshader/i, names));
+        expect(result).toEqual(allPassedOn(/swiftshader/i, IN_CHROMIUM));
       },
       MILLISECONDS,
     );
@@ -71,12 +70,10 @@ describeInBrowser(
       'in Node, which then exits by itself',
       () => {
         const folder = swiftShaderFolder();
-        expect(runInNode(join(folder, MANIFEST), folder)).toEqual(
-          allPassedOn(/swiftshader/i, Object.keys(checks)),
-        );
+        expect(runInNode(join(folder, MANIFEST), folder, 8)).toEqual(allPassedOn(/swiftshader/i));
       },
       MILLISECONDS,
     );
   },
-  { flags: ['--enable-unsafe-webgpu', '--use-webgpu-adapter=swiftshader'] },
+  { flags: ['--enable-unsafe-webgpu', '--use-webgpu-adapter=swiftshader', `--${QUICK_COMPILING}`] },
 );
