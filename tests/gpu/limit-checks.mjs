@@ -2,6 +2,7 @@
 import { assert, assertSame, matchesCpu, useNewDevice, wholeNumbers } from './compare.mjs';
 import { conformance } from './conformance-checks.mjs';
 import * as kernels from './kernel-checks.mjs';
+import { checkRandomPrograms } from './random-programs.mjs';
 import * as steps from './step-checks.mjs';
 
 const ON_GPU = { device: 'gpu' };
@@ -48,6 +49,7 @@ export async function tinyLimits(lib, gpu, cases) {
     gpu,
     cases.filter((_, at) => at % 4 === 0),
   );
+  await checkRandomPrograms(lib, 0, 12);
   const rows = wholeNumbers(lib, [40, 300]);
   await matchesCpu(lib, 'split sorts', [rows.argsort(), rows.topk(5)]);
   await matchesCpu(lib, 'split draws', lib.rng(1).uniform([5000], { dtype: 'f32' }));

@@ -1,5 +1,6 @@
 // Each kind of routine against the CPU, at sizes on both sides of where its shaders change.
 import { assert, counting, matchesCpu, rejectsWith, wholeNumbers } from './compare.mjs';
+import { checkRandomPrograms } from './random-programs.mjs';
 
 const F32 = { dtype: 'f32' };
 const ON_GPU = { device: 'gpu' };
@@ -175,3 +176,5 @@ export async function loops(lib) {
   const inner = (y, i) => lib.iterate((z) => z.add(1), y, { count: i }).state;
   await matchesCpu(lib, 'nested', lib.iterate(inner, x, { count: 4 }).state);
 }
+
+export const randomPrograms = (lib) => checkRandomPrograms(lib, 100, 12);
