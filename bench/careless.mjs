@@ -3,6 +3,7 @@
 import { parseArgs } from 'node:util';
 import { compile, init, materialize, scope, tensor } from '../dist/index.js';
 import { printRow } from './numpy/report.mjs';
+import { median, ratiosOf, withSpread } from './spread.mjs';
 import { lorenzStep } from './programs/everyday.mjs';
 import { random } from './programs/inputs.mjs';
 
@@ -66,6 +67,5 @@ for (const [name, loop] of Object.entries(loops)) {
   const times = [[], []];
   for (let round = 0; round < ROUNDS; round++)
     for (const way of [0, 1]) times[way].push(timeLoop(loop, way === 1));
-  const [careless, disposing] = times.map((all) => all.sort((a, b) => a - b)[ROUNDS >> 1]);
-  printRow(name, careless.toFixed(1), disposing.toFixed(1), (careless / disposing).toFixed(2));
+  printRow(name, ...times.map((all) => median(all).toFixed(1)), withSpread(ratiosOf(...times)));
 }

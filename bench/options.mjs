@@ -23,7 +23,7 @@ export const USAGE = `Usage: node bench/run.mjs [workload...] [options]
   --libraries LIST  Only these libraries, separated by commas
   --threads LIST    Thread counts to compare at (default ${OPTIONS.threads.default})
   --odd             Shift sizes off powers of two
-  --rounds N        Interleaved rounds; the best median counts (default ${OPTIONS.rounds.default})
+  --rounds N        Interleaved rounds; their median counts (default ${OPTIONS.rounds.default})
   --budget MS       Time for each warm-up and each round (default ${OPTIONS.budget.default})
   --runtime NAME    ${RUNTIMES.join(' or ')}; Chromium is found on PATH, or by the CHROMIUM variable
   --node PATH       The Node that runs the libraries (default: this one)

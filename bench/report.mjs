@@ -1,6 +1,7 @@
 // The results as text. Its tables are also valid Markdown.
 
 import { describeSetting, formatRatio, formatThreads, libraryTitle } from './format.mjs';
+import { withSpread } from './spread.mjs';
 
 export const formatMs = (ms) => (ms >= 100 ? ms.toFixed(0) : ms.toPrecision(3));
 const formatPercent = (share) => `${(share * 100).toFixed(0)}%`;
@@ -22,11 +23,11 @@ function timesTable({ threads, rows }, libraries) {
     libraryTitle(name) + (threadCounts.includes(threads) ? '' : '*');
   const lines = table([
     [`${formatThreads(threads)}, ms`, ...libraries.map(heading), 'Best peer', 'Best / Lazuli'],
-    ...rows.map(({ title, times, bestPeer, ratio }) => [
+    ...rows.map(({ title, times, bestPeer, ratios }) => [
       title,
       ...libraries.map(({ name }) => (times[name] ? formatMs(times[name]) : 'absent')),
       bestPeer ? libraryTitle(bestPeer) : '-',
-      ratio ? formatRatio(ratio) : '-',
+      ratios ? withSpread(ratios) : '-',
     ]),
   ]);
   const footnote = lines[0].includes('*')
@@ -35,13 +36,13 @@ function timesTable({ threads, rows }, libraries) {
   return [...lines, ...footnote];
 }
 
-function ratioLines({ rows, ratedCount, geometricMean, worst, targets }) {
+function ratioLines({ rows, ratedCount, means, geometricMean, worst, targets }) {
   const ownTargets = rows
     .filter(({ ratio, target }) => ratio && target)
     .map(({ title, ratio, target }) => `${title}: ${againstTarget(ratio, target, formatRatio)}`);
   if (ratedCount === 0) return ownTargets;
   return [
-    `Geometric mean of ${ratedCount}: ${againstTarget(geometricMean, targets.geometricMean, formatRatio)}`,
+    `Geometric mean of ${ratedCount}: ${againstTarget(geometricMean, targets.geometricMean, formatRatio)}; by rounds ${withSpread(means)}`,
     `Worst, ${worst.name}: ${againstTarget(worst.ratio, targets.worst, formatRatio)}`,
     ...rows
       .filter(({ comparedRatio }) => comparedRatio)

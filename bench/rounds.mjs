@@ -2,6 +2,7 @@
 
 import { findDifference } from './fingerprint.mjs';
 import { PEAK, PEERS } from './libraries.mjs';
+import { median } from './spread.mjs';
 import { FEWEST_SAMPLES } from './timing.mjs';
 
 // Well beyond the factor by which a busy machine's speed drifts.
@@ -43,7 +44,7 @@ function isWorthRepeating(entry, entries, workload, budgetMs) {
 
 function toMeasurement(entry) {
   const { contestant, absent, medians, firstCallMs, traffic } = entry;
-  const times = medians.length > 0 && { ms: bestTime(entry), medians, firstCallMs };
+  const times = medians.length > 0 && { ms: median(medians), medians, firstCallMs };
   const outcome = absent ? { absent } : { ...times, traffic };
   return { library: contestant.library.name, threads: contestant.threads, ...outcome };
 }

@@ -1,6 +1,7 @@
 // Turns measurements into ratios. Every ratio is another's time over Lazuli's: above 1 is a win.
 
 import { LAZULI, PEAK, PEERS, usableThreads } from './libraries.mjs';
+import { meansOf, median, ratiosOf } from './spread.mjs';
 
 const CURRENT_NODE_TARGETS = {
   1: { geometricMean: 3, worst: 1 },
@@ -15,21 +16,28 @@ function targetsFor({ name, relaxedSimd }, threads) {
   return relaxedSimd ? (CURRENT_NODE_TARGETS[threads] ?? {}) : OTHER_RUNTIME_TARGETS;
 }
 
-function timeOf({ measurements }, { name }, threads) {
-  return measurements.find((entry) => entry.library === name && entry.threads === threads)?.ms;
-}
+const measurementOf = ({ measurements }, { name }, threads) =>
+  measurements.find((entry) => entry.library === name && entry.threads === threads);
+
+const timeOf = (...which) => measurementOf(...which)?.ms;
 
 export const divide = (a, b) => (a && b ? a / b : undefined);
 export const leastBy = (items, key) => items.toSorted((a, b) => key(a) - key(b))[0];
 
 function compareWorkload(workload, runtime, threads) {
-  const times = {};
+  const [times, rounds] = [{}, {}];
   for (const library of [LAZULI, ...PEERS]) {
-    times[library.name] = timeOf(workload, library, usableThreads(library, runtime.name, threads));
+    const measured = measurementOf(
+      workload,
+      library,
+      usableThreads(library, runtime.name, threads),
+    );
+    [times[library.name], rounds[library.name]] = [measured?.ms, measured?.medians];
   }
   const timedPeers = PEERS.map(({ name }) => name).filter((name) => times[name]);
   const bestPeer = leastBy(timedPeers, (name) => times[name]);
   const { name, title, comparedWith, oneThreadTarget } = workload;
+  const ratios = bestPeer && times.lazuli && ratiosOf(rounds[bestPeer], rounds.lazuli);
   return {
     name,
     title,
@@ -37,7 +45,8 @@ function compareWorkload(workload, runtime, threads) {
     target: threads === 1 ? oneThreadTarget : undefined,
     times,
     bestPeer,
-    ratio: divide(times[bestPeer], times.lazuli),
+    ratios,
+    ratio: ratios && median(ratios),
     comparedWith,
     comparedRatio: divide(times[comparedWith], times.lazuli),
   };
@@ -46,13 +55,14 @@ function compareWorkload(workload, runtime, threads) {
 function compare(workloads, runtime, threads) {
   const rows = workloads.map((workload) => compareWorkload(workload, runtime, threads));
   const rated = rows.filter(({ ratio, isInMean }) => ratio && isInMean);
-  const logSum = rated.reduce((sum, { ratio }) => sum + Math.log(ratio), 0);
+  const means = rated.length > 0 && meansOf(rated.map(({ ratios }) => ratios));
   const worst = leastBy(rated, ({ ratio }) => ratio);
   return {
     threads,
     rows,
     ratedCount: rated.length,
-    geometricMean: worst && Math.exp(logSum / rated.length),
+    means,
+    geometricMean: worst && median(means),
     worst: worst && { name: worst.name, ratio: worst.ratio },
     targets: targetsFor(runtime, threads),
   };

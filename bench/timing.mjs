@@ -1,3 +1,5 @@
+import { median } from './spread.mjs';
+
 // Long enough that the clock's resolution (5 µs in Chromium) and its own cost do not matter.
 const SHORTEST_SAMPLE_MS = 1;
 export const FEWEST_SAMPLES = 3;
@@ -13,11 +15,6 @@ async function timePerCall(run, calls) {
     if (pending) await pending;
   }
   return (performance.now() - start) / calls;
-}
-
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /** The median time of `run` in milliseconds, from about `budgetMs` of calls. */

@@ -17,7 +17,7 @@ const OPTIONS = {
 export const USAGE = `Usage: node bench/gpu/run.mjs [workload...] [options]
 
   --libraries LIST  Only these libraries, separated by commas
-  --rounds N        Interleaved rounds; the best median counts (default ${OPTIONS.rounds.default})
+  --rounds N        Interleaved rounds; their median counts (default ${OPTIONS.rounds.default})
   --budget MS       Time for each warm-up and each round (default ${OPTIONS.budget.default})
   --shrink N        Divide sizes by N, for a smoke test; 16 suits a software adapter
   --allow-software  Accept an adapter that runs on the CPU, and only check results and count

@@ -2,6 +2,7 @@
 
 import { describeSetting, formatRatio, formatThreads } from '../format.mjs';
 import { againstTarget, formatMs, table, withCaveats } from '../report.mjs';
+import { geometricMean } from '../spread.mjs';
 import { leavingResultsOnDevice, LIBRARIES, PEERS, withOnDevicePeers } from './libraries.mjs';
 
 const titleOf = (name) =>
@@ -57,7 +58,7 @@ function meanLines({ comparisons, targets }) {
     .filter(({ isProgram, ratio }) => isProgram && ratio)
     .map(({ ratio }) => ratio);
   if (ratios.length === 0) return [];
-  const mean = ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
+  const mean = geometricMean(ratios);
   return [
     `Geometric mean of ${ratios.length} programs: ${againstTarget(mean, targets.meanOfPrograms, formatRatio)}`,
   ];

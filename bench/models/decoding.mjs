@@ -6,6 +6,7 @@ import { crossEntropy } from '../../dist/nn/index.js';
 import { loadTokenizer } from '../../examples/models/hub.mjs';
 import { loadLlama } from '../../examples/models/llama.mjs';
 import { printRow } from '../numpy/report.mjs';
+import { median, ratiosOf, withSpread } from '../spread.mjs';
 import { medianTime } from '../timing.mjs';
 
 const NAME = 'HuggingFaceTB/SmolLM2-135M-Instruct';
@@ -22,16 +23,21 @@ for (const bits of WIDTHS) {
     startText(SCORED).read(ids.slice(0, -1), true),
     tensor(ids.slice(1)),
   ).item();
-  models.push({ bits, startText, perplexity: Math.exp(loss), ms: Infinity });
+  models.push({ bits, startText, perplexity: Math.exp(loss), times: [] });
 }
 for (let round = 0; round < ROUNDS; round++) {
   for (const model of models) {
     const { read } = model.startText(2048);
     read(ids.slice(0, PROMPT));
     let next = PROMPT;
-    model.ms = Math.min(model.ms, await medianTime(() => void read([ids[next++]]), 500));
+    model.times.push(await medianTime(() => void read([ids[next++]]), 500));
   }
 }
 printRow('Bits', 'ms a token', 'Over f32', 'Perplexity');
-for (const { bits, ms, perplexity } of models)
-  printRow(String(bits), ...[ms, models[0].ms / ms, perplexity].map((number) => number.toFixed(2)));
+for (const { bits, times, perplexity } of models)
+  printRow(
+    String(bits),
+    median(times).toFixed(1),
+    withSpread(ratiosOf(models[0].times, times)),
+    perplexity.toFixed(2),
+  );

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { describeCpu } from '../cpu.mjs';
 import { installPeersIfMissing } from '../install.mjs';
-import { geometricMean, printRow } from '../numpy/report.mjs';
+import { printRow } from '../numpy/report.mjs';
 import { positiveInteger, select } from '../options.mjs';
+import { geometricMean, meansOf, median, ratiosOf, withSpread } from '../spread.mjs';
 import { CASES } from './cases.mjs';
 import { FOLDER, prepareModels, SERVED } from './files.mjs';
 
@@ -45,7 +46,7 @@ async function compare(name, threads) {
   try {
     for (const library of ['lazuli', 'onnxruntime']) {
       const child = await host.spawn();
-      const side = { child, ask: (...request) => child.call('onModel', request), ms: Infinity };
+      const side = { child, ask: (...request) => child.call('onModel', request), times: [] };
       sides.push(side);
       Object.assign(side, await side.ask('open', { library, name, source, threads }));
       side.samples = await side.ask('samples');
@@ -56,11 +57,11 @@ async function compare(name, threads) {
     if (!(error <= (CASES[name].tolerance ?? 1e-3)))
       throw new Error(`${name}: the outputs differ by ${error}`);
     for (let round = 0; round < rounds; round++)
-      for (const side of sides) side.ms = Math.min(side.ms, await side.ask('measure', budgetMs));
+      for (const side of sides) side.times.push(await side.ask('measure', budgetMs));
     const stream = CASES[name].stream && (await ours.ask('stream', STREAM_STEPS));
     const shown = (number) => (Number.isFinite(number) ? number.toFixed(2) : '');
+    const speeds = ratiosOf(theirs.times, ours.times);
     const ratios = [
-      theirs.ms / ours.ms,
       ours.firstMs / theirs.firstMs,
       ours.loadedBytes / statSync(path).size,
       stream?.ratio,
@@ -68,11 +69,12 @@ async function compare(name, threads) {
     ];
     printRow(
       name,
-      ...sides.map(({ ms }) => ms.toPrecision(4)),
+      ...sides.map(({ times }) => median(times).toPrecision(4)),
+      withSpread(speeds),
       ...ratios.map((ratio) => shown(ratio || NaN)),
       error.toExponential(0),
     );
-    return ratios;
+    return { speeds, start: ratios[0] };
   } finally {
     for (const { child } of sides) await child.kill();
   }
@@ -99,7 +101,8 @@ try {
       'Geometric mean',
       '',
       '',
-      ...[0, 1].map((at) => geometricMean(rows.map((row) => row[at])).toFixed(2)),
+      withSpread(meansOf(rows.map(({ speeds }) => speeds))),
+      geometricMean(rows.map(({ start }) => start)).toFixed(2),
     );
   }
 } finally {

@@ -5,7 +5,9 @@ import { parseArgs } from 'node:util';
 import { init, materialize, scope } from '../../dist/index.js';
 import { describeCpu } from '../cpu.mjs';
 import { leastTime, startNumpy } from '../numpy/child.mjs';
+import { printRow } from '../numpy/report.mjs';
 import { positiveInteger } from '../options.mjs';
+import { meansOf, median, ratiosOf, withSpread } from '../spread.mjs';
 import { CASES } from './cases.mjs';
 import { INPUTS, PRELUDE } from './inputs.mjs';
 
@@ -70,36 +72,44 @@ async function measure(entry) {
   await check(entry, compute);
   const run = () => scope(() => void materialize([compute()].flat()));
   const peer = inNumpyTs?.(entry, tensors);
-  let [ours, theirs, peers] = [Infinity, Infinity, Infinity];
+  const [ours, theirs, peers] = [[], [], []];
   for (let round = 0; round < rounds; round++) {
-    ours = Math.min(ours, leastTime(run, budgetMs));
-    theirs = Math.min(theirs, await numpy.leastTime(entry.theirs, budgetMs));
-    if (peer) peers = Math.min(peers, leastTime(peer.run, budgetMs));
+    ours.push(leastTime(run, budgetMs));
+    theirs.push(await numpy.leastTime(entry.theirs, budgetMs));
+    if (peer) peers.push(leastTime(peer.run, budgetMs));
   }
   peer?.release();
   for (const tensor of Object.values(tensors)) tensor.dispose();
-  return { name: entry.name, ours, theirs, share: theirs / ours, overPeer: peer && peers / ours };
+  const [shares, overPeer] = [ratiosOf(theirs, ours), peer && ratiosOf(peers, ours)];
+  return { name: entry.name, ours, theirs, shares, overPeer };
 }
 
-const row = (name, ...cells) => name.padEnd(32) + cells.map((cell) => cell.padStart(11)).join('');
-const describe = ({ name, ours, theirs, share, overPeer }) =>
-  row(name, ours.toFixed(3), theirs.toFixed(3), share.toFixed(2), overPeer?.toFixed(2) ?? '');
+const print = ({ name, ours, theirs, shares, overPeer }) =>
+  printRow(
+    name,
+    ...[ours, theirs].map((times) => median(times).toFixed(3)),
+    ...[shares, overPeer].filter(Boolean).map(withSpread),
+  );
 
 console.log(`Node ${process.versions.node}; ${numpy.title}; ${describeCpu().model}\n`);
-console.log(row('', 'Lazuli ms', 'NumPy ms', 'Our speed', inNumpyTs ? 'Over peer' : ''));
+printRow('', 'Lazuli ms', 'NumPy ms', 'Our speed', inNumpyTs ? 'Over peer' : '');
 const results = [];
 for (const entry of cases) {
   results.push(await measure(entry));
-  console.log(describe(results.at(-1)));
+  print(results.at(-1));
 }
 numpy.close();
 
-results.sort((a, b) => a.share - b.share);
-if (results.length > 2 * WORST_SHOWN)
-  console.log(`\nThe worst:\n${results.slice(0, WORST_SHOWN).map(describe).join('\n')}`);
-const mean = Math.exp(
-  results.reduce((sum, { share }) => sum + Math.log(share), 0) / results.length,
-);
-console.log(
-  `\nOur speed over NumPy's in ${results.length} cases: geometric mean ${mean.toFixed(2)}, worst ${results[0].share.toFixed(2)} (${results[0].name})`,
-);
+results.sort((a, b) => median(a.shares) - median(b.shares));
+if (results.length > 2 * WORST_SHOWN) {
+  console.log('\nThe worst:');
+  results.slice(0, WORST_SHOWN).forEach(print);
+}
+console.log();
+for (const [other, field] of Object.entries({ NumPy: 'shares', 'numpy-ts': 'overPeer' })) {
+  const ratios = results.map((result) => result[field]).filter(Boolean);
+  if (ratios.length > 0)
+    console.log(
+      `Over ${other}, the geometric mean of ${ratios.length}: ${withSpread(meansOf(ratios))}`,
+    );
+}

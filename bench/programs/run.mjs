@@ -6,8 +6,9 @@ import { parseArgs } from 'node:util';
 import { init } from '../../dist/index.js';
 import { describeCpu } from '../cpu.mjs';
 import { leastTime, startNumpy } from '../numpy/child.mjs';
-import { geometricMean, printRow } from '../numpy/report.mjs';
+import { printRow } from '../numpy/report.mjs';
 import { positiveInteger } from '../options.mjs';
+import { meansOf, median, ratiosOf, withSpread } from '../spread.mjs';
 import { everyday, iterated } from './everyday.mjs';
 import { checksum } from './inputs.mjs';
 import { npbench } from './npbench.mjs';
@@ -42,14 +43,15 @@ async function measure(name, make) {
   ];
   if (!(Math.abs(sum / expected - 1) <= TOLERANCE))
     throw new Error(`${name}: the checksum is ${sum}, and NumPy's ${expected}`);
-  let [ours, theirs] = [Infinity, Infinity];
+  const [ours, theirs] = [[], []];
   for (let round = 0; round < rounds; round++) {
     await setTimeout();
-    ours = Math.min(ours, leastTime(run, budgetMs));
-    theirs = Math.min(theirs, await numpy.leastTime('run()', budgetMs));
+    ours.push(leastTime(run, budgetMs));
+    theirs.push(await numpy.leastTime('run()', budgetMs));
   }
-  printRow(name, ours.toFixed(1), theirs.toFixed(1), (theirs / ours).toFixed(2));
-  return theirs / ours;
+  const ratios = ratiosOf(theirs, ours);
+  printRow(name, median(ours).toFixed(1), median(theirs).toFixed(1), withSpread(ratios));
+  return ratios;
 }
 
 console.log(`Node ${process.versions.node}; ${numpy.title}; ${describeCpu().model}`);
@@ -63,7 +65,7 @@ for (const [title, group] of Object.entries(groups)) {
   const shares = [];
   for (const name of names) shares.push(await measure(name, group[name]));
   if (shares.length === 1) continue;
-  printRow('Geometric mean', '', '', geometricMean(shares).toFixed(2));
-  printRow('Worst', '', '', Math.min(...shares).toFixed(2));
+  printRow('Geometric mean', '', '', withSpread(meansOf(shares)));
+  printRow('Worst', '', '', Math.min(...shares.map(median)).toFixed(2));
 }
 numpy.close();
