@@ -16,7 +16,13 @@ import {
   type Term,
 } from '../ops/composite.js';
 import { materialize, type TensorTree } from '../ops/materialize.js';
-import { valuesIn, type HasSlotIn, type LazyTree, type ValueTree } from '../ops/value-trees.js';
+import {
+  inOrderOf,
+  valuesIn,
+  type HasSlotIn,
+  type LazyTree,
+  type ValueTree,
+} from '../ops/value-trees.js';
 import { SkeletonPromise, Value } from '../values/classes.js';
 import { beside } from './floats.js';
 
@@ -83,16 +89,10 @@ function floatsIn(name: string, tree: unknown): Map<string, Term> {
 }
 
 /** The leaves of `tree`, in the order of the parameters. */
-function matching(params: Map<string, Term>, name: string, tree: unknown): Term[] {
-  const values = floatsIn(name, tree);
-  for (const place of [...params.keys(), ...values.keys()]) {
-    const [own, other] = [params.get(place), values.get(place)];
-    if (own && other && String(own.shape) === String(other.shape)) continue;
-    const [has, got] = [own, other].map((value) => (value ? typeText(value) : 'nothing'));
-    fail(`params${place} is ${has}, but ${name}${place} is ${got}`);
-  }
-  return [...params.keys()].map((place) => values.get(place) as Term);
-}
+const matching = (params: Map<string, Term>, name: string, tree: unknown): Term[] =>
+  inOrderOf(params, floatsIn(name, tree), (place, has, got) =>
+    fail(`params${place} is ${has}, but ${name}${place} is ${got}`),
+  );
 
 // A loop that left them lazy would run every earlier step again at each read.
 const computed = (tree: unknown): unknown =>

@@ -10,7 +10,13 @@ import { Dim } from '../values/dim.js';
 import type { Lazy } from '../values/value-base.js';
 import { slot } from './creation.js';
 import { whileInStep } from './random.js';
-import { valuesIn, type HasSlotIn, type LazyTree, type ValueTree } from './value-trees.js';
+import {
+  inOrderOf,
+  valuesIn,
+  type HasSlotIn,
+  type LazyTree,
+  type ValueTree,
+} from './value-trees.js';
 
 /** Options of `iterate`. It needs `count` or `until`. */
 export interface IterateOptions<State, Recorded> {
@@ -43,16 +49,12 @@ function refuse(reason: string): never {
 }
 
 function nextState(first: Map<string, Value>, returned: unknown): Value[] {
-  const next = valuesIn(operation, "the step's result", returned);
-  for (const place of [...first.keys(), ...next.keys()]) {
-    const [before, after] = [first, next].map((values) => values.get(place));
-    const [was, is] = [before, after].map((value) => (value ? typeText(value) : 'nothing'));
-    if (was === is) continue;
+  const refuseChange = (place: string, was: string, is: string): never =>
     refuse(
       `the step must keep the state's structure, shapes and dtypes, but turns state${place} from ${was} into ${is}`,
     );
-  }
-  return [...first.keys()].map((place) => next.get(place) as Value);
+  const next = valuesIn(operation, "the step's result", returned);
+  return inOrderOf(first, next, refuseChange, { dtypes: true });
 }
 
 function checkTest(stops: unknown): Value {

@@ -10,7 +10,13 @@ import { isInexactDType } from './array-operands.js';
 import { iota, type Term } from './composite.js';
 import { slot } from './creation.js';
 import { whileInStep } from './random.js';
-import { valuesIn, type HasSlotIn, type LazyTree, type ValueTree } from './value-trees.js';
+import {
+  inOrderOf,
+  valuesIn,
+  type HasSlotIn,
+  type LazyTree,
+  type ValueTree,
+} from './value-trees.js';
 
 /** Options of `vmap`. */
 export interface VmapOptions {
@@ -100,16 +106,14 @@ export function vmap<Args extends unknown[], Result>(
 
 /** The tangent of each of `points`, in its dtype. */
 function tangentsFor(points: Map<string, Value>, tangents: unknown): Value[] {
-  const given = valuesIn('jvp', 'tangents', tangents);
-  for (const place of [...points.keys(), ...given.keys()]) {
-    const [point, tangent] = [points, given].map((values) => values.get(place));
-    const [has, got] = [point, tangent].map((value) => (value ? typeText(value) : 'nothing'));
-    if (!point || !tangent || String(point.shape) !== String(tangent.shape))
-      refuse('jvp', `inputs${place} is ${has}, but tangents${place} is ${got}`);
-    if (!isInexactDType(point.dtype))
-      refuse('jvp', `only floats have tangents, but inputs${place} is ${has}`, 'UnsupportedDType');
-  }
-  return [...points].map(([place, point]) => (given.get(place) as Term).cast(point.dtype));
+  const given = inOrderOf(points, valuesIn('jvp', 'tangents', tangents), (place, has, got) =>
+    refuse('jvp', `inputs${place} is ${has}, but tangents${place} is ${got}`),
+  );
+  return [...points].map(([place, point], at) => {
+    if (isInexactDType(point.dtype)) return (given[at] as Term).cast(point.dtype);
+    const reason = `only floats have tangents, but inputs${place} is ${typeText(point)}`;
+    return refuse('jvp', reason, 'UnsupportedDType');
+  });
 }
 
 /**

@@ -1,6 +1,6 @@
 // Trees of values, as the functions that trace another function take and give them.
 import { describe } from '../base/arguments.js';
-import type { DType } from '../base/dtype.js';
+import { typeText, type DType } from '../base/dtype.js';
 import { OpError } from '../base/errors.js';
 import { mapTree, pathText } from '../base/tree.js';
 import { Value } from '../values/classes.js';
@@ -57,4 +57,23 @@ export function valuesIn(operation: string, name: string, tree: unknown): Map<st
     values.set(place, isScalar ? tensor(leaf as RealScalar) : (leaf as Value));
   });
   return values;
+}
+
+/**
+ * The values of `given`, in the order of `model`. Where one has no partner of its shape, or with `dtypes`
+ * of its type, `refuse` gets the place and what each has there.
+ */
+export function inOrderOf<V extends Value>(
+  model: Map<string, V>,
+  given: Map<string, V>,
+  refuse: (place: string, has: string, got: string) => never,
+  { dtypes = false } = {},
+): V[] {
+  for (const place of [...model.keys(), ...given.keys()]) {
+    const [own, other] = [model.get(place), given.get(place)];
+    const [has, got] = [own, other].map((value) => (value ? typeText(value) : 'nothing'));
+    if (dtypes ? has !== got : !own || !other || String(own.shape) !== String(other.shape))
+      refuse(place, has, got);
+  }
+  return [...model.keys()].map((place) => given.get(place) as V);
 }

@@ -39,7 +39,7 @@ function writerOf(
   row: Axis,
 ): [slot: Axis, accesses: Access[], (shader: Shader) => string] {
   const views = [runs.values, runs.positions];
-  const slot = wholeAxis((views[0] ?? views[1]).shape[1], 'reduced');
+  const slot = wholeAxis(((views[0] ?? views[1]) as View).shape[1], 'reduced');
   const [values, positions] = views.map((view) => view && at(view, [row, slot]));
   const write = (shader: Shader): string => {
     const width = shader.uniform(runs.width);
@@ -129,7 +129,7 @@ export function sortRows(
   sorted: Sorted,
 ): void {
   const [rows, length] = input.shape;
-  const kept = (sorted.values ?? sorted.positions).shape[1];
+  const kept = ((sorted.values ?? sorted.positions) as View).shape[1];
   const ceiling = ceilingOf(length);
   const runsOf = (runLength: number): Runs => {
     if (runLength >= ceiling) return { ...sorted, length: runLength, width: kept };
