@@ -2,12 +2,14 @@
 // Usage: node bench/gpu/pack.mjs [folder]
 
 import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { root, stop } from '../../scripts/commands.mjs';
 import { condaEnvironment } from '../../scripts/conda.mjs';
 import { installPeersIfMissing } from '../install.mjs';
 import { PACKAGES } from './libraries.mjs';
+import { bareMiniLm } from './minilm.mjs';
 import { runtimeArchive } from './pack/runtime.mjs';
 
 const LIMIT_MB = 60;
@@ -39,6 +41,8 @@ installPeersIfMissing(PACKAGES);
 cpSync(runtimeArchive(), join(folder, ARCHIVE));
 cpSync(new URL('pack/run.sh', import.meta.url), join(folder, 'run.sh'));
 copyLazuli(join(folder, 'lazuli'));
+const bare = fileURLToPath(await bareMiniLm());
+cpSync(bare, join(folder, 'lazuli', relative(root, bare)));
 // NVIDIA's Vulkan driver does not start without EGL, which a machine with no display often lacks.
 const egl = condaEnvironment('libegl') ?? stop('Packing needs micromamba, mamba or conda');
 for (const name of ['libEGL.so.1', 'libGLdispatch.so.0']) {

@@ -3,15 +3,10 @@
 //
 // Each library runs the `model`, unless its adapter has its own code under the program's name.
 
-import { readFile } from 'node:fs/promises';
 import { decoder, DECODER, jacobi, resnet18 } from './graphs.mjs';
+import { miniLm } from './minilm.mjs';
 
 const F32_NETWORK = 1e-3;
-
-async function miniLm() {
-  const { download } = await import('../../examples/models/hub.mjs');
-  return readFile(await download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'));
-}
 
 function sentence(tokens) {
   const integers = (name, below) => ({
