@@ -1,38 +1,40 @@
-// Builds dist/, doing only what is out of date. Arguments name the engines to build; the default is all.
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { announce, installPackages, root, runPackage } from './commands.mjs';
+// Builds dist/, doing only what is out of date. Arguments name the engines to build, and
+// --for-this-node stands for the one that `init` would load here. The default is all.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { announce, isStale, root, runPackage, stop } from './commands.mjs';
+import { OLDEST_NODE } from './runtimes.mjs';
 import { buildWithCmake, emscriptenEnvironment } from './toolchain.mjs';
 
 const ENGINES = ['lazuli', 'lazuli-relaxed', 'lazuli-threads', 'lazuli-threads-relaxed'];
 const SHRINKERS = ['shrink', 'function-order'].map((name) => `scripts/${name}.mjs`);
 
-function lastChange(path) {
-  if (!existsSync(join(root, path))) return 0;
-  const stats = statSync(join(root, path));
-  const inside = stats.isDirectory() ? readdirSync(join(root, path)) : [];
-  return Math.max(stats.mtimeMs, ...inside.map((name) => lastChange(join(path, name))));
+function engineForThisNode() {
+  const threads = availableParallelism() > 1 ? '-threads' : '';
+  const relaxed = Number.parseInt(process.versions.node) > OLDEST_NODE ? '-relaxed' : '';
+  return `lazuli${threads}${relaxed}`;
 }
 
-const isStale = (output, inputs) => inputs.some((input) => lastChange(input) > lastChange(output));
+const named = process.argv
+  .slice(2)
+  .map((name) => (name === '--for-this-node' ? engineForThisNode() : name));
+const engines = named.length > 0 ? named : ENGINES;
 
-installPackages();
+// Meanwhile, since installing the toolchain and linking both leave cores idle.
+const typescript = spawn(process.execPath, ['scripts/compile-typescript.mjs'], {
+  cwd: root,
+  stdio: ['ignore', 2, 2],
+});
 
 announce('Building the engine (the first time takes several minutes)');
-const engines = process.argv.length > 2 ? process.argv.slice(2) : ENGINES;
 const env = emscriptenEnvironment();
 buildWithCmake('build/wasm', env, { launcher: ['emcmake'], targets: engines });
 
-if (isStale('dist/index.js', ['js', 'tsconfig.json'])) {
-  announce('Compiling TypeScript');
-  // So that a module whose source is gone does not end up in the package.
-  const old = existsSync(join(root, 'dist')) ? readdirSync(join(root, 'dist')) : [];
-  for (const name of old.filter((entry) => entry !== 'wasm'))
-    rmSync(join(root, 'dist', name), { recursive: true });
-  runPackage('tsc', []);
-}
+const [status] = await once(typescript, 'exit');
+if (status !== 0) stop('Installing the npm packages or compiling TypeScript failed; see above');
 
-// Only now, since it needs what `installPackages` installs.
+// Only now, since it needs the npm packages.
 const { shrinkEngine } = await import('./shrink.mjs');
 for (const engine of engines) {
   const inputs = [`build/wasm/${engine}.wasm`, ...SHRINKERS];

@@ -56,3 +56,13 @@ export const sourceFiles = (folders, pattern) =>
       ),
     )
     .filter((path) => pattern.test(path));
+
+function lastChange(path) {
+  if (!existsSync(join(root, path))) return 0;
+  const stats = statSync(join(root, path));
+  const inside = stats.isDirectory() ? readdirSync(join(root, path)) : [];
+  return Math.max(stats.mtimeMs, ...inside.map((name) => lastChange(join(path, name))));
+}
+
+export const isStale = (output, inputs) =>
+  inputs.some((input) => lastChange(input) > lastChange(output));
