@@ -10,6 +10,7 @@ export default {
     io: { import: './dist/io/index.js', dependOn: 'lazuli' },
     nn: { import: './dist/nn/index.js', dependOn: 'lazuli' },
     onnx: { import: './dist/onnx/index.js', dependOn: 'lazuli' },
+    'service-worker': { import: './dist/engine/service-worker.js', dependOn: 'lazuli' },
     secure: { import: './dist/secure/index.js', dependOn: 'lazuli' },
   },
   experiments: { outputModule: true },
@@ -20,9 +21,9 @@ export default {
     clean: true,
   },
   // `../wasm/` is the same folder from dist/browser as from dist/engine, so imports and URLs that
-  // lead there stay as they are written.
-  externals: /^\.\.\/wasm\//,
-  externalsType: 'import',
+  // lead there stay as they are written. No page imports `ws`.
+  externals: [/^\.\.\/wasm\//, 'ws'],
+  externalsType: 'module-import',
   module: { parser: { javascript: { url: false, importMeta: false } } },
   stats: 'errors-warnings',
 };

@@ -1,9 +1,10 @@
 // Start-up, and what the running engine reports.
-import { checkFunction, checkOptions, invalid } from './base/arguments.js';
+import { checkFunction, checkOptions, invalid, tagOf } from './base/arguments.js';
+import { buildOf, hasThreads } from './engine/builds.js';
 import { devices } from './engine/devices.js';
 import { checked, reserve, results } from './engine/exchange.js';
 import { INITIAL_BYTES } from './engine/heap.js';
-import { load, type Loaded } from './engine/load.js';
+import { load, type Loaded, type LoadOptions, type Threads } from './engine/load.js';
 import { engine } from './engine/native.js';
 import { coreCount, isNode } from './engine/platform.js';
 import { messageOf, OpError } from './base/errors.js';
@@ -17,6 +18,8 @@ export interface InitOptions {
   maxMemory?: number;
   /** Gives the location of a `.wasm` file, from its name. */
   locateFile?: (name: string) => string | URL;
+  /** One of the package's `.wasm` files as a `WebAssembly.Module`, for a host that compiles no code. */
+  wasmModule?: object;
 }
 
 /** The build in use. */
@@ -66,26 +69,50 @@ let loaded: Loaded;
 function whyOneThread(requested: number | undefined, wanted: number): string | null {
   if (requested === 1) return 'init() was given threads: 1; leave that out to use every core';
   if (wanted === 1) return 'this machine reports one core; init({ threads }) overrides that';
-  if (isNode || globalThis.crossOriginIsolated) return null;
+  if (isNode) return null;
+  if (typeof Worker !== 'function') return 'no worker can be started here, as in a service worker';
+  if (globalThis.crossOriginIsolated)
+    return 'SharedArrayBuffer' in globalThis
+      ? null
+      : 'this browser has SharedArrayBuffer turned off';
   return (
     'the page is not cross-origin isolated; serve it with the headers ' +
     'Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp'
   );
 }
 
-async function start(options: InitOptions): Promise<void> {
-  const wanted = options.threads ?? Math.min(await coreCount(), DEFAULT_MAX_THREADS);
-  const threadsReason = whyOneThread(options.threads, wanted);
-  loaded = await load({ threads: threadsReason ? 1 : wanted, threadsReason }, options);
+async function chooseThreads(
+  requested: number | undefined,
+  { given }: LoadOptions,
+): Promise<Threads> {
+  if (given && !hasThreads(given.name))
+    return {
+      threads: 1,
+      threadsReason: `the wasmModule is ${given.name}.wasm, which has no threads`,
+    };
+  const wanted = requested ?? Math.min(await coreCount(), DEFAULT_MAX_THREADS);
+  const threadsReason = whyOneThread(requested, wanted);
+  return { threads: threadsReason ? 1 : wanted, threadsReason };
+}
+
+async function start(threads: number | undefined, options: LoadOptions): Promise<void> {
+  loaded = await load(await chooseThreads(threads, options), options);
+}
+
+function checkModule(module: object): LoadOptions['given'] {
+  const name = tagOf(module) === 'WebAssembly.Module' && buildOf(module);
+  if (name) return { module, name };
+  throw invalid('init', 'wasmModule', 'a WebAssembly.Module of a file in lazuli/wasm', module);
 }
 
 /** Loads the best build of the engine for this runtime. Later calls share the first one's result. */
 export async function init(options?: InitOptions): Promise<void> {
   refuseSurplus('init', arguments, 1);
-  const { threads, maxMemory, locateFile } = checkOptions('init', options, [
+  const { threads, maxMemory, locateFile, wasmModule } = checkOptions('init', options, [
     'threads',
     'maxMemory',
     'locateFile',
+    'wasmModule',
   ]);
   if (
     threads !== undefined &&
@@ -97,7 +124,8 @@ export async function init(options?: InitOptions): Promise<void> {
     throw invalid('init', 'maxMemory', `a number of bytes, at least ${INITIAL_BYTES}`, maxMemory);
   }
   if (locateFile !== undefined) checkFunction('init', 'locateFile', locateFile);
-  starting ??= start({ threads, maxMemory, locateFile }).catch((cause: unknown) => {
+  const given = wasmModule === undefined ? undefined : checkModule(wasmModule);
+  starting ??= start(threads, { maxMemory, locateFile, given }).catch((cause: unknown) => {
     starting = undefined;
     throw cause instanceof OpError
       ? cause

@@ -1,12 +1,15 @@
 // Copies an engine from build/wasm into dist/wasm, as a smaller download. The original keeps its
 // functions' names, for profilers.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { minify } from 'terser';
 import { capture, root, run } from './commands.mjs';
 import { namedInOrder } from './function-order.mjs';
 
 const FEATURES = ['bulk-memory', 'exception-handling', 'nontrapping-float-to-int', 'multivalue', 'reference-types', 'relaxed-simd', 'simd', 'threads']; // prettier-ignore
+
+/** An empty custom section, by which `init` knows which build a compiled module is. */
+const sectionNamed = (name) => Uint8Array.of(0, name.length + 1, name.length, ...Buffer.from(name));
 
 export async function shrinkEngine(engine, env) {
   const [from, to] = ['build', 'dist'].map((folder) => join(root, folder, 'wasm', engine));
@@ -24,4 +27,5 @@ export async function shrinkEngine(engine, env) {
     ...[...features, '--reorder-functions-by-name', '--optimize-stack-ir', '--optimize-level=3'],
     ...[ordered, '-o', `${to}.wasm`],
   ]);
+  appendFileSync(`${to}.wasm`, sectionNamed(engine));
 }

@@ -31,6 +31,19 @@ export const BUILDS = {
   },
 } satisfies Record<string, Build>;
 
+export type BuildName = keyof typeof BUILDS;
+
+export const hasThreads = (name: BuildName): boolean => 'script' in BUILDS[name];
+
+export const buildName = (threads: number, relaxedSimd: boolean): BuildName =>
+  `lazuli${threads > 1 ? '-threads' : ''}${relaxedSimd ? '-relaxed' : ''}`;
+
+/** Which build a module is. scripts/shrink.mjs gives each an empty section of its name. */
+export const buildOf = (module: WebAssembly.Module): BuildName | undefined =>
+  (Object.keys(BUILDS) as BuildName[]).find(
+    (name) => WebAssembly.Module.customSections(module, name).length > 0,
+  );
+
 export function supportsRelaxedSimd(): boolean {
   // (module (func (param v128) (result v128) (f32x4.relaxed_madd (local.get 0) (local.get 0) (local.get 0))))
   // prettier-ignore
@@ -55,36 +68,32 @@ async function readWasm(location: string | URL): Promise<BufferSource> {
   throw new Error(/^\s*</.test(start) ? 'it is an HTML page' : 'it is some other kind of file');
 }
 
-const failure = (operation: string, what: string, cure: string) => (cause: unknown) => {
-  const message = `${operation}: cannot ${what} (${messageOf(cause)}). ${cure}`;
-  throw new OpError('LoadFailed', message, { cause });
+const failure = (what: string, cure: string) => (cause: unknown) => {
+  throw new OpError('LoadFailed', `init: cannot ${what} (${messageOf(cause)}). ${cure}`, { cause });
 };
 
-export async function compileWasm(
-  operation: string,
-  location: string | URL,
-): Promise<WebAssembly.Module> {
+export async function compileWasm(location: string | URL): Promise<WebAssembly.Module> {
   const what = `WebAssembly from ${String(location)}`;
   const bytes = await readWasm(location).catch(
     failure(
-      operation,
       `load ${what}`,
       "Serve that file as it is in the package's dist/wasm, or say where it is with init({ locateFile })",
     ),
   );
   return WebAssembly.compile(bytes).catch(
     failure(
-      operation,
       `compile ${what}`,
       'The file must be whole, the runtime needs WebAssembly SIMD and exceptions, and a ' +
-        "Content-Security-Policy needs 'wasm-unsafe-eval' in script-src",
+        "Content-Security-Policy needs 'wasm-unsafe-eval' in script-src. Where nothing may be " +
+        'compiled, use init({ wasmModule })',
     ),
   );
 }
 
-export const importScript = (name: keyof typeof BUILDS): ReturnType<Build['importScript']> =>
-  BUILDS[name]
-    .importScript()
-    .catch(
-      failure('init', `import ${name}.js`, "Serve it as JavaScript, from the package's dist/wasm"),
-    );
+export function importScript(name: BuildName): ReturnType<Build['importScript']> {
+  const cure =
+    'ServiceWorkerGlobalScope' in globalThis
+      ? "In a service worker, add: import 'lazuli/service-worker'"
+      : "Serve it as JavaScript, from the package's dist/wasm";
+  return BUILDS[name].importScript().catch(failure(`import ${name}.js`, cure));
+}

@@ -1,7 +1,15 @@
 // Starts the engine, with as many of the threads and as much of the memory as the runtime allows.
 import { messageOf } from '../base/errors.js';
-import { BUILDS, compileWasm, importScript, supportsRelaxedSimd, type Build } from './builds.js';
+import {
+  buildName,
+  compileWasm,
+  hasThreads,
+  importScript,
+  supportsRelaxedSimd,
+  type BuildName,
+} from './builds.js';
 import { reserveHeap, type Heap } from './heap.js';
+import { locateScript, locateWasm, type LocateFile } from './locations.js';
 import { lastMessage, setInstance, type Native } from './native.js';
 import { isNode } from './platform.js';
 import { storageHost } from './storage-host.js';
@@ -22,7 +30,9 @@ export interface Loaded extends Threads {
 
 export interface LoadOptions {
   maxMemory?: number;
-  locateFile?: (name: string) => string | URL;
+  locateFile?: LocateFile;
+  /** A build that the caller has compiled. */
+  given?: { module: WebAssembly.Module; name: BuildName };
 }
 
 /** Gives up on threads if there is no shared memory for them. */
@@ -39,11 +49,11 @@ function heapFor(state: Threads, maxMemory?: number): Heap {
 }
 
 async function instantiate(
-  name: keyof typeof BUILDS,
-  location: string | URL,
+  name: BuildName,
+  compiling: WebAssembly.Module | Promise<WebAssembly.Module>,
   settings: { wasmMemory: WebAssembly.Memory; workers: PoolWorker[] },
 ): Promise<Native> {
-  const [module, script] = await Promise.all([compileWasm('init', location), importScript(name)]);
+  const [module, script] = await Promise.all([compiling, importScript(name)]);
   return new Promise((resolve, reject) => {
     const instantiateWasm = (
       imports: WebAssembly.Imports,
@@ -77,17 +87,23 @@ async function watch(workers: PoolWorker[], script: URL, state: Threads): Promis
 
 /** The result stays up to date, since in Node a worker may yet fail to start. */
 export async function load(wanted: Threads, options: LoadOptions): Promise<Loaded> {
-  const state = { ...wanted, relaxedSimd: supportsRelaxedSimd() };
-  const { memory, limit } = heapFor(state, options.maxMemory);
-  const name =
-    `lazuli${state.threads > 1 ? '-threads' : ''}${state.relaxedSimd ? '-relaxed' : ''}` as const;
-  const build: Build = BUILDS[name];
-  const location = options.locateFile?.(`${name}.wasm`) ?? build.wasm();
-  const script = build.script?.();
+  const { maxMemory, locateFile, given } = options;
+  const state = {
+    ...wanted,
+    relaxedSimd: given?.name.endsWith('relaxed') ?? supportsRelaxedSimd(),
+  };
+  const { memory, limit } = given
+    ? reserveHeap(hasThreads(given.name), maxMemory)
+    : heapFor(state, maxMemory);
+  const name = given?.name ?? buildName(state.threads, state.relaxedSimd);
+  let located: Promise<string | URL> | undefined;
+  const wasm = () => (located ??= locateWasm(name, locateFile));
+  const script = state.threads > 1 && (await locateScript(name, wasm));
   // They start while the wasm compiles.
   const workers = script ? await startWorkers(state.threads - 1, script) : [];
   try {
-    const native = await instantiate(name, location, { wasmMemory: memory, workers });
+    const compiling = given?.module ?? wasm().then(compileWasm);
+    const native = await instantiate(name, compiling, { wasmMemory: memory, workers });
     for (const [table, name, call] of native.direct) Object.assign(native[table], { [name]: call });
     const watching = script && watch(workers, script, state);
     // Work never waits for a worker that is late or lost. So only a browser, where a page's headers

@@ -1,11 +1,21 @@
 // What differs between Node and browsers. Deno and Bun count as Node.
 
-export const isNode = typeof process === 'object' && typeof process.versions?.node === 'string';
+// Electron's pages have Node's `process`, and jsdom gives Node a `document`. So this looks for
+// something that only a real browser has.
+export const isNode =
+  typeof process === 'object' &&
+  typeof process.versions?.node === 'string' &&
+  !('crossOriginIsolated' in globalThis);
 
 interface NodeModules {
+  'node:fs': typeof import('node:fs');
   'node:fs/promises': typeof import('node:fs/promises');
+  'node:https': typeof import('node:https');
+  'node:module': typeof import('node:module');
   'node:os': typeof import('node:os');
+  'node:url': typeof import('node:url');
   'node:worker_threads': typeof import('node:worker_threads');
+  ws: typeof import('ws');
 }
 
 /** Imports by a variable name, which bundlers for the browser leave alone. */

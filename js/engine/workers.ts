@@ -7,13 +7,17 @@ const NAME = 'em-pthread';
 
 // The script is written for browsers, so this gives a Node worker the globals that it looks for. It
 // is text because a bundler would lose one more file. It listens before the script has loaded, since
-// Bun drops a message that finds no listener.
+// Bun drops a message that finds no listener. It imports a file's text, since a bundler may have
+// copied the file to where `.js` means CommonJS. Bun does not mind that, and takes no URL so long.
 const NODE_PROGRAM = `import('node:worker_threads').then(async ({ parentPort, workerData }) => {
   const postMessage = (message) => parentPort.postMessage(message);
   const globals = { self: globalThis, name: '${NAME}', WorkerGlobalScope: Object, postMessage, onmessage: null };
   for (const [key, value] of Object.entries(globals))
     Object.defineProperty(globalThis, key, { value, writable: true });
-  const script = import(workerData);
+  const script = workerData.startsWith('file:') && !process.versions.bun
+    ? import('node:fs').then(({ readFileSync }) =>
+        import('data:text/javascript;base64,' + readFileSync(new URL(workerData), 'base64')))
+    : import(workerData);
   parentPort.on('message', (data) => script.then(() => onmessage({ data })));
   await script;
 })`;
@@ -36,28 +40,37 @@ export class PoolWorker {
   /** Resolves once the worker has the engine, and rejects if it fails before that. */
   readonly started: Promise<void>;
   #port: Port | undefined;
+  #hasStarted = false;
+  #reject!: (error: Error) => void;
 
   constructor(spawn: Spawn) {
     this.started = new Promise((resolve, reject) => {
-      let hasStarted = false;
+      this.#reject = reject;
       this.#port = spawn({
         message: (data) => {
-          hasStarted = true;
+          this.#hasStarted = true;
           resolve();
           this.onmessage?.({ data });
         },
-        error: (error) => {
-          if (hasStarted) throw error;
-          reject(new Error(messageOf(error)));
-        },
+        error: (error) => this.#fail(error),
       });
     });
     // The loader looks later, once the wasm has compiled.
     this.started.catch(() => undefined);
   }
 
+  #fail(error: unknown): void {
+    if (this.#hasStarted) throw error;
+    this.#reject(new Error(messageOf(error)));
+  }
+
   postMessage(message: unknown): void {
-    this.#port?.postMessage(message);
+    try {
+      this.#port?.postMessage(message);
+    } catch (error) {
+      // Bun throws if the worker has already ended.
+      this.#fail(error);
+    }
   }
 
   terminate(): void {
@@ -77,8 +90,11 @@ async function spawnInNode(script: URL): Promise<Spawn> {
 
 function spawnInBrowser(script: URL): Spawn {
   // A worker's own script must be of the page's origin, but may import from any. A blob is the second
-  // choice, because many a Content-Security-Policy allows only 'self'.
-  const source = `import ${JSON.stringify(script.href)}`;
+  // choice, because many a Content-Security-Policy allows only 'self'. WebKit would ask a
+  // static import for the page's Cross-Origin-Embedder-Policy header, which no CDN sends.
+  const source =
+    'const early = []; onmessage = (event) => early.push(event);' +
+    `import(${JSON.stringify(script.href)}).then(() => early.map((event) => onmessage(event)), reportError)`;
   const url =
     script.origin === globalThis.origin
       ? script

@@ -2,18 +2,13 @@
 import type { AddressInfo, Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { WebSocket as NodeSocket } from 'ws';
-import { isNode } from '../../engine/platform.js';
+import { importNode, isNode } from '../../engine/platform.js';
 import { Countdown } from './countdown.js';
 import { LARGEST_MESSAGE, Mailbox, transportFailure } from './transport.js';
 
-interface NodeModules {
-  ws: typeof import('ws');
-  'node:https': typeof import('node:https');
-}
-
-/** By a variable name, which bundlers for the browser leave alone. */
-const importForNode = <Name extends keyof NodeModules>(name: Name): Promise<NodeModules[Name]> =>
-  import(/* webpackIgnore: true */ /* @vite-ignore */ name) as Promise<NodeModules[Name]>;
+// Bundlers must see the name, for a bundle that is deployed with no node_modules. But their copy is
+// the second choice, since Next.js's webpack and esbuild's ES modules both break it.
+const importWs = (): Promise<typeof import('ws')> => importNode('ws').catch(() => import('ws'));
 
 // Compression would let the length of a message tell of its contents.
 const SOCKET_OPTIONS = {
@@ -104,7 +99,7 @@ function certificateKeyOf(socket: TLSSocket): string | undefined {
 /** Gives a function that starts a connection. */
 export async function loadDialer(): Promise<(url: string) => Link> {
   if (!isNode) return (url) => new Link(new WebSocket(url));
-  const { WebSocket: Socket } = await importForNode('ws');
+  const { WebSocket: Socket } = await importWs();
   return (url) => {
     // No authority is trusted: the handshake checks the certificate's key against the pinned one.
     const socket = new Socket(url, {
@@ -135,8 +130,8 @@ export async function listenAt(
   accept: (link: Link) => Promise<boolean>,
 ): Promise<Listener> {
   const [{ WebSocketServer }, { createServer }] = await Promise.all([
-    importForNode('ws'),
-    importForNode('node:https'),
+    importWs(),
+    importNode('node:https'),
   ]);
   const server = createServer(
     { ...TLS_OPTIONS, key: identity, cert: identity, handshakeTimeout: idleMilliseconds },
