@@ -18,4 +18,12 @@ export const CHROMIUM = {
     if (!this.path) throw new Error(this.whyMissing);
     return chromium.launch({ executablePath: this.path, args: [...QUIET_FLAGS, ...flags] });
   },
+  /** Only a lasting profile can have an extension, so this gives that profile's context. */
+  launchWithExtension(folder) {
+    if (!this.path) throw new Error(this.whyMissing);
+    return chromium.launchPersistentContext('', {
+      executablePath: this.path,
+      args: [...QUIET_FLAGS, `--disable-extensions-except=${folder}`, `--load-extension=${folder}`],
+    });
+  },
 };

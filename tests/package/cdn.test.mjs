@@ -5,7 +5,8 @@ import { downloadOf } from '../../scripts/download.mjs';
 import { ISOLATION, serveFiles } from '../../scripts/file-server.mjs';
 import { FIREFOX } from '../browser/firefox.mjs';
 import { BLANK_PAGE, describeWith } from '../browser/harness.mjs';
-import { installedProject, manifest, ON_TWO_THREADS } from './installed.mjs';
+import { WEBKIT } from '../browser/webkit.mjs';
+import { installedProject, manifest, ON_TWO_THREADS, oneThread } from './installed.mjs';
 import { outcomeAt } from './pages.mjs';
 
 const { project } = installedProject();
@@ -17,12 +18,12 @@ const servers = [];
 afterEach(() => servers.splice(0).forEach((server) => server.close()));
 const serve = async (options) => servers[servers.push(await serveFiles(project, options)) - 1];
 
-function pageImportingFrom(origin) {
+function pageImportingFrom(origin, before) {
   const imports = { lazuli: origin + BUNDLE };
   for (const name of ['io', 'nn', 'onnx', 'secure'])
     imports[`lazuli/${name}`] = origin + posix.join(BUNDLE, `../${name}.js`);
   return `${BLANK_PAGE}<script type="importmap" nonce="map">${JSON.stringify({ imports })}</script>
-    <script type="module" src="page.js"></script>`;
+    ${before}<script type="module" src="page.js"></script>`;
 }
 
 /** No policy here allows 'unsafe-eval'. */
@@ -31,8 +32,11 @@ const policy = (origin, { workers, wasm = "'wasm-unsafe-eval'" }) =>
   `script-src 'self' 'nonce-map' ${origin} ${wasm}; worker-src ${workers}`;
 
 function defineTests(newPage) {
-  /** `allow` makes a policy from the CDN's origin. `htmlFor` matches the paths that the CDN lacks. */
-  async function open({ isolated = true, sameOrigin = false, allow, htmlFor } = {}) {
+  /**
+   * `allow` makes a policy from the CDN's origin. `htmlFor` matches the paths that the CDN lacks.
+   * `before` is HTML that precedes the program.
+   */
+  async function open({ isolated = true, sameOrigin = false, allow, htmlFor, before = '' } = {}) {
     const cdn = await serve({
       headers: () => OPEN_TO_ALL,
       page: ({ pathname }) => (htmlFor?.test(pathname) ? BLANK_PAGE : undefined),
@@ -43,17 +47,12 @@ function defineTests(newPage) {
         ...(isolated && ISOLATION),
         ...(allow && { 'Content-Security-Policy': policy(origin, allow(origin)) }),
       }),
-      page: ({ pathname }) => (pathname === '/' ? pageImportingFrom(origin) : undefined),
+      page: ({ pathname }) => (pathname === '/' ? pageImportingFrom(origin, before) : undefined),
     });
     const { uncaught, ...outcome } = await outcomeAt(newPage, site.origin);
     expect(uncaught).toEqual([]);
     return { ...outcome, cdn };
   }
-  const oneThread = (why) => ({
-    ...ON_TWO_THREADS,
-    threads: 1,
-    threadsReason: expect.stringMatching(why),
-  });
   const wasmFrom = (cdn) => cdn.requested.filter((path) => path.endsWith('.wasm'));
 
   test("these tests see a page's uncaught errors", async () => {
@@ -74,6 +73,11 @@ function defineTests(newPage) {
   test("served from the page's own origin, it needs no blob workers", async () => {
     const outcome = await open({ sameOrigin: true, allow: () => ({ workers: "'self'" }) });
     expect(outcome).toMatchObject(ON_TWO_THREADS);
+  });
+
+  test("a page that has Node's process, as in Electron, is still a page", async () => {
+    const before = `<script>globalThis.process = { versions: { node: '22.0.0' } }</script>`;
+    expect(await open({ before })).toMatchObject(ON_TWO_THREADS);
   });
 
   test('a page that is not isolated has one thread, and says why', async () => {
@@ -109,6 +113,22 @@ function defineTests(newPage) {
   });
 }
 
+describeWith(WEBKIT, 'from a CDN, in WebKit', defineTests);
+describeWith(
+  WEBKIT,
+  'in WebKitGTK as it comes',
+  (newPage) => {
+    test('an isolated page has one thread, and says why', async () => {
+      const page = ({ pathname }) => (pathname === '/' ? pageImportingFrom('', '') : undefined);
+      const { origin } = await serve({ page });
+      expect(await outcomeAt(newPage, origin)).toMatchObject({
+        ...oneThread(/SharedArrayBuffer/),
+        uncaught: [],
+      });
+    });
+  },
+  {},
+);
 describeWith(FIREFOX, 'from a CDN, in Firefox', defineTests);
 describeWith(CHROMIUM, 'from a CDN, in Chromium', (newPage) => {
   defineTests(newPage);

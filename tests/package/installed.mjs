@@ -10,10 +10,16 @@ const SIZE = 300;
 const ELEMENT = ((SIZE - 1) * SIZE * (2 * SIZE - 1)) / 6;
 /** What `compute` in app/compute.js gives on two threads. */
 export const ON_TWO_THREADS = { distinct: [ELEMENT], shared: 11, threads: 2, threadsReason: null };
+/** The same on one thread, for a reason that matches `why`. */
+export const oneThread = (why) => ({
+  ...ON_TWO_THREADS,
+  threads: 1,
+  threadsReason: expect.stringMatching(why),
+});
 
 /** Sets the project up before the calling file's tests, with the files of app/ in it. */
-export function installedProject() {
-  const project = temporaryFolder();
+export function installedProject(parent) {
+  const project = temporaryFolder(parent);
   const installed = join(project, 'node_modules', 'lazuli');
   const tarball = join(project, `lazuli-${manifest.version}.tgz`);
 

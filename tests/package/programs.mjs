@@ -1,8 +1,11 @@
 // Runs programs as a user would, in processes of their own.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../../', import.meta.url));
@@ -24,9 +27,23 @@ export function outputOf(command, parameters, options) {
   return stdout;
 }
 
+/** Starts a server on loopback, and waits for it to print its port, which `pattern` captures. */
+export async function startServer(command, parameters, options, pattern) {
+  const server = spawn(command, parameters, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const exited = once(server, 'exit');
+  const errors = text(server.stderr);
+  for await (const line of createInterface(server.stdout)) {
+    const port = pattern.exec(line)?.[1];
+    if (!port) continue;
+    const stop = () => (server.kill('SIGKILL'), exited);
+    return { origin: `http://127.0.0.1:${port}`, stop };
+  }
+  throw new Error(`${command} ended as it started:\n${await errors}`);
+}
+
 /** A folder that is removed after the calling file's tests. */
-export function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'lazuli-'));
+export function temporaryFolder(parent = tmpdir()) {
+  const folder = mkdtempSync(join(parent, 'lazuli-'));
   afterAll(() => rmSync(folder, { recursive: true }));
   return folder;
 }

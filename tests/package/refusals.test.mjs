@@ -1,14 +1,9 @@
 // What `init` does when the runtime refuses it memory or workers.
-import { installedProject, ON_TWO_THREADS } from './installed.mjs';
+import { installedProject, ON_TWO_THREADS, oneThread } from './installed.mjs';
 import { outputOf } from './programs.mjs';
 
 const { project } = installedProject();
 const GIB = 2 ** 30;
-const oneThread = (why) => ({
-  ...ON_TWO_THREADS,
-  threads: 1,
-  threadsReason: expect.stringMatching(why),
-});
 
 /** Runs `setUp`, then prints `result`. Both are code. */
 function outcomeOf(setUp, result = 'await compute()', flags = []) {

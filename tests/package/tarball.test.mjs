@@ -8,6 +8,7 @@ import { outputOf, ROOT } from './programs.mjs';
 const TYPED_PROGRAM = `
   import { tensor, type Tensor } from 'lazuli';
   import { loadSafetensors, saveNpy } from 'lazuli/io';
+  import 'lazuli/service-worker';
   export * as secure from 'lazuli/secure';
   const x: Tensor<'f32'> = tensor([1], { dtype: 'f32' });
   export const bytes: Uint8Array = await saveNpy(x.mul(2));
@@ -48,11 +49,11 @@ test('installing it runs no script', () => {
 
 test('it has the licence, the browser bundles and one copy of each build', () => {
   const files = readdirSync(installed, { recursive: true });
-  const bundles = ['lazuli', 'io', 'nn', 'onnx', 'secure'].map((name) =>
+  const bundles = ['lazuli', 'io', 'nn', 'onnx', 'secure', 'service-worker'].map((name) =>
     join('dist', 'browser', `${name}.js`),
   );
   expect(files).toEqual(expect.arrayContaining(['LICENSE', ...bundles]));
-  expect(files.filter((name) => name.endsWith('.wasm'))).toHaveLength(8);
+  expect(files.filter((name) => name.endsWith('.wasm'))).toHaveLength(4);
 });
 
 test('a page that calls init() downloads at most 400 kB, gzipped', () => {

@@ -1,7 +1,3 @@
-import { init } from 'lazuli';
-import { compute } from './compute.js';
-import { workerStarted } from './worker-started.js';
+import { computeOnThreads } from './on-threads.js';
 
-await init({ threads: 2 });
-if (!(await workerStarted)) throw new Error('the worker failed');
-process.stdout.write(JSON.stringify(await compute()));
+process.stdout.write(JSON.stringify(await computeOnThreads()));

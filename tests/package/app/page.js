@@ -1,5 +1,4 @@
 import { compute } from './compute.js';
+import { report } from './report.js';
 
-compute()
-  .catch(({ code, message }) => ({ code, message }))
-  .then((outcome) => console.info(`outcome ${JSON.stringify(outcome)}`));
+report(compute());
