@@ -98,7 +98,12 @@ export async function load(wanted: Threads, options: LoadOptions): Promise<Loade
   const name = given?.name ?? buildName(state.threads, state.relaxedSimd);
   let located: Promise<string | URL> | undefined;
   const wasm = () => (located ??= locateWasm(name, locateFile));
-  const script = state.threads > 1 && (await locateScript(name, wasm));
+  const script =
+    state.threads > 1 &&
+    (await locateScript(name, wasm).catch(() => {
+      state.threads = 1;
+      state.threadsReason = `workers need ${name}.js; keep it beside the file that locateFile gives`;
+    }));
   // They start while the wasm compiles.
   const workers = script ? await startWorkers(state.threads - 1, script) : [];
   try {

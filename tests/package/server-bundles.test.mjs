@@ -3,7 +3,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { certified } from '../secure/support/network.mjs';
 import { esbuild } from './hosts.mjs';
-import { installedProject, ON_TWO_THREADS } from './installed.mjs';
+import { installedProject, ON_TWO_THREADS, oneThread } from './installed.mjs';
 import { run, temporaryFolder } from './programs.mjs';
 
 const { project, installed } = installedProject();
@@ -29,6 +29,13 @@ describe('as cjs, far from any node_modules', () => {
     const folder = join(deployments, 'located');
     cpSync(join(installed, 'dist/wasm'), join(folder, 'assets'), { recursive: true });
     expect(await outcomeOfBundle('cjs', folder, { WASM_FOLDER: 'assets' })).toMatchObject(RIGHT);
+  });
+
+  test("with the wasm in a data: URL, there is no workers' script, and so one thread", async () => {
+    const variables = { WASM_FOLDER: join(installed, 'dist/wasm'), AS_DATA: '1' };
+    expect(await outcomeOfBundle('cjs', join(deployments, 'inline'), variables)).toMatchObject(
+      oneThread(/workers need lazuli-threads.*\.js/),
+    );
   });
 
   test('without them it names a place, and works once they are there', async () => {

@@ -5,7 +5,7 @@ import { workerStarted } from './worker-started.js';
 
 const maxMemory = process.argv[2] && Number(process.argv[2]) * 2 ** 20;
 await init({ threads: 3, maxMemory });
-if (!(await workerStarted)) throw new Error('the worker failed');
+if (!(await workerStarted())) throw new Error('the worker failed');
 await setTimeout(500);
 if (maxMemory) {
   // The second takes a little more than the first, and so the heap takes all that is left.

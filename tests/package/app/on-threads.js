@@ -5,6 +5,6 @@ import { workerStarted } from './worker-started.js';
 
 export async function computeOnThreads(options) {
   await init({ threads: 2, ...options });
-  if (!(await workerStarted)) throw new Error(`the worker failed: ${info().threadsReason}`);
+  if (!(await workerStarted())) throw new Error(`the worker failed: ${info().threadsReason}`);
   return compute();
 }

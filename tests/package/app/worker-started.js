@@ -2,11 +2,15 @@
 import { Worker } from 'node:worker_threads';
 
 const { emit } = Worker.prototype;
-const keepAlive = setInterval(() => {}, 1000);
 
-export const workerStarted = new Promise((resolve) => {
+const firstAnswer = new Promise((resolve) => {
   Worker.prototype.emit = function (event, ...rest) {
     if (event === 'message' || event === 'error') resolve(event === 'message');
     return emit.call(this, event, ...rest);
   };
-}).finally(() => clearInterval(keepAlive));
+});
+
+export function workerStarted() {
+  const keepAlive = setInterval(() => {}, 1000);
+  return firstAnswer.finally(() => clearInterval(keepAlive));
+}
