@@ -6,6 +6,8 @@ import { init } from 'lazuli';
 import { saveNpz } from 'lazuli/io';
 import webpack from 'webpack';
 import { loadMnist } from '../examples/mnist.mjs';
+import { writeManual } from './manual.mjs';
+import { completedNames } from './names.mjs';
 import config from './webpack.config.js';
 
 const TRAINING_DIGITS = 10_000;
@@ -31,4 +33,6 @@ export async function buildDemo(folder) {
   if (report.hasErrors()) throw new Error(report.toString('errors-only'));
   if (report.hasWarnings()) console.warn(report.toString('errors-warnings'));
   await writeFile(join(folder, 'mnist.npz'), await packDigits());
+  await writeFile(join(folder, 'names.json'), JSON.stringify(completedNames()));
+  await writeManual(join(folder, 'manual'));
 }

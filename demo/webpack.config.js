@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 export default {
   mode: 'production',
   context: fileURLToPath(new URL('.', import.meta.url)),
-  entry: ['./page/index.html', './page/style.css', './page/main.mjs'],
+  entry: ['./page/index.html', './page/style.css', './page/manual.css', './page/main.mjs'],
   module: {
     rules: [
       {

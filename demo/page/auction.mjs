@@ -24,9 +24,14 @@ class Bidder {
     this.card.querySelector(part).textContent = text;
   }
 
+  clear() {
+    this.show('.messages', '');
+    this.show('.traffic', 'nothing yet');
+    this.show('.learnt', '–');
+  }
+
   async bid(ports) {
     const log = this.card.querySelector('.messages');
-    log.replaceChildren();
     this.show('.learnt', '…');
     let total = 0;
     const onProgress = ({ from, bytes }) => {
@@ -66,18 +71,32 @@ export function setUpAuction() {
   byId('bidders').append(...bidders.map(({ card }) => card));
   const note = byId('auction-note');
   const stop = () => bidders.forEach(({ remote }) => remote.stop());
-  const work = async () => {
+  const clear = () => {
+    note.textContent = '';
+    for (const bidder of bidders) bidder.clear();
+  };
+  const button = byId('start-auction');
+  let isBidding = false;
+  startOrStop(button, async (signal) => {
     if (!bidders.every(({ input }) => input.reportValidity())) return;
+    signal.onabort = stop;
+    clear();
     note.textContent = 'Bidding…';
+    isBidding = true;
     const ports = connect();
     try {
       await Promise.all(bidders.map((bidder) => bidder.bid(ports[bidder.name])));
       note.textContent = 'Run it again: the bytes change.';
     } catch (error) {
       stop();
-      for (const bidder of bidders) bidder.show('.learnt', '–');
+      clear();
       note.textContent = wasCancelled(error) ? 'Stopped.' : error.message;
     }
-  };
-  startOrStop(byId('start-auction'), { work, stop });
+    isBidding = false;
+  });
+  // What is on show, or on its way, is about the old bids.
+  byId('bidders').addEventListener('input', () => (isBidding ? stop() : clear()));
+  byId('bidders').addEventListener('keydown', ({ key, target }) => {
+    if (key === 'Enter' && target.matches('input') && !isBidding) button.click();
+  });
 }

@@ -4,7 +4,9 @@ import {
   byId,
   element,
   formatCount,
+  formatShare,
   formatTime,
+  keptFresh,
   setBar,
   span,
   startOrStop,
@@ -21,24 +23,27 @@ const arc = (x, y, radius, from, to) =>
   });
 const SAMPLE_THREE = [[...arc(0.48, 0.33, 0.14, -2.6, 1.7), ...arc(0.48, 0.64, 0.17, -1.7, 2.6)]];
 
-const remote = new Remote(() => new Worker(new URL('../workers/digits.mjs', import.meta.url)));
+const remote = new Remote(() => new Worker(new URL('../workers/digits.mjs', import.meta.url)), {
+  prepare: load,
+});
+const refresh = keptFresh(byId('neighbours'), readDrawing);
 const pad = new Pad(byId('pad'), SAMPLE_THREE, refresh);
 const odds = Array.from({ length: 10 }, (_, digit) =>
   element('li', {}, span('', String(digit)), bar(), span('faint')),
 );
-let loading;
-let isReading = false;
-let isStale = false;
 
-function load() {
-  const onProgress = (share) =>
-    (byId('search-note').textContent = `Loading MNIST: ${Math.round(100 * share)}%`);
-  return (loading ??= remote
-    .call('load', new URL('mnist.npz', document.baseURI).href, { onProgress })
-    .catch((error) => {
-      loading = undefined;
-      throw error;
-    }));
+function load(worker) {
+  const note = byId('search-note');
+  note.textContent = 'Loading the digits…';
+  showFailure();
+  return worker.call('load', new URL('mnist.npz', document.baseURI).href, {
+    onProgress: (share) => (note.textContent = `Loading the digits: ${formatShare(share)}`),
+  });
+}
+
+function showFailure(error) {
+  byId('digits-failure').hidden = !error;
+  byId('digits-error').textContent = error?.message ?? '';
 }
 
 function neighbourTile({ image, label, similarity }) {
@@ -63,47 +68,52 @@ function showReading(reading) {
   byId('guess').textContent = probabilities?.indexOf(Math.max(...probabilities)) ?? '–';
   odds.forEach((row, digit) => {
     setBar(row, probabilities?.[digit] ?? 0);
-    row.lastChild.textContent = probabilities ? `${Math.round(100 * probabilities[digit])}%` : '';
+    row.lastChild.textContent = probabilities ? formatShare(probabilities[digit]) : '';
   });
 }
 
-/** One reading is under way at a time, so a fast pen never builds a queue. */
-async function refresh() {
-  isStale = true;
-  if (isReading) return;
-  isReading = true;
-  byId('neighbours').ariaBusy = true;
+async function readDrawing() {
   try {
-    await load();
-    while (isStale) {
-      isStale = false;
-      const image = pad.toImageData();
-      showReading(image && (await remote.call('read', image)));
-    }
+    await remote.ready();
+    const image = pad.toImageData();
+    showReading(image && (await remote.call('read', image)));
   } catch (error) {
-    byId('search-note').textContent = error.message;
+    byId('search-note').textContent = '';
+    showFailure(error);
   }
-  isReading = false;
-  byId('neighbours').ariaBusy = false;
 }
 
-async function train() {
+function showAccuracy(accuracy) {
+  byId('accuracy').textContent = `${(100 * accuracy).toFixed(1)}%`;
+  refresh();
+}
+
+async function trainNewNetwork(signal) {
   const losses = [];
   const onProgress = (progress) => {
     losses.push(...progress.losses);
     drawLosses(byId('loss-chart'), losses, progress.totalSteps);
     byId('steps').textContent = `${losses.length} / ${progress.totalSteps}`;
     byId('loss').textContent = losses.at(-1).toFixed(3);
-    if (progress.accuracy === undefined) return;
-    byId('accuracy').textContent = `${(100 * progress.accuracy).toFixed(1)}%`;
-    refresh();
+    if (progress.accuracy !== undefined) showAccuracy(progress.accuracy);
   };
+  for (const figure of ['steps', 'loss', 'accuracy']) byId(figure).textContent = '–';
+  drawLosses(byId('loss-chart'), losses);
+  signal.onabort = () => remote.call('stop');
+  const { isComplete, milliseconds, accuracy } = await remote.call('train', null, { onProgress });
+  showAccuracy(accuracy);
+  return `${isComplete ? 'Trained in' : 'Stopped after'} ${formatTime(milliseconds)}.`;
+}
+
+async function train(signal) {
   const note = byId('train-note');
-  note.textContent = 'Training…';
+  note.textContent = 'Loading…';
+  refresh();
   try {
-    load().catch(() => {}); // the call below waits for it, and reports its failure
-    const { isComplete, milliseconds } = await remote.call('train', undefined, { onProgress });
-    note.textContent = `${isComplete ? 'Trained in' : 'Stopped after'} ${formatTime(milliseconds)}.`;
+    // Stop ends the wait and not the download, which the search needs too.
+    await Promise.race([remote.ready(), new Promise((resolve) => (signal.onabort = resolve))]);
+    note.textContent = signal.aborted ? 'Stopped.' : 'Training…';
+    if (!signal.aborted) note.textContent = await trainNewNetwork(signal);
   } catch (error) {
     note.textContent = error.message;
   }
@@ -113,7 +123,11 @@ export function setUpDigits() {
   byId('odds').append(...odds);
   drawAxis(byId('loss-chart'));
   byId('clear').addEventListener('click', () => pad.clear());
-  startOrStop(byId('train'), { work: train, stop: () => remote.call('stop') });
+  byId('reload-digits').addEventListener('click', () => {
+    byId('train-note').textContent = '';
+    refresh();
+  });
+  startOrStop(byId('train'), train);
   // The data is fetched only for a visitor who comes this far.
   whenNear(byId('pad'), refresh);
 }

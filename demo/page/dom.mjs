@@ -28,21 +28,44 @@ export function formatTime(milliseconds) {
   return `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`;
 }
 
-/** One button both starts `work` and stops it, so that the keyboard's focus is never lost. */
-export function startOrStop(button, { work, stop }) {
+export const formatShare = (share) => `${Math.round(100 * share)}%`;
+
+/**
+ * One button both starts `work` and stops it, so that the keyboard's focus is never lost. `work`
+ * gets a signal, which aborts on Stop.
+ */
+export function startOrStop(button, work) {
   const label = button.textContent;
-  let isRunning = false;
+  let running;
   button.addEventListener('click', async () => {
-    if (isRunning) return stop();
-    isRunning = true;
+    if (running) return running.abort();
+    running = new AbortController();
     button.textContent = 'Stop';
     try {
-      await work();
+      await work(running.signal);
     } finally {
-      isRunning = false;
+      running = undefined;
       button.textContent = label;
     }
   });
+}
+
+/**
+ * A function that asks for `update` to run. One run is under way at a time, and one more serves all
+ * who asked meanwhile, so fast input never builds a queue. `region` is marked busy until then.
+ */
+export function keptFresh(region, update) {
+  let isStale = false;
+  return async () => {
+    isStale = true;
+    if (region.ariaBusy === 'true') return;
+    region.ariaBusy = true;
+    while (isStale) {
+      isStale = false;
+      await update();
+    }
+    region.ariaBusy = false;
+  };
 }
 
 export function whenNear(target, act) {

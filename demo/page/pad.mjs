@@ -39,6 +39,8 @@ export class Pad {
   #strokes;
   #pen = [0.5, 0.2];
   #isDown = false;
+  // The one pointer that draws. Any other, such as a resting finger, is ignored.
+  #pointerId;
   // The first touch replaces the sample.
   #isSample = true;
 
@@ -52,17 +54,24 @@ export class Pad {
       return [(clientX - left) / width, (clientY - top) / height];
     };
     holder.addEventListener('pointerdown', (event) => {
-      if (event.button !== 0) return;
+      if (event.button !== 0 || this.#pointerId !== undefined) return;
+      this.#pointerId = event.pointerId;
       holder.setPointerCapture(event.pointerId);
       this.#isDown = false;
       this.#move(pointAt(event));
       this.#press(true);
     });
     holder.addEventListener('pointermove', (event) => {
-      if (holder.hasPointerCapture(event.pointerId)) this.#move(pointAt(event));
+      if (event.pointerId === this.#pointerId) this.#move(pointAt(event));
     });
-    for (const type of ['lostpointercapture', 'blur'])
-      holder.addEventListener(type, () => this.#press(false));
+    holder.addEventListener('lostpointercapture', ({ pointerId }) => {
+      if (pointerId !== this.#pointerId) return;
+      this.#pointerId = undefined;
+      this.#press(false);
+    });
+    holder.addEventListener('blur', () => this.#press(false));
+    // Chromium takes a quick stroke for a fling despite `touch-action`, and the next tap only ends that.
+    holder.addEventListener('touchmove', (event) => event.preventDefault(), { passive: false });
     holder.addEventListener('keydown', (event) => this.#onKey(event));
     this.#paint();
   }

@@ -55,6 +55,7 @@ class Chart {
   }
 }
 
+/** Resolves to the error that kept the runner from finishing, if any. */
 async function field(runner, charts) {
   const waiting = new Set(charts);
   const sayOfRest = (text) => waiting.forEach((chart) => chart.say(runner, text));
@@ -67,23 +68,25 @@ async function field(runner, charts) {
       waiting.delete(chart);
     }
   } catch (error) {
-    sayOfRest(wasCancelled(error) ? 'stopped' : `failed: ${error.message}`);
-    if (wasCancelled(error)) throw error;
+    sayOfRest(wasCancelled(error) ? 'stopped' : 'failed');
+    return error;
   } finally {
     remote.stop();
   }
 }
 
-async function race(charts) {
+async function race(charts, signal) {
+  signal.onabort = () => remote.stop();
   const note = byId('race-note');
   for (const chart of charts) chart.clear();
   note.textContent = 'Racing…';
-  try {
-    for (const runner of Object.keys(RUNNERS)) await field(runner, charts);
-    note.textContent = 'Finished.';
-  } catch {
-    note.textContent = 'Stopped.';
+  let failure;
+  for (const runner of Object.keys(RUNNERS)) {
+    const error = await field(runner, charts);
+    if (signal.aborted) return void (note.textContent = 'Stopped.');
+    failure ??= error;
   }
+  note.textContent = failure ? `${failure.message} Start again to retry.` : 'Finished.';
 }
 
 export function setUpRace() {
@@ -91,5 +94,5 @@ export function setUpRace() {
     document.querySelectorAll('[data-workload]'),
     (list) => new Chart(list),
   );
-  startOrStop(byId('start-race'), { work: () => race(charts), stop: () => remote.stop() });
+  startOrStop(byId('start-race'), (signal) => race(charts, signal));
 }

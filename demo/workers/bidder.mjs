@@ -1,7 +1,8 @@
 // One of the auction's three parties. This worker is given its own bid, and no other.
-import { init, tensor } from 'lazuli';
+import { tensor } from 'lazuli';
 import { computation, concat, host, portTransport, replicated } from 'lazuli/secure';
 import { answer } from './answer.mjs';
+import { startEngine } from './downloads.mjs';
 
 function auctionAmong(names) {
   const bidders = names.map((name) => host(name));
@@ -15,7 +16,7 @@ function auctionAmong(names) {
 
 answer({
   async bid({ names, name, amount, ports }, report) {
-    await init({ threads: 1 });
+    await startEngine({ threads: 1 });
     const link = portTransport(ports);
     // Everything that reaches this party passes through here, and is shown on the page.
     const transport = {

@@ -1,7 +1,8 @@
 // Searches MNIST for a drawing, and trains a network on it.
-import { fromImage, init, materialize, rng, scope } from 'lazuli';
+import { fromImage, materialize, rng, scope } from 'lazuli';
 import { loadNpz } from 'lazuli/io';
 import { answer } from './answer.mjs';
+import { download, loading, startEngine } from './downloads.mjs';
 import { logitsOf, newState, trainOn } from './network.mjs';
 
 const NEIGHBOURS = 12;
@@ -14,14 +15,17 @@ const REPORT_MILLISECONDS = 60;
 const scaled = (pixels) => pixels.cast('f32').div(255);
 const unitRows = (x) => x.div(x.mul(x).sum(-1, { keepDims: true }).sqrt());
 
-let loading;
+let digits;
 let state;
 let isStopping = false;
 
 async function load(url, onProgress) {
-  await init();
-  const digits = Object.fromEntries(await loadNpz(url, { onProgress }));
-  return { ...digits, directions: unitRows(scaled(digits.images)).materialize() };
+  await startEngine();
+  const file = await loading('The digits', async () =>
+    loadNpz(await download(url), { onProgress }),
+  );
+  const directions = unitRows(scaled(file.get('images'))).materialize();
+  digits = { ...Object.fromEntries(file), directions };
 }
 
 function read({ images, labels, directions }, image) {
@@ -81,20 +85,19 @@ async function train({ images, labels, testImages, testLabels }, report) {
     await new Promise((resolve) => setTimeout(resolve));
     reportedAt = performance.now();
   }
-  return { isComplete: step === totalSteps, milliseconds: performance.now() - start };
+  return {
+    isComplete: step === totalSteps,
+    milliseconds: performance.now() - start,
+    accuracy: accuracyOn(testImages, testLabels),
+  };
 }
 
 answer({
-  async load(url, report) {
-    await (loading = load(url, report));
-  },
-  async read(image) {
-    const digits = await loading;
-    return scope(() => read(digits, image));
-  },
-  async train(_, report) {
+  load,
+  read: (image) => scope(() => read(digits, image)),
+  train(_, report) {
     isStopping = false;
-    return train(await loading, report);
+    return train(digits, report);
   },
   stop() {
     isStopping = true;

@@ -1,6 +1,7 @@
 // One runner in the race. Each has a worker to itself, since an engine's threads are set at its start.
-import { info, init, initGpu, tensor } from 'lazuli';
+import { info, initGpu, tensor } from 'lazuli';
 import { answer } from './answer.mjs';
+import { startEngine } from './downloads.mjs';
 import { bestTime } from './timing.mjs';
 
 const SIDE = 768;
@@ -69,7 +70,7 @@ answer({
   /** Gives `{ absent }` with the reason if this machine cannot field the runner. */
   async prepare({ runner, allowSoftware }) {
     if (runner === 'plain') return {};
-    await init(runner === 'simd' ? { threads: 1 } : {});
+    await startEngine(runner === 'simd' ? { threads: 1 } : {});
     const { threads } = info();
     if (runner === 'threads' && threads === 1)
       return { absent: crossOriginIsolated ? 'only one thread here' : 'needs isolation headers' };

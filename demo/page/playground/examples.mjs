@@ -39,6 +39,30 @@ for (let i = 0; i < 24; i++) {
 }
 count`,
 
+  Coral: `// Two chemicals spread and react (Gray-Scott).
+const [feed, kill] = [0.0545, 0.062];
+const blur = (x) => x.roll(1, 0).add(x.roll(-1, 0))
+  .add(x.roll(1, 1)).add(x.roll(-1, 1)).div(4);
+const spread = (x, rate) => blur(x).sub(x).mul(rate);
+function react({ u, v }) {
+  const made = u.mul(v).mul(v);
+  const du = spread(u, 0.8).sub(made)
+    .sub(u.sub(1).mul(feed));
+  const dv = spread(v, 0.4).add(made)
+    .sub(v.mul(feed + kill));
+  return { u: u.add(du), v: v.add(dv) };
+}
+const seeds = rng(1).uniform([160, 160]).less(0.001);
+const v = blur(blur(blur(seeds.cast('f32')))).mul(6);
+const tint = tensor([3, 2.2, 1.1], { dtype: 'f32' });
+
+// Each frame is 12 steps, in one run of the engine.
+animate(
+  { u: onesLike(v), v },
+  (now) => iterate(react, now, { count: 12 }).state,
+  ({ v }) => v.unsqueeze(-1).mul(tint),
+)`,
+
   Gradient: `// A gradient is one more graph, which fuses too.
 const x = tensor([[-2, -1, 0], [0.5, 1, 2]]);
 const loss = x.mul(x.sigmoid()).sum();
