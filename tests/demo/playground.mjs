@@ -112,6 +112,21 @@ export function testPlayground({ open }) {
     expect([await codeOf(page), await drafts()]).toEqual(['6 * 7', ['Draft 2', 'Draft 3']]);
   });
 
+  test('a draft that another tab has changed is not written over', async () => {
+    const page = await open();
+    await editorOf(page).fill("'first'");
+    await page.evaluate(() => {
+      const [key] = Object.keys(localStorage);
+      localStorage[key] = localStorage[key].replace('first', 'theirs');
+    });
+    await editorOf(page).fill("'mine'");
+    await page.reload();
+    await settled(page);
+    expect(await codeOf(page)).toBe("'mine'");
+    await press(page, 'Draft 1');
+    expect(await codeOf(page)).toBe("'theirs'");
+  });
+
   test('where storage is barred, it says so and still runs', async () => {
     const bar = () =>
       Object.defineProperty(globalThis, 'localStorage', {

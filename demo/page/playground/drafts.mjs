@@ -24,6 +24,8 @@ const readStored = () =>
 
 export class Drafts {
   #programs = new Set(withStorage(readStored));
+  // As this tab last read or wrote them.
+  #storedTexts = new WeakMap(this.all.map((program) => [program, program.text]));
 
   get all() {
     return [...this.#programs].sort((a, b) => a.draft - b.draft);
@@ -41,14 +43,18 @@ export class Drafts {
 
   /** Makes `program` a draft if it is not one. Gives whether it will outlast the page. */
   save(program) {
-    // Another tab may have added some.
-    const numbered = () => [...this.#programs, ...(withStorage(readStored) ?? [])];
-    program.draft ??= 1 + Math.max(0, ...numbered().map(({ draft }) => draft));
+    // Another tab may have added drafts, or changed this one, which then goes on under a new number.
+    const stored = withStorage(readStored) ?? [];
+    const theirs = stored.find(({ draft }) => draft === program.draft);
+    if (!program.draft || (theirs && theirs.text !== this.#storedTexts.get(program)))
+      program.draft = 1 + Math.max(0, ...[...this.all, ...stored].map(({ draft }) => draft));
     this.#programs.add(program);
     this.lastOpen = program;
-    return (
-      withStorage(() => (localStorage[PREFIX + program.draft] = JSON.stringify(program))) !==
-      undefined
+    return Boolean(
+      withStorage(() => {
+        localStorage.setItem(PREFIX + program.draft, JSON.stringify(program));
+        return this.#storedTexts.set(program, program.text);
+      }),
     );
   }
 

@@ -1,5 +1,10 @@
 // The code editor. Its text belongs to a program, and undo goes back across a change of program.
-import { autocompletion, closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
+import {
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  ifNotIn,
+} from '@codemirror/autocomplete';
 import {
   defaultKeymap,
   history,
@@ -24,6 +29,8 @@ const COLOURS = HighlightStyle.define([
   { tag: tags.keyword, class: 'keyword' },
   { tag: [tags.function(tags.variableName), tags.function(tags.propertyName)], class: 'call' },
 ]);
+
+const PROSE = ['LineComment', 'BlockComment', 'String'];
 
 const setProgram = StateEffect.define();
 const setFaultyLine = StateEffect.define();
@@ -79,7 +86,10 @@ export class Editor {
         closeBrackets(),
         indentOnInput(),
       ],
-      [autocompletion({ icons: false }), javascriptLanguage.data.of({ autocomplete: complete })],
+      [
+        autocompletion({ icons: false }),
+        javascriptLanguage.data.of({ autocomplete: ifNotIn(PROSE, complete) }),
+      ],
       [lineNumbers(), EditorView.lineWrapping],
       EditorView.contentAttributes.of({ 'aria-label': 'Code', 'aria-describedby': 'code-error' }),
       EditorView.updateListener.of(onUpdate),

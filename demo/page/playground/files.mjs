@@ -3,10 +3,19 @@ import { byId, element, formatShare, span } from '../dom.mjs';
 import { wasCancelled } from '../remote.mjs';
 
 const LISTED_SKIPS = 10;
+const KNOWN_ENDING = /\.(npy|npz|safetensors|onnx)$/i;
 
 /** A `File` only points at the disk, and can no longer be read once that changes. */
-const copyOf = (file, signal) =>
-  new Response(file.stream().pipeThrough(new TransformStream(), { signal })).blob();
+async function copyOf(file, signal) {
+  try {
+    return await new Response(file.stream().pipeThrough(new TransformStream(), { signal })).blob();
+  } catch (cause) {
+    // The browser says only "Failed to fetch".
+    throw new Error('it could not be copied: it is a folder, has changed, or is too large', {
+      cause,
+    });
+  }
+}
 
 function skipsOf(skipped) {
   const lines = skipped.slice(0, LISTED_SKIPS).map(([name, why]) => `skipped '${name}': ${why}`);
@@ -77,6 +86,8 @@ export class Files {
   }
 
   async #load(file, signal) {
+    if (!KNOWN_ENDING.test(file.name))
+      throw new Error('this is not an .npy, .npz, .safetensors or .onnx file');
     const say = (ending) => (byId('file-note').textContent = `Loading ${file.name}${ending}`);
     say('…');
     const blob = await copyOf(file, signal);

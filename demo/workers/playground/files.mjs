@@ -4,21 +4,16 @@ import { loadNpy, loadNpz, loadSafetensors } from 'lazuli/io';
 import { isVariableName } from './program.mjs';
 import { isModel, typeText } from './text.mjs';
 
-async function readEntries(name, blob, options) {
-  const [, stem, extension] = /^(.*?)(\.\w+)?$/s.exec(name);
-  switch (extension?.toLowerCase()) {
-    case '.npy':
-      return [[stem, await loadNpy(blob, options)]];
-    case '.npz':
-      return loadNpz(blob, options);
-    case '.safetensors':
-      return loadSafetensors(blob, options);
-    case '.onnx':
-      return [[stem, await (await import('lazuli/onnx')).loadOnnx(blob, options)]];
-    default:
-      throw new Error('this is not an .npy, .npz, .safetensors or .onnx file');
-  }
-}
+// By extension. A file that holds one thing gives it its own `stem` for a name.
+const READERS = {
+  npy: async (blob, options, stem) => [[stem, await loadNpy(blob, options)]],
+  npz: (blob, options) => loadNpz(blob, options),
+  safetensors: (blob, options) => loadSafetensors(blob, options),
+  async onnx(blob, options, stem) {
+    const { loadOnnx } = await import('lazuli/onnx');
+    return [[stem, await loadOnnx(blob, options)]];
+  },
+};
 
 function variableFor(name, taken) {
   const word = name.normalize().replace(/\P{ID_Continue}/gu, '_');
@@ -38,7 +33,8 @@ export function typeOf(value) {
 
 /** Gives the file's `variables`, none with a name among `takenNames`, and its `skipped` entries. */
 export async function readFile({ name, blob }, takenNames, onProgress) {
-  const entries = await readEntries(name, blob, { onProgress });
+  const [, stem, extension] = /^(.*)\.(\w+)$/s.exec(name);
+  const entries = await READERS[extension.toLowerCase()](blob, { onProgress }, stem);
   const { texts = [], skipped = [] } = entries;
   const taken = new Set(takenNames);
   const variables = [...entries, ...texts].map(([key, value]) => {
