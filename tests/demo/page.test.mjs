@@ -93,7 +93,6 @@ describeWith(FIREFOX, 'the demo page in Firefox', (newPage) => {
     });
     await page.goto(`${url}tour.html`);
     const { accuracy, ...seen } = JSON.parse((await report).slice('Tour: '.length));
-    expect(accuracy).toBeGreaterThan(92);
     expect(seen).toEqual({
       example: expect.stringMatching(/ops → \d steps?/),
       module: '[[1, 0], [0, 1]]',
@@ -105,5 +104,6 @@ describeWith(FIREFOX, 'the demo page in Firefox', (newPage) => {
       match: expect.stringMatching('Knead the dough'),
       winner: 'B wins',
     });
+    expect(accuracy).toBeGreaterThan(92);
   });
 });

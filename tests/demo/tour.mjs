@@ -1,4 +1,6 @@
 // Runs in the demo page, uses each panel, and logs what it saw. Firefox's driver can only listen.
+const STALL_MILLISECONDS = 300_000;
+
 const byId = (id) => document.getElementById(id);
 
 async function until(isSo) {
@@ -20,8 +22,7 @@ async function runLink(code) {
   return byId('code-error').textContent || byId('result').textContent;
 }
 
-async function tour() {
-  const seen = {};
+async function tour(seen) {
   await stateIs('done', 'failed');
   seen.example = byId('fused').textContent;
   seen.module = await runLink("import { eye } from 'lazuli';\nawait 0;\neye(2).toArray()");
@@ -55,7 +56,9 @@ async function tour() {
   byId('start-auction').click();
   await textOnceIt('auction-note', /^(?!Bidding)./);
   seen.winner = document.querySelector('.learnt').textContent;
-  return seen;
 }
 
-console.log(`Tour: ${JSON.stringify(await tour())}`);
+// A tour that stalls still reports, before the test gives up, so that its failure shows where.
+const seen = {};
+await Promise.race([tour(seen), new Promise((resolve) => setTimeout(resolve, STALL_MILLISECONDS))]);
+console.log(`Tour: ${JSON.stringify(seen)}`);
