@@ -41,10 +41,9 @@ describeInBrowser(
 
         const cases = readCases().filter((_, at) => at % 101 === 0);
         const result = await page.evaluate(
-          async (json) => {
+          async ([chosenCases, names]) => {
             const lib = await import('lazuli');
             const nn = await import('/dist/browser/nn.js');
-            const [chosenCases, names] = JSON.parse(json);
             const { checks, runChecks } = await import('/tests/gpu/checks.mjs');
             const refusesByDefault = !(await lib.initGpu());
             await lib.initGpu({ allowSoftware: true });
@@ -59,7 +58,7 @@ describeInBrowser(
               ),
             };
           },
-          JSON.stringify([cases, IN_CHROMIUM]),
+          [cases, IN_CHROMIUM],
         );
         expect(result).toEqual(allPassedOn(/swiftshader/i, IN_CHROMIUM));
       },
