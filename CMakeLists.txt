@@ -49,7 +49,7 @@ add_link_options(
   -O3 --profiling-funcs -fwasm-exceptions -lembind
   -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
   -sIMPORTED_MEMORY -sINITIAL_MEMORY=16MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
-  -sMALLOC=none -sSTACK_SIZE=1MB -sALLOW_TABLE_GROWTH)
+  -sAUTO_NATIVE_LIBRARIES=0 -sMALLOC=none -sSTACK_SIZE=1MB -sALLOW_TABLE_GROWTH)
 # The loader in js/engine does all that differs between runtimes, so Node runs a browser's script too.
 add_link_options(
   -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=wasmMemory,instantiateWasm -sTEXTDECODER=2)

@@ -124,9 +124,7 @@ void multiplyMatrices(const LinalgCall& call) {
                    a.rows,
                    b.columns,
                    call.option == kProductAdd,
-                   {DType::F64},
-                   nullptr,
-                   0},
+                   {DType::F64}},
                   call.scratch);
   for (Index j = 0; subtracts && j < a.columns; ++j)
     addMultiple(a.column(j), tile + j * a.rows, -1, a.rows);
