@@ -64,7 +64,8 @@ export function testPlayground({ open }) {
       return [await textOf(page, '#code-error'), await textOf(page, '.faulty')];
     };
     const readme = readFileSync(join(ROOT, 'README.md'), 'utf8');
-    expect(await runCode(page, /```js\n(.*?)```/s.exec(readme)[1])).toBe('[1, 1]');
+    const [, example, value] = /```js\n(.*?=> (\d+)\n)```/s.exec(readme);
+    expect(await runCode(page, example)).toBe(value);
     expect(await runCode(page, "import * as nn from 'lazuli/nn'\nnn.silu(zeros(1)).item()")).toBe(
       '0',
     );
