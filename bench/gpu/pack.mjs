@@ -1,7 +1,7 @@
 // Packs the GPU benchmark into one folder, for a Linux x64 machine with no network and no Node.
 // Usage: node bench/gpu/pack.mjs [folder]
 
-import { cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
@@ -46,7 +46,7 @@ cpSync(bare, join(folder, 'lazuli', relative(root, bare)));
 // NVIDIA's Vulkan driver does not start without EGL, which a machine with no display often lacks.
 const egl = condaEnvironment('libegl') ?? stop('Packing needs micromamba, mamba or conda');
 for (const name of ['libEGL.so.1', 'libGLdispatch.so.0']) {
-  cpSync(join(egl, 'lib', name), join(folder, 'egl', name), { dereference: true });
+  cpSync(realpathSync(join(egl, 'lib', name)), join(folder, 'egl', name));
 }
 
 const megabytes = megabytesIn(folder);
