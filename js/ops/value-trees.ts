@@ -71,9 +71,13 @@ export function inOrderOf<V extends Value>(
 ): V[] {
   for (const place of [...model.keys(), ...given.keys()]) {
     const [own, other] = [model.get(place), given.get(place)];
-    const [has, got] = [own, other].map((value) => (value ? typeText(value) : 'nothing'));
-    if (dtypes ? has !== got : !own || !other || String(own.shape) !== String(other.shape))
-      refuse(place, has, got);
+    const isAlike =
+      own &&
+      other &&
+      String(own.shape) === String(other.shape) &&
+      (!dtypes || own.dtype === other.dtype);
+    if (!isAlike)
+      refuse(place, own ? typeText(own) : 'nothing', other ? typeText(other) : 'nothing');
   }
   return [...model.keys()].map((place) => given.get(place) as V);
 }
